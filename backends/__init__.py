@@ -1,0 +1,1 @@
+"""IR out: interpreted, compiled, or printed for another toolchain."""

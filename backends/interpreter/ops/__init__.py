@@ -1,0 +1,1 @@
+"""What each op does when interpreted: one module per dialect, named after it."""

@@ -1,0 +1,66 @@
+from math import prod
+
+import numpy as np
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import DYNAMIC_INDEX
+from xdsl.ir import SSAValue
+
+from tilehist.backends.interpreter.machine import Action, Fault, Machine, dtype_of, semantics
+from tilehist.backends.interpreter.memory import Memory
+from tilehist.dialects.types import as_memref
+
+
+def _shape(buffer: SSAValue, dynamic_sizes: tuple[int, ...]) -> list[int]:
+    kind = as_memref(buffer.type)
+    assert kind is not None
+    sizes = iter(dynamic_sizes)
+    return [next(sizes) if size == DYNAMIC_INDEX else size for size in kind.get_shape()]
+
+
+@semantics(memref.AllocaOp)
+def _allocate(op: memref.AllocaOp, machine: Machine) -> Action:
+    dtype, name = dtype_of(op.memref.type), f"%{op.memref.name_hint or 'alloca'}"
+    shape = _shape(op.memref, ())
+    return lambda: Memory.unwritten(name, np.empty(prod(shape), dtype), shape)
+
+
+@semantics(memref.ViewOp)
+def _view(op: memref.ViewOp, machine: Machine) -> Action:
+    dtype = dtype_of(op.result.type)
+
+    def view(source: Memory, byte_offset: int, *dynamic_sizes: int) -> Memory:
+        shape = _shape(op.result, dynamic_sizes)
+        memory = source.view(byte_offset, prod(shape), dtype)
+        memory.shape = tuple(shape)
+        return memory
+
+    return view
+
+
+@semantics(memref.DimOp)
+def _dim(op: memref.DimOp, machine: Machine) -> Action:
+    def dim(memory: Memory, dimension: int) -> int:
+        if dimension >= len(memory.shape):
+            raise Fault(f"{memory.name} has no dimension {dimension}")
+        return memory.shape[dimension]
+
+    return dim
+
+
+@semantics(memref.LoadOp)
+def _load(op: memref.LoadOp, machine: Machine) -> Action:
+    def load(memory: Memory, *indices: int) -> int:
+        return memory.load(memory.position(indices))
+
+    return Memory.load if len(op.indices) == 1 else load
+
+
+@semantics(memref.StoreOp)
+def _store(op: memref.StoreOp, machine: Machine) -> Action:
+    def store_flat(value: int, memory: Memory, position: int) -> None:
+        memory.store(position, value)
+
+    def store(value: int, memory: Memory, *indices: int) -> None:
+        memory.store(memory.position(indices), value)
+
+    return store_flat if len(op.indices) == 1 else store

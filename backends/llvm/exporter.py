@@ -1,0 +1,196 @@
+"""
+Prints lowered IR as LLVM text. An index is an `i64`, and a memref is a bare pointer.
+
+Text, because `llvmlite.ir` has no scalable vectors. Intrinsics are never declared: LLVM infers
+the declaration, and so reports a wrong name where it would otherwise make an external call.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from tilehist.backends.llvm.binding import CompiledModule
+from tilehist.backends.llvm.cpus import Cpu
+from tilehist.backends.names import LocalNames, symbol_of
+from tilehist.backends.rules import Rules
+from tilehist.dialects.errors import Error
+from tilehist.dialects.primitive import PrimitiveOp
+from tilehist.dialects.subset import check_runnable
+from tilehist.dialects.types import (
+    as_memref,
+    as_vector,
+    bits_of,
+    is_scalable,
+    lanes_of,
+    scalar_of,
+)
+from tilehist.dialects.verification import entry_points, functions_of
+
+translation: Rules[Callable[[Any, Writer], str | Sequence[str] | None]] = Rules(
+    "tilehist.backends.llvm.ops"
+)
+"""Registers `rule(op, writer)`, which writes the op and returns how to spell its results."""
+
+
+def required_features(module: ModuleOp) -> frozenset[str]:
+    """The CPU features that the module's ops need."""
+    needs = (op.features for op in module.walk() if isinstance(op, PrimitiveOp))
+    return frozenset[str]().union(*needs)
+
+
+def export(module: ModuleOp, cpu: Cpu, public: Mapping[str, str] | None = None) -> str:
+    """
+    The module as LLVM text. Its functions carry the attribute group `#0`.
+
+    `public` gives the symbol for each function to export; by default, every entry point under
+    its own name.
+    """
+    if public is None:
+        public = {name: symbol_of(function) for name, function in entry_points(module).items()}
+    for op in module.walk():
+        # LLVM aborts the whole process on an intrinsic whose feature is off.
+        if isinstance(op, PrimitiveOp) and (missing := op.features - cpu.features):
+            raise Error(f"{op.name} needs {', '.join(sorted(missing))}, which {cpu.name} lacks", op)
+    functions = functions_of(module)
+    names = LocalNames()
+    # The dot keeps private symbols apart from every public one.
+    symbols = {name: public.get(name) or f"tilehist.{names.fresh(name)}" for name in functions}
+    attributes = {
+        "target-cpu": cpu.baseline,
+        "tune-cpu": cpu.tune,
+        "target-features": cpu.feature_string,
+        "no-builtin-memmove": "",
+    }
+    group = " ".join(f'"{key}"="{value}"' for key, value in attributes.items())
+    parts = [
+        f'target triple = "{cpu.triple}"',
+        *(Writer(symbols).function(f, name in public) for name, f in functions.items()),
+        f"attributes #0 = {{ nounwind {group} }}",
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def compile_text(text: str, cpu: Cpu, *, jit: bool = False) -> CompiledModule:
+    return CompiledModule(text, cpu.triple, cpu.baseline, cpu.feature_string, jit=jit)
+
+
+@cache
+def llvm_type(kind: Attribute) -> str:
+    if as_memref(kind) is not None:
+        return "ptr"
+    if as_vector(kind) is None:
+        return f"i{bits_of(kind)}"
+    return f"<{'vscale x ' * is_scalable(kind)}{lanes_of(kind)} x i{bits_of(kind)}>"
+
+
+def return_type(kinds: Sequence[Attribute]) -> str:
+    if len(kinds) > 1:
+        return "{ " + ", ".join(map(llvm_type, kinds)) + " }"
+    return llvm_type(kinds[0]) if kinds else "void"
+
+
+class Writer:
+    """Writes one function."""
+
+    def __init__(self, symbols: Mapping[str, str]) -> None:
+        self.symbols = symbols
+        self.lines: list[str] = []
+        self.allocations: list[str] = []
+        self.label = "entry"
+        self._spellings: dict[SSAValue, str] = {}
+        self._count = 0
+        self._hint = "t"
+
+    def __getitem__(self, value: SSAValue) -> str:
+        return self._spellings[value]
+
+    def typed(self, *values: SSAValue) -> str:
+        return ", ".join(f"{llvm_type(value.type)} {self[value]}" for value in values)
+
+    def fresh(self, hint: str | None = None) -> str:
+        """A new name for a register or a label."""
+        self._count += 1
+        return f"{hint if hint and hint.isascii() else self._hint}.{self._count}"
+
+    def define(self, value: SSAValue) -> str:
+        self._spellings[value] = f"%{self.fresh(value.name_hint)}"
+        return self[value]
+
+    def alias(self, values: Sequence[SSAValue], spellings: Sequence[str]) -> None:
+        self._spellings.update(zip(values, spellings, strict=True))
+
+    def do(self, instruction: str) -> None:
+        self.lines.append(f"  {instruction}")
+
+    def let(self, instruction: str) -> str:
+        """Write an instruction that has a result, and return the result's name."""
+        name = f"%{self.fresh()}"
+        self.do(f"{name} = {instruction}")
+        return name
+
+    def intrinsic(self, name: str, result: Attribute, *arguments: SSAValue | str) -> str:
+        """Call `llvm.<name>`. Arguments are values, or LLVM text with its type."""
+        spelled = (a if isinstance(a, str) else self.typed(a) for a in arguments)
+        return self.let(f"call {llvm_type(result)} @llvm.{name}({', '.join(spelled)})")
+
+    def start(self, label: str) -> None:
+        self.lines.append(f"{label}:")
+        self.label = label
+
+    def address(self, base: SSAValue, indices: Sequence[SSAValue], *, inbounds: bool = True) -> str:
+        """A pointer to `base[indices]`."""
+        kind = as_memref(base.type)
+        assert kind is not None
+        element = llvm_type(scalar_of(kind))
+        for size in reversed(kind.get_shape()[1:]):
+            if size == DYNAMIC_INDEX:
+                raise Error(f"compiled code needs static sizes after the first, found {kind}")
+            element = f"[{size} x {element}]"
+        operands = ", ".join([self.typed(base), *map(self.typed, indices)])
+        return self.let(f"getelementptr {'inbounds ' * inbounds}{element}, {operands}")
+
+    def block(self, block: Block) -> Sequence[SSAValue]:
+        """Write a block's ops, and return what its terminator passes on."""
+        *body, terminator = block.ops
+        for op in body:
+            self._operation(op)
+        return terminator.operands
+
+    def function(self, function: FuncOp, public: bool) -> str:
+        check_runnable(function)
+        for kind in (*function.function_type.inputs, *function.function_type.outputs):
+            if kind.name not in ("index", "integer_type", "memref", "vector"):
+                raise Error(f"LLVM cannot compile a value of type {kind}", function)
+        parameters = ", ".join(f"{llvm_type(a.type)} {self.define(a)}" for a in function.args)
+        returned = self.block(function.body.block)
+        kind = return_type(function.function_type.outputs.data)
+        if len(returned) > 1:
+            packed = "poison"
+            for position, value in enumerate(returned):
+                packed = self.let(f"insertvalue {kind} {packed}, {self.typed(value)}, {position}")
+            self.do(f"ret {kind} {packed}")
+        else:
+            self.do(f"ret {self.typed(*returned) or 'void'}")
+        linkage = "" if public else "internal "
+        inlining = "noinline " if "no_inline" in function.attributes else ""
+        symbol = self.symbols[function.sym_name.data]
+        heading = f"define {linkage}{kind} @{symbol}({parameters}) {inlining}#0 {{"
+        return "\n".join([heading, "entry:", *self.allocations, *self.lines, "}"])
+
+    def _operation(self, op: Operation) -> None:
+        rule = translation.find(op)
+        if rule is None:
+            raise Error(f"LLVM cannot compile {op.name}", op)
+        hint = op.results[0].name_hint if op.results else None
+        self._hint = hint if hint and hint.isascii() else "t"
+        try:
+            spelled = rule(op, self)
+        except Error as error:
+            raise error if error.location else Error(error.message, op) from None
+        self.alias(op.results, [spelled] if isinstance(spelled, str) else spelled or ())

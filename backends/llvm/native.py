@@ -1,0 +1,63 @@
+"""Running compiled code in this process."""
+
+import ctypes
+from collections.abc import Callable
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+
+from tilehist.backends.call import Call
+from tilehist.backends.llvm.cpus import Cpu
+from tilehist.backends.llvm.exporter import compile_text, export, llvm_type
+from tilehist.dialects.errors import Error
+from tilehist.dialects.types import as_memref
+
+# NumPy's C ABI puts an array's data pointer directly after the object header.
+_DATA_OFFSET = object.__basicsize__
+
+
+class NativeFunction:
+    """A compiled function of buffers and indices that returns nothing. Calls release the GIL."""
+
+    unchecked: Callable[..., None]
+    """Takes NumPy arrays for buffers and ints for indices, and trusts every one of them."""
+
+    def __init__(self, module: ModuleOp, function: FuncOp, cpu: Cpu) -> None:
+        if not cpu.runs_here:
+            raise Error(f"this machine cannot run code for {cpu.name}")
+        text = export(module, cpu, {function.sym_name.data: "kernel"}) + _thunk(function)
+        self._code = compile_text(text, cpu, jit=True)
+        kinds = [ctypes.py_object if as_memref(a.type) else ctypes.c_int64 for a in function.args]
+        self.unchecked = ctypes.CFUNCTYPE(None, *kinds)(self._code.address_of("from_python"))
+
+    def __call__(self, call: Call) -> None:
+        self.unchecked(*call.parameters)
+
+
+def _thunk(function: FuncOp) -> str:
+    """An entry that takes array objects: asking NumPy for an address costs more than a kernel."""
+    parameters: list[str] = []
+    loads: list[str] = []
+    arguments: list[str] = []
+    for n, argument in enumerate(function.args):
+        if as_memref(argument.type) is None:
+            parameters.append(f"i64 %a{n}")
+            loads.append(f"  %v{n} = {_narrow(llvm_type(argument.type), f'%a{n}')}")
+        else:
+            parameters.append(f"ptr %a{n}")
+            loads.append(f"  %p{n} = getelementptr i8, ptr %a{n}, i64 {_DATA_OFFSET}")
+            loads.append(f"  %v{n} = load ptr, ptr %p{n}")
+        arguments.append(f"{llvm_type(argument.type)} %v{n}")
+    return "\n".join(
+        [
+            f"define void @from_python({', '.join(parameters)}) #0 {{",
+            *loads,
+            f"  call void @kernel({', '.join(arguments)}) noinline",
+            "  ret void",
+            "}\n",
+        ]
+    )
+
+
+def _narrow(kind: str, value: str) -> str:
+    return f"{'bitcast' if kind == 'i64' else 'trunc'} i64 {value} to {kind}"

@@ -1,0 +1,1 @@
+"""How each op is written in LLVM: one module per dialect, named after it."""

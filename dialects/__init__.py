@@ -1,0 +1,1 @@
+"""What ops mean: their definitions and verifiers."""

@@ -1,0 +1,283 @@
+"""Selecting and sorting: three whole algorithms, and the steps that they expand into."""
+
+from abc import ABC
+from typing import ClassVar
+
+from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, UnitAttr
+from xdsl.ir import SSAValue
+from xdsl.irdl import (
+    AttrSizedOperandSegments,
+    base,
+    irdl_op_definition,
+    operand_def,
+    opt_operand_def,
+    opt_prop_def,
+    prop_def,
+    result_def,
+)
+
+from tilehist.dialects.elements import ELEMENTS, Element, unsigned
+from tilehist.dialects.hist.base import (
+    BINS,
+    TileOp,
+    check_byte,
+    check_element,
+    check_per_row,
+    check_unsigned,
+)
+from tilehist.dialects.hist.shapes import Shapes, Size
+from tilehist.dialects.hist.tile import TileType, element_of
+
+INDEX_ELEMENT = ELEMENTS["si64"]
+
+_NEGATIVE_K = "k must not be negative, found {large}"
+_K_BEYOND_ROW = "k is {small}, but a row has only {large} elements"
+
+
+class RowOp(TileOp, ABC):
+    """An op on the keys of each row of `src`, or on the first `lengths[row, 0]` of them."""
+
+    def check_rows(self, shapes: Shapes, src: SSAValue, lengths: SSAValue | None) -> Size:
+        rows = shapes[src].valid_rows
+        check_per_row(shapes, "lengths", lengths, rows)
+        return rows
+
+    @property
+    def element(self) -> Element:
+        return element_of(self.operands[0])
+
+    def produce_values(self, shapes: Shapes, values: SSAValue, rows: Size, cols: Size) -> None:
+        check_element("the values", values, self.element)
+        shapes.produce(values, rows, cols)
+
+    def produce_indices(self, shapes: Shapes, indices: SSAValue, rows: Size, cols: Size) -> None:
+        check_element("the indices", indices, INDEX_ELEMENT)
+        shapes.produce(indices, rows, cols)
+
+
+@irdl_op_definition
+class KthValueOp(RowOp):
+    """
+    The k-th smallest element of each row, or with `largest` the k-th largest; k counts from 1.
+
+    Among equal keys the lower index comes first, and the element keeps its bits. With `lengths`,
+    a row shorter than k gives its last element in that order, and an empty row gives 0.
+
+    ```mlir
+    %value = hist.kth_value %src, %k largest : (!hist.tile<?x?xf32>, index) -> !hist.tile<?x1xf32>
+    ```
+    """
+
+    name = "hist.kth_value"
+    POSITIONAL: ClassVar = ("src", "k")
+    CLAUSES: ClassVar = ("largest", "lengths")
+
+    src = operand_def(TileType)
+    k = operand_def(IndexType)
+    lengths = opt_operand_def(TileType)
+    values = result_def(TileType)
+    largest = opt_prop_def(UnitAttr)
+
+    def check(self, shapes: Shapes) -> None:
+        rows, k = self.check_rows(shapes, self.src, self.lengths), shapes.number(self.k)
+        shapes.require(1, k, "k counts from 1, found {large}")
+        shapes.require(k, shapes[self.src].valid_cols, _K_BEYOND_ROW)
+        self.produce_values(shapes, self.values, rows, 1)
+
+
+@irdl_op_definition
+class TopKOp(RowOp):
+    """
+    The k largest elements of each row and their indices, or with `smallest` the k smallest.
+
+    Among equal keys the lower index wins. Results come in the row's own order, or with `sorted`
+    best first. Where `lengths` leaves a row short of k, unused values are 0 and indices -1.
+
+    ```mlir
+    %values, %indices = hist.topk %src, %k sorted
+        : (!hist.tile<?x?xf16>, index) -> (!hist.tile<?x?xf16>, !hist.tile<?x?xsi64>)
+    ```
+    """
+
+    name = "hist.topk"
+    POSITIONAL: ClassVar = ("src", "k")
+    CLAUSES: ClassVar = ("smallest", "sorted", "lengths")
+
+    src = operand_def(TileType)
+    k = operand_def(IndexType)
+    lengths = opt_operand_def(TileType)
+    values = result_def(TileType)
+    indices = result_def(TileType)
+    smallest = opt_prop_def(UnitAttr)
+    sorted = opt_prop_def(UnitAttr)
+
+    def check(self, shapes: Shapes) -> None:
+        rows, k = self.check_rows(shapes, self.src, self.lengths), shapes.number(self.k)
+        shapes.require(0, k, _NEGATIVE_K)
+        shapes.require(k, shapes[self.src].valid_cols, _K_BEYOND_ROW)
+        self.produce_values(shapes, self.values, rows, k)
+        self.produce_indices(shapes, self.indices, rows, k)
+
+
+@irdl_op_definition
+class ArgsortOp(RowOp):
+    """
+    The indices that sort each row, stably in either direction. Past `lengths` they are -1.
+
+    ```mlir
+    %indices = hist.argsort %src descending : (!hist.tile<2x9xsi16>) -> !hist.tile<2x9xsi64>
+    ```
+    """
+
+    name = "hist.argsort"
+    POSITIONAL: ClassVar = ("src",)
+    CLAUSES: ClassVar = ("descending", "lengths")
+
+    src = operand_def(TileType)
+    lengths = opt_operand_def(TileType)
+    indices = result_def(TileType)
+    descending = opt_prop_def(UnitAttr)
+
+    def check(self, shapes: Shapes) -> None:
+        rows = self.check_rows(shapes, self.src, self.lengths)
+        self.produce_indices(shapes, self.indices, rows, shapes[self.src].valid_cols)
+
+
+def _check_counts(shapes: Shapes, counts: SSAValue) -> None:
+    check_unsigned("counts", counts)
+    complaint = "counts needs at least {small} valid columns, found {large}"
+    shapes.require(BINS, shapes[counts].valid_cols, complaint)
+
+
+@irdl_op_definition
+class FindBinOp(TileOp):
+    """
+    One step of radix select: the bin of a cumulative histogram that holds the rank-th element.
+
+    Ranks count from 1, from bin 0 up or with `largest` from bin 255 down, and stop at the row's
+    total. `rank` is an index or a per-row operand. Both results are `ui64` columns:
+
+        next_prefix[row, 0] = prefix[row, 0] * 256 + bin
+        next_rank[row, 0]   = rank[row, 0] - #{elements in the bins passed over}
+    """
+
+    name = "hist.find_bin"
+    POSITIONAL: ClassVar = ("counts", "rank")
+    CLAUSES: ClassVar = ("prefix", "largest")
+
+    counts = operand_def(TileType)
+    rank = operand_def(base(TileType) | base(IndexType))
+    prefix = opt_operand_def(TileType)
+    next_prefix = result_def(TileType)
+    next_rank = result_def(TileType)
+    largest = opt_prop_def(UnitAttr)
+
+    def check(self, shapes: Shapes) -> None:
+        _check_counts(shapes, self.counts)
+        rows = shapes[self.counts].valid_rows
+        check_per_row(shapes, "rank", self.rank, rows)
+        check_per_row(shapes, "prefix", self.prefix, rows)
+        for result in self.results:
+            check_element("each result", result, unsigned(64))
+            shapes.produce(result, rows, 1)
+
+
+@irdl_op_definition
+class PickOp(RowOp):
+    """
+    The `nth` element of each row, counting from 1, whose key is `key`; 0 if there is none.
+
+    Zeros and NaNs share keys, so this is how a selected element gets its own bits back.
+    `key` and `nth` are per-row operands.
+    """
+
+    name = "hist.pick"
+    POSITIONAL: ClassVar = ("src", "key", "nth")
+    CLAUSES: ClassVar = ("lengths",)
+
+    src = operand_def(TileType)
+    key = operand_def(TileType)
+    nth = operand_def(TileType)
+    lengths = opt_operand_def(TileType)
+    values = result_def(TileType)
+
+    def check(self, shapes: Shapes) -> None:
+        rows = self.check_rows(shapes, self.src, self.lengths)
+        check_per_row(shapes, "key", self.key, rows, min_bits=self.element.bits)
+        check_per_row(shapes, "nth", self.nth, rows)
+        self.produce_values(shapes, self.values, rows, 1)
+
+
+@irdl_op_definition
+class CollectOp(RowOp):
+    """
+    The elements below `key`, or with `largest` above it, and the first `ties` that equal it.
+
+    They come in the row's own order, with their indices, up to k of them. Unused values are 0
+    and unused indices -1. `key` and `ties` are per-row operands.
+    """
+
+    name = "hist.collect"
+    POSITIONAL: ClassVar = ("src", "key", "ties", "k")
+    CLAUSES: ClassVar = ("largest", "lengths")
+
+    src = operand_def(TileType)
+    key = operand_def(TileType)
+    ties = operand_def(TileType)
+    k = operand_def(IndexType)
+    lengths = opt_operand_def(TileType)
+    values = result_def(TileType)
+    indices = result_def(TileType)
+    largest = opt_prop_def(UnitAttr)
+
+    def check(self, shapes: Shapes) -> None:
+        rows, k = self.check_rows(shapes, self.src, self.lengths), shapes.number(self.k)
+        check_per_row(shapes, "key", self.key, rows, min_bits=self.element.bits)
+        check_per_row(shapes, "ties", self.ties, rows)
+        shapes.require(0, k, _NEGATIVE_K)
+        self.produce_values(shapes, self.values, rows, k)
+        self.produce_indices(shapes, self.indices, rows, k)
+
+
+@irdl_op_definition
+class ScatterOp(RowOp):
+    """
+    One pass of radix sort: reorders each row stably by one byte of its keys.
+
+    `counts` is that byte's unfiltered cumulative histogram. The second result holds each
+    element's old column, or with `carry %indices` the index that stood there. Positions that
+    receive nothing hold 0 and -1, and an element that wrong counts send past the row is dropped.
+    """
+
+    name = "hist.scatter"
+    POSITIONAL: ClassVar = ("src", "counts")
+    CLAUSES: ClassVar = ("byte", "descending", "carry", "lengths")
+
+    src = operand_def(TileType)
+    counts = operand_def(TileType)
+    carry = opt_operand_def(TileType)
+    lengths = opt_operand_def(TileType)
+    values = result_def(TileType)
+    indices = result_def(TileType)
+    byte = prop_def(IntegerAttr[I64])
+    descending = opt_prop_def(UnitAttr)
+
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+
+    @property
+    def byte_number(self) -> int:
+        return self.byte.value.data
+
+    def check(self, shapes: Shapes) -> None:
+        check_byte(self.byte_number, self.src)
+        rows, cols = self.check_rows(shapes, self.src, self.lengths), shapes[self.src].valid_cols
+        _check_counts(shapes, self.counts)
+        complaint = "counts needs {small} valid rows, found {large}"
+        shapes.require(rows, shapes[self.counts].valid_rows, complaint)
+        if self.carry is not None:
+            check_element("carry", self.carry, INDEX_ELEMENT)
+            carry = shapes[self.carry]
+            shapes.require_equal(carry.valid_rows, rows, "carry needs {} valid rows")
+            shapes.require_equal(carry.valid_cols, cols, "carry needs {} valid columns")
+        self.produce_values(shapes, self.values, rows, cols)
+        self.produce_indices(shapes, self.indices, rows, cols)

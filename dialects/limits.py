@@ -1,0 +1,8 @@
+"""Limits on what is accepted, each far above real use. docs/limits.md explains them."""
+
+SOURCE_BYTES = 16 << 20
+NESTING = 64
+TILE_ELEMENTS = 1 << 40
+VECTOR_LANES = 1 << 12
+LOCAL_BUFFER_BYTES = 1 << 20
+INTERPRETER_STEPS = 2_000_000_000

@@ -1,0 +1,140 @@
+"""
+The part of the stock dialects that the interpreter and the LLVM exporter take.
+
+xDSL's verifiers let through forms that MLIR's would not, so the back ends ask here first.
+"""
+
+from xdsl.dialects import arith, memref, scf, vector
+from xdsl.dialects.builtin import DYNAMIC_INDEX, BuiltinAttribute, NoneAttr
+from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.ir import Attribute, Block, Operation
+
+from tilehist.dialects import limits
+from tilehist.dialects.errors import Error
+from tilehist.dialects.types import (
+    INDEX,
+    as_memref,
+    as_vector,
+    bits_of,
+    integer,
+    is_scalable,
+    lanes_of,
+    like,
+    scalar_of,
+)
+from tilehist.dialects.vec import Predicate
+
+_I1 = integer(1)
+_NUMBERS = (INDEX, *(integer(bits) for bits in (1, 8, 16, 32, 64)))
+_REDUCTIONS = ("add", "minui", "maxui", "and", "or", "xor")
+_VECTOR_ACCESSES = (vector.LoadOp, vector.StoreOp, vector.MaskedLoadOp, vector.MaskedStoreOp)
+
+
+def check_runnable(function: FuncOp) -> None:
+    """Raise an `Error` at the first op of a lowered function that lies outside the subset."""
+    if not function.body.blocks:
+        raise Error(f"the function {function.sym_name.data!r} has no body", function)
+    checked: set[Attribute] = set()
+    ops = list(function.walk())
+    for op in ops:
+        if any(len(region.blocks) > 1 for region in op.regions) or op.successors:
+            raise Error("lowered IR must keep its control flow in scf ops, not in blocks", op)
+        blocks = (block for region in op.regions for block in region.blocks)
+        for kind in (*op.result_types, *(kind for block in blocks for kind in block.arg_types)):
+            if kind not in checked and (problem := _type_problem(kind)):
+                raise Error(f"cannot run or compile a value of type {kind}: {problem}", op)
+            checked.add(kind)
+    for op in ops:
+        if problem := _control_problem(op) or _memory_problem(op) or _lane_problem(op):
+            raise Error(f"{op.name}: {problem}", op)
+
+
+def _type_problem(kind: Attribute) -> str | None:
+    lanes, buffer, scalar = as_vector(kind), as_memref(kind), scalar_of(kind)
+    if not isinstance(kind, BuiltinAttribute):
+        return None  # A target's own type, which only that target's ops accept.
+    if scalar not in _NUMBERS:
+        return "numbers must be index, i1, i8, i16, i32 or i64"
+    if lanes is not None and not (
+        lanes.get_num_dims() == 1 and 0 < lanes_of(lanes) <= limits.VECTOR_LANES
+    ):
+        return f"vectors must have one dimension, of 1 to {limits.VECTOR_LANES} lanes"
+    if buffer is not None and (scalar == _I1 or not isinstance(buffer.layout, NoneAttr)):
+        return "memrefs must hold whole bytes in the default layout"
+    return None
+
+
+def _ends_with(block: Block, terminator: type[Operation], *types: Attribute) -> bool:
+    return isinstance(block.last_op, terminator) and block.last_op.operand_types == types
+
+
+def _control_problem(op: Operation) -> str | None:
+    if isinstance(op, FuncOp):
+        fits = _ends_with(op.body.block, ReturnOp, *op.function_type.outputs)
+    elif isinstance(op, scf.ForOp):
+        fits = _ends_with(op.body.block, scf.YieldOp, *op.result_types)
+        fits &= op.body.block.arg_types[1:] == op.operand_types[3:] == op.result_types
+    elif isinstance(op, scf.IfOp):
+        arms = [block for region in op.regions for block in region.blocks]
+        fits = all(_ends_with(arm, scf.YieldOp, *op.result_types) and not arm.args for arm in arms)
+        fits &= len(arms) == 2 or not op.results
+    elif isinstance(op, scf.WhileOp):
+        test, body = op.before_region.block, op.after_region.block
+        fits = _ends_with(test, scf.ConditionOp, _I1, *op.result_types)
+        fits &= _ends_with(body, scf.YieldOp, *op.operand_types)
+        fits &= (test.arg_types, body.arg_types) == (op.operand_types, op.result_types)
+    else:
+        return None
+    return None if fits else "the values that it passes to and from its regions do not match"
+
+
+def _memory_problem(op: Operation) -> str | None:
+    if isinstance(op, memref.AllocaOp):
+        kind = as_memref(op.memref.type)
+        assert kind is not None
+        if op.operands or DYNAMIC_INDEX in kind.get_shape():
+            return "a buffer on the stack needs a static size"
+        if kind.element_count() * bits_of(kind) > 8 * limits.LOCAL_BUFFER_BYTES:
+            return f"a buffer on the stack holds at most {limits.LOCAL_BUFFER_BYTES:,} bytes"
+    elif isinstance(op, _VECTOR_ACCESSES):
+        kind = as_memref(op.base.type)
+        assert kind is not None
+        if len(op.indices) != kind.get_num_dims():
+            return f"it needs {kind.get_num_dims()} indices"
+        *others, data = (t for t in (*op.operand_types, *op.result_types) if as_vector(t))
+        if scalar_of(data) != kind.element_type:
+            return "the vector and the memref must have the same element type"
+        if others and others not in ([like(data, _I1)], [like(data, _I1), data]):
+            return "its vectors must have the same lanes"
+    return None
+
+
+def _lane_problem(op: Operation) -> str | None:
+    types = (*op.operand_types, *op.result_types)
+    computes = op.dialect_name() in ("arith", "math") and not isinstance(op, arith.SelectOp)
+    if computes and any(scalar_of(kind) not in _NUMBERS or as_memref(kind) for kind in types):
+        return "it takes only integers here"
+    if isinstance(op, arith.CmpiOp | arith.IndexCastOp):
+        if any(map(as_vector, types)):
+            return "it takes only scalars here; for vectors, see the vec dialect"
+        if isinstance(op, arith.CmpiOp) and not 0 <= op.predicate.value.data < len(Predicate):
+            return "unknown predicate"
+    elif isinstance(op, vector.BroadcastOp) and types[0] != scalar_of(types[1]):
+        return "the source must be a scalar of the vector's element type"
+    elif isinstance(op, vector.CreateMaskOp) and len(op.operands) != 1:
+        return "it takes one size"
+    elif isinstance(op, vector.BitcastOp) and (
+        1 in map(bits_of, types) or is_scalable(types[0]) != is_scalable(types[1])
+    ):
+        return "it converts whole bytes, between two fixed or two scalable vectors"
+    elif isinstance(op, vector.ShuffleOp) and (
+        types[0] != types[1] or any(map(is_scalable, types)) or min(op.mask.get_values()) < 0
+    ):
+        return "it takes two fixed-length vectors of one type, and no negative lane"
+    elif isinstance(op, vector.ExtractOp) and len(op.static_position) != 1:
+        return "it takes one position"
+    elif isinstance(op, vector.ReductionOp) and (
+        op.acc or op.kind.data not in _REDUCTIONS or (bits_of(types[0]), op.kind.data) == (1, "add")
+    ):
+        return f"it takes no accumulator, and one of {', '.join(_REDUCTIONS)}"
+    return None

@@ -1,0 +1,117 @@
+"""Functions at tile level: what they may hold, their sizes, and their signature."""
+
+import re
+from dataclasses import dataclass, replace
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IndexType
+from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.ir import Operation, SSAValue
+from xdsl.utils.exceptions import VerifyException
+
+from tilehist.dialects import hist
+from tilehist.dialects.errors import Error
+from tilehist.dialects.hist.shapes import Shape, Shapes
+from tilehist.dialects.signature import IndexPort, Port, Signature, TilePort
+
+_PLAIN_NAME = re.compile(r"(?!arg\d|result\d)[A-Za-z][A-Za-z0-9_]*")
+
+
+def is_tile_function(function: FuncOp) -> bool:
+    types = (*function.function_type.inputs, *function.function_type.outputs)
+    return any(isinstance(kind, hist.TileType) for kind in types)
+
+
+@dataclass(frozen=True)
+class TileFunction:
+    """A verified straight line of tile ops."""
+
+    function: FuncOp
+    ops: list[hist.TileOp]
+    returned: tuple[SSAValue, ...]
+    shapes: Shapes
+    signature: Signature
+
+
+def analyze(function: FuncOp) -> TileFunction:
+    """Infer every size in a tile function, and refuse what such a function may not hold."""
+    if len(function.body.blocks) != 1:
+        raise Error("a function of tiles needs a body of exactly one block", function)
+    *body, terminator = function.body.block.ops
+    if not isinstance(terminator, ReturnOp):
+        raise Error("a function of tiles must end in func.return", terminator)
+    shapes = Shapes()
+    ops: list[hist.TileOp] = []
+    culprit: Operation = function
+    try:
+        arguments = _declare_arguments(function, shapes)
+        for culprit in body:
+            if isinstance(culprit, hist.TileOp):
+                culprit.check(shapes)
+                ops.append(culprit)
+            elif not _is_index_constant(culprit):
+                raise VerifyException(
+                    f"a function of tiles holds hist ops and index constants, found {culprit.name}"
+                )
+    except VerifyException as error:
+        raise Error(str(error), culprit) from None
+
+    results: list[TilePort] = []
+    for position, value in enumerate(terminator.operands):
+        if not isinstance(value.type, hist.TileType):
+            raise Error(f"a function of tiles returns tiles, found {value.type}", terminator)
+        shape = _written_shape(value, shapes)
+        results.append(TilePort(f"result{position}", value.type.element, shape))
+    signature = Signature(arguments, tuple(results), tuple(shapes.requirements))
+    return TileFunction(function, ops, tuple(terminator.operands), shapes, signature)
+
+
+def _is_index_constant(op: Operation) -> bool:
+    return isinstance(op, arith.ConstantOp) and isinstance(op.result.type, IndexType)
+
+
+def _declare_arguments(function: FuncOp, shapes: Shapes) -> tuple[Port, ...]:
+    ports: dict[str, Port] = {}
+    for position, argument in enumerate(function.args):
+        name = argument.name_hint or ""
+        if name in ports or not _PLAIN_NAME.fullmatch(name):
+            name = f"arg{position}"
+        if isinstance(argument.type, hist.TileType):
+            shapes.declare_tile(argument, name)
+            ports[name] = TilePort(name, argument.type.element, shapes[argument])
+        elif isinstance(argument.type, IndexType):
+            shapes.declare_number(argument, name)
+            ports[name] = IndexPort(name)
+        else:
+            raise VerifyException(
+                f"a function of tiles takes tiles and indices, found {argument.type}"
+            )
+    return tuple(ports.values())
+
+
+def _written_shape(value: SSAValue, shapes: Shapes) -> Shape:
+    """The value's shape, with the part that has a specified value as its valid region."""
+    shape, op = shapes[value], value.owner
+    if not isinstance(op, hist.HistogramOp):
+        return shape
+    if op.padding is None:
+        return replace(shape, valid_rows=shapes[op.src].valid_rows, valid_cols=hist.BINS)
+    return replace(shape, valid_rows=shape.rows, valid_cols=shape.cols)
+
+
+def wrapping_ops(function: TileFunction) -> list[tuple[hist.TileOp, int]]:
+    """The ops whose static sizes allow a count beyond their result type, with that count."""
+    largest: dict[SSAValue, int] = {}
+    wrapping: list[tuple[hist.TileOp, int]] = []
+    for op in function.ops:
+        count = None
+        if isinstance(op, hist.HistogramOp):
+            count = function.shapes[op.src].valid_cols
+        elif isinstance(op, hist.AddOp) and op.lhs in largest and op.rhs in largest:
+            count = largest[op.lhs] + largest[op.rhs]
+        if isinstance(count, int):
+            if count > hist.element_of(op.results[0]).all_ones:
+                wrapping.append((op, count))
+            else:
+                largest[op.results[0]] = count
+    return wrapping

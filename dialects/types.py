@@ -1,0 +1,73 @@
+"""Widths and lanes of the builtin types that lowered IR uses."""
+
+from functools import cache
+
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    BoolAttr,
+    IndexType,
+    IntegerType,
+    MemRefType,
+    VectorType,
+)
+from xdsl.ir import Attribute
+from xdsl.utils.hints import isa
+
+INDEX = IndexType()
+
+
+@cache
+def integer(bits: int) -> IntegerType:
+    return IntegerType(bits)
+
+
+@cache
+def vector_type(lanes: int, element: Attribute, scalable: bool = False) -> VectorType:
+    return VectorType(element, [lanes], ArrayAttr([BoolAttr.from_bool(scalable)]))
+
+
+def as_vector(kind: Attribute) -> VectorType | None:
+    return kind if isa(kind, VectorType) else None
+
+
+def as_memref(kind: Attribute) -> MemRefType | None:
+    return kind if isa(kind, MemRefType) else None
+
+
+def scalar_of(kind: Attribute) -> Attribute:
+    """The element of a vector or buffer; a scalar type itself."""
+    container = as_vector(kind) or as_memref(kind)
+    return kind if container is None else container.element_type
+
+
+def bits_of(kind: Attribute) -> int:
+    """The width of an integer or index, or of such an element."""
+    scalar = scalar_of(kind)
+    if isinstance(scalar, IndexType):
+        return 64
+    assert isa(scalar, IntegerType), f"{kind} does not hold integers"
+    return scalar.width.data
+
+
+def lanes_of(kind: Attribute) -> int:
+    """The lanes of a vector; for a scalable one, the lanes per 128 bits of register."""
+    vector = as_vector(kind)
+    assert vector is not None, f"{kind} is not a vector"
+    return vector.shape.data[0].data
+
+
+def is_scalable(kind: Attribute) -> bool:
+    vector = as_vector(kind)
+    return vector is not None and any(flag.value.data for flag in vector.scalable_dims)
+
+
+def like(kind: Attribute, element: Attribute) -> Attribute:
+    """`element`, in as many lanes as `kind` has."""
+    if as_vector(kind) is None:
+        return element
+    return vector_type(lanes_of(kind), element, is_scalable(kind))
+
+
+def signed(number: int, bits: int) -> int:
+    """Unsigned `bits` read as two's complement."""
+    return number - (1 << bits) if number >> (bits - 1) else number

@@ -1,0 +1,38 @@
+"""Byte histograms, radix select, top-k and sort: written once, the same bits on every engine."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from tilehist.dialects.errors import Error
+
+if TYPE_CHECKING:
+    from tilehist.counting import histogram
+    from tilehist.program import Program, compile
+    from tilehist.selecting import argsort, kth_value, topk
+
+__all__ = ["Error", "Program", "argsort", "compile", "histogram", "kth_value", "topk"]
+
+# Every run of xdsl-opt imports this package for its plug-in, so the rest loads on first use.
+_HOMES = {
+    "Program": "program",
+    "compile": "program",
+    "histogram": "counting",
+    "kth_value": "selecting",
+    "topk": "selecting",
+    "argsort": "selecting",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("tilehist")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tilehist' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"tilehist.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,128 @@
+"""Checking a user's arrays against a signature. No engine sees an array that has not been here."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tilehist.arrays import as_elements, as_integer, dtype_of_element, rows_in_place
+from tilehist.backends.call import Array, Call, unsigned_dtype
+from tilehist.dialects import limits
+from tilehist.dialects.errors import Error
+from tilehist.dialects.hist.shapes import Size
+from tilehist.dialects.signature import SCRATCH_ALIGNMENT, IndexPort, Port, Signature, TilePort
+
+
+class InputError(Error):
+    """One input does not suit its argument. `position` says which."""
+
+    def __init__(self, message: str, position: int = 0) -> None:
+        super().__init__(message)
+        self.position = position
+
+
+def bind(signature: Signature, inputs: Sequence[Any]) -> Call:
+    if len(inputs) != len(signature.arguments):
+        wanted = "; ".join(map(str, signature.arguments))
+        raise Error(f"expected {len(signature.arguments)} input(s) ({wanted}), found {len(inputs)}")
+    sizes: dict[str, int] = {}
+    buffers: dict[str, Array] = {}
+    for position, (port, value) in enumerate(zip(signature.arguments, inputs, strict=True)):
+        try:
+            _bind_input(port, value, sizes, buffers)
+        except Error as error:
+            raise InputError(error.message, position) from None
+    signature.check(sizes)
+
+    counts = [rows * cols for rows, cols, _, _ in (p.extents(sizes) for p in signature.results)]
+    scratch_bytes = signature.scratch_bytes(sizes)
+    sized = zip(signature.results, counts, strict=True)
+    check_memory(scratch_bytes + sum(port.element.size * count for port, count in sized))
+    for port, count in zip(signature.results, counts, strict=True):
+        buffers[port.name] = np.zeros(count, unsigned_dtype(port.element.bits))
+    return Call(signature, sizes, buffers, new_scratch(scratch_bytes))
+
+
+def results_of(call: Call) -> list[Array]:
+    return [
+        call.buffers[port.name]
+        .view(dtype_of_element(port.element))
+        .reshape(port.extents(call.sizes)[:2])
+        for port in call.signature.results
+    ]
+
+
+def new_scratch(size: int) -> Array:
+    raw = np.empty(size + SCRATCH_ALIGNMENT, np.uint8)
+    start = -raw.ctypes.data % SCRATCH_ALIGNMENT
+    return raw[start : start + size]
+
+
+def check_memory(size: int) -> None:
+    """Refuse what cannot fit; the system would promise it, and then kill the process."""
+    if size > _physical_memory():
+        raise Error(f"this needs {size:,} bytes of memory, but there are {_physical_memory():,}")
+
+
+@cache
+def _physical_memory() -> int:
+    if not hasattr(os, "sysconf"):
+        return limits.TILE_ELEMENTS
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+
+
+def _bind_input(port: Port, value: Any, sizes: dict[str, int], buffers: dict[str, Array]) -> None:
+    if isinstance(port, IndexPort):
+        single = value.reshape(()) if getattr(value, "size", None) == 1 else value
+        sizes[port.name] = number = as_integer(single, port.name)
+        if not 0 <= number <= limits.TILE_ELEMENTS:
+            raise Error(f"{port.name} must be from 0 to {limits.TILE_ELEMENTS:,}, found {number}")
+        return
+    array = as_elements(value, port.element, port.name).view(unsigned_dtype(port.element.bits))
+    matrix = _as_matrix(array, port)
+    shape = port.shape
+    rows = _bind_extent(shape.rows, shape.valid_rows, matrix.shape[0], sizes)
+    cols = _bind_extent(shape.cols, shape.valid_cols, matrix.shape[1], sizes)
+    if rows is None or cols is None:
+        raise Error(f"{port.name} has shape {array.shape}; expected {_expected(port)}")
+
+    if isinstance(shape.cols, str) and shape.cols != shape.valid_cols and len(matrix) == rows > 0:
+        # The stored columns are only a pitch, so a view can be read where it lies.
+        matrix, sizes[shape.cols] = rows_in_place(matrix)
+        reach = (rows - 1) * sizes[shape.cols] + cols
+        buffers[port.name] = np.lib.stride_tricks.as_strided(matrix, (reach,), (matrix.itemsize,))
+    elif matrix.shape == (rows, cols):
+        buffers[port.name] = np.ascontiguousarray(matrix).reshape(-1)
+    else:
+        check_memory(rows * cols * matrix.itemsize)
+        padding = [(0, rows - matrix.shape[0]), (0, cols - matrix.shape[1])]
+        buffers[port.name] = np.pad(matrix, padding).reshape(-1)
+
+
+def _as_matrix(array: Array, port: TilePort) -> Array:
+    """A vector is one row, or one column where the tile has only that."""
+    if array.ndim == 2:
+        return array
+    if array.ndim > 2:
+        raise Error(f"{port.name} has shape {array.shape}; expected {_expected(port)}")
+    return array.reshape((array.size, 1) if port.shape.cols == 1 else (1, array.size))
+
+
+def _bind_extent(stored: Size, valid: Size, found: int, sizes: dict[str, int]) -> int | None:
+    """Take `found` as one of the input's extents. Returns the stored extent, if it fits."""
+    sizes.update({size: found for size in (stored, valid) if isinstance(size, str)})
+    if isinstance(stored, str):
+        return found if isinstance(valid, str) or valid <= found else None
+    return stored if found == stored or (isinstance(valid, str) and found < stored) else None
+
+
+def _expected(port: TilePort) -> str:
+    def extent(stored: Size, valid: Size) -> str:
+        if isinstance(stored, str):
+            return "any" if isinstance(valid, str) else f"at least {valid}"
+        return f"at most {stored}" if isinstance(valid, str) else str(stored)
+
+    shape = port.shape
+    return f"({extent(shape.rows, shape.valid_rows)}, {extent(shape.cols, shape.valid_cols)})"

@@ -1,0 +1,34 @@
+"""How every command ends: a clear message and a status, never a traceback."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+
+from tilehist.dialects.errors import Error
+
+
+def describe(error: Error, command: str) -> str:
+    return str(error) if error.location else f"{command}: error: {error}"
+
+
+def run_command(command: str, body: Callable[[], int]) -> int:
+    try:
+        status = body()
+        sys.stdout.flush()
+    except Error as error:
+        print(describe(error, command), file=sys.stderr)
+        return 1
+    except MemoryError:
+        print(f"{command}: error: out of memory", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except OSError as error:
+        # Python would otherwise complain again as it flushes standard output on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 128 + 13
+        print(f"{command}: error: {error.strerror or error}", file=sys.stderr)
+        return 1
+    return status

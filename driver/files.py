@@ -1,0 +1,75 @@
+"""Reading and writing whole files, with errors that name them."""
+
+import codecs
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from tilehist.dialects.errors import Error, Location
+
+STANDARD_STREAM = "-"
+
+
+def display_name(path: str) -> str:
+    return "<stdin>" if path == STANDARD_STREAM else path
+
+
+def read_bytes(path: str, limit: int | None = None) -> bytes:
+    """A file's contents, or for `-` standard input's."""
+    most = -1 if limit is None else limit + 1
+    try:
+        if path == STANDARD_STREAM:
+            content = sys.stdin.buffer.read(most)
+        else:
+            with open(path, "rb") as file:
+                content = file.read(most)
+    except OSError as error:
+        raise Error(f"cannot read it: {error.strerror}", Location(display_name(path))) from None
+    if limit is not None and len(content) > limit:
+        raise Error(f"it is larger than the limit of {limit:,} bytes", Location(display_name(path)))
+    return content
+
+
+def decode(content: bytes) -> str:
+    """Text as editors save it: UTF-8 or UTF-16, with or without a byte-order mark."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace")
+    if len(content) >= 2 and content[:2].count(0) == 1:
+        return content.decode("utf-16-be" if content[0] == 0 else "utf-16-le", errors="replace")
+    # Bytes of a legacy code page can only matter outside comments, where parsers refuse them.
+    return content.decode("utf-8-sig", errors="replace")
+
+
+def normalize_newlines(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: str, limit: int | None = None) -> str:
+    return normalize_newlines(decode(read_bytes(path, limit)))
+
+
+def write_whole(path: str, content: str | bytes) -> None:
+    """Write all of `content` or leave the file as it was. `-` is standard output."""
+    data = content.encode() if isinstance(content, str) else content
+    if path == STANDARD_STREAM:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            Path(path).write_bytes(data)  # A device or a pipe cannot be replaced.
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except OSError as error:
+        raise Error(f"cannot write it: {error.strerror}", Location(path)) from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".tilehist-") as folder:
+        draft = Path(folder, "draft")
+        draft.write_bytes(data)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)

@@ -1,0 +1,113 @@
+"""Running a low-level function that was written by hand, and so has no tile signature."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import DYNAMIC_INDEX, BuiltinAttribute, ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute
+
+from tilehist.arrays import as_array, as_elements
+from tilehist.backends.call import Array, unsigned_dtype
+from tilehist.backends.interpreter.machine import Machine, Monitor, dtype_of
+from tilehist.backends.interpreter.memory import Memory
+from tilehist.backends.llvm.native import NativeFunction
+from tilehist.binding import InputError
+from tilehist.dialects.elements import Kind, unsigned
+from tilehist.dialects.errors import Error
+from tilehist.dialects.subset import check_runnable
+from tilehist.dialects.types import as_memref, as_vector, bits_of, is_scalable, lanes_of
+from tilehist.targets.base import Options, Target
+from tilehist.targets.compiled import CompiledTarget
+
+
+class HandwrittenFunction:
+    """
+    Takes one input per argument: integers for a scalar, a vector, or a copy of a buffer.
+
+    It gives back the function's results or, if there are none, what its buffers hold at the end.
+    A function of buffers and scalars without results runs natively where its target can.
+    """
+
+    def __init__(
+        self, module: ModuleOp, function: FuncOp, target: Target, options: Options, monitor: Monitor
+    ) -> None:
+        check_runnable(function)
+        self._module, self._function, self._monitor = module, function, monitor
+        self._vector_bits = options.vector_bits or 128
+        self._native: NativeFunction | None = None
+        inputs, outputs = function.function_type.inputs, function.function_type.outputs
+        for kind in (*inputs, *outputs):
+            if not isinstance(kind, BuiltinAttribute):
+                raise Error(f"a value of type {kind} cannot be an input or a result", function)
+        simple = not outputs and not any(map(as_vector, inputs))
+        if simple and isinstance(target, CompiledTarget) and target.runs_natively(module, options):
+            self._native = NativeFunction(module, function, target.cpu(options))
+
+    @property
+    def how(self) -> str:
+        return "interpreted" if self._native is None else "native"
+
+    def shape_of(self, kind: Attribute) -> tuple[int | None, ...]:
+        """The shape of the input for an argument of this type. None is any size."""
+        if (buffer := as_memref(kind)) is not None:
+            return tuple(None if size == DYNAMIC_INDEX else size for size in buffer.get_shape())
+        if as_vector(kind) is not None:
+            return (lanes_of(kind) * (self._vector_bits // 128 if is_scalable(kind) else 1),)
+        return ()
+
+    def run(self, inputs: Sequence[Any]) -> list[Array]:
+        arguments = self._function.args
+        if len(inputs) != len(arguments):
+            wanted = ", ".join(str(argument.type) for argument in arguments)
+            raise Error(f"expected {len(arguments)} input(s) ({wanted}), found {len(inputs)}")
+        arrays: list[Array] = []
+        names = [f"%{argument.name_hint or argument.index}" for argument in arguments]
+        for argument, name, value in zip(arguments, names, inputs, strict=True):
+            try:
+                arrays.append(self._checked(value, argument.type, name))
+            except Error as error:
+                raise InputError(error.message, argument.index) from None
+
+        kinds = self._function.function_type.inputs
+        buffers = [array for array, kind in zip(arrays, kinds, strict=True) if as_memref(kind)]
+        if self._native is not None:
+            pairs = zip(arrays, kinds, strict=True)
+            self._native.unchecked(*(a if as_memref(kind) else int(a) for a, kind in pairs))
+            return buffers
+        machine = Machine(self._module, self._monitor, self._vector_bits)
+        values = list(map(_interpreter_value, arrays, kinds, names))
+        results = machine.run(self._function.sym_name.data, values)
+        return list(map(_result_array, results, self._function.function_type.outputs)) or buffers
+
+    def _checked(self, value: Any, kind: Attribute, name: str) -> Array:
+        element = unsigned(max(8, bits_of(kind)))
+        if isinstance(value, np.ndarray):
+            array, found = as_array(value, name)
+            if found.kind is Kind.FLOAT or found.bits != element.bits:
+                raise Error(f"{name} has {array.dtype} elements; expected {element.numpy_name}")
+        else:
+            array = as_elements(value, element, name)
+        shape = self.shape_of(kind)
+        if array.size == 1 and not shape:
+            array = array.reshape(())
+        if len(shape) != array.ndim or any(
+            size not in (None, found) for size, found in zip(shape, array.shape, strict=True)
+        ):
+            expected = ", ".join("any" if size is None else str(size) for size in shape)
+            raise Error(f"{name} has shape {array.shape}; expected ({expected})")
+        return array.view(unsigned_dtype(element.bits)).astype(dtype_of(kind), order="C")
+
+
+def _interpreter_value(array: Array, kind: Attribute, name: str) -> Memory | Array | int:
+    if as_memref(kind) is None:
+        return array if array.ndim else int(array)
+    flat = array.reshape(-1)
+    return Memory(name, flat, ~np.zeros_like(flat), array.shape)
+
+
+def _result_array(value: Any, kind: Attribute) -> Array:
+    if isinstance(value, Memory):
+        return np.where(value.written, value.data, 0).reshape(value.shape)
+    return np.array(value, dtype_of(kind))

@@ -1,0 +1,101 @@
+"""`tilehist-opt`: `xdsl-opt` with located errors, and our outputs as one of its targets."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import IO
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
+from xdsl.utils.target import Target
+from xdsl.xdsl_opt_main import xDSLOptMain
+
+import tilehist
+from tilehist import pipeline, source
+from tilehist.console import describe, run_command
+from tilehist.dialects import limits
+from tilehist.dialects.errors import Error
+from tilehist.dialects.verification import verify
+from tilehist.files import STANDARD_STREAM, display_name, read_text, write_whole
+from tilehist.targets import DEFAULT_TARGET
+from tilehist.targets.base import Options
+
+_COMMAND = "tilehist-opt"
+_SEPARATOR = "// -----"
+
+
+@dataclass(frozen=True)
+class EmitTarget(Target):
+    """`-t 'tilehist{output=asm}'` finishes lowering, and prints one of our text outputs."""
+
+    name = "tilehist"
+
+    output: str = "llvm"
+    target: str = DEFAULT_TARGET
+    cpu: str | None = None
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        target, options = pipeline.choose_target(module, self.target), Options(cpu=self.cpu)
+        pipeline.lower(module, target, options)
+        text = pipeline.emit(module, target, self.output, options)
+        if not isinstance(text, str):
+            raise Error(f"{self.output} is not text; use `tilehist compile --emit {self.output}`")
+        output.write(text)
+
+
+class _Opt(xDSLOptMain):
+    def register_all_arguments(self, arg_parser: argparse.ArgumentParser) -> None:
+        self.version_format = f"{_COMMAND} {tilehist.__version__}, on xDSL {{xdsl_version}}"
+        super().register_all_arguments(arg_parser)
+        arg_parser.prog = _COMMAND
+        arg_parser.epilog = f"example: {_COMMAND} histogram.mlir -p convert-hist-to-scf"
+
+    def run(self) -> None:
+        path = self.args.input_file or STANDARD_STREAM
+        text = read_text(path, limits.SOURCE_BYTES)
+        chunks = self._split(text) if self.args.split_input_file else [(text, 1)]
+        outputs = [self._process(chunk, display_name(path), line) for chunk, line in chunks]
+        write_whole(self.args.output_file or STANDARD_STREAM, f"{_SEPARATOR}\n".join(outputs))
+
+    def apply_passes(self, prog: ModuleOp) -> None:
+        try:
+            with pipeline.naming_other_targets():
+                super().apply_passes(prog)
+        except DiagnosticException as error:
+            verify(prog)
+            raise Error(f"a pass failed: {error}", prog) from None
+
+    def _process(self, text: str, name: str, first_line: int) -> str:
+        try:
+            module = source.parse_unverified(self.ctx, text, name, first_line)
+            if not self.args.disable_verify:
+                verify(module)
+            for warning in pipeline.wrap_warnings(module):
+                print(warning, file=sys.stderr)
+            self.apply_passes(module)
+            return self.output_resulting_program(module)
+        except Error as error:
+            if not (self.args.verify_diagnostics or self.args.parsing_diagnostics):
+                raise
+            return describe(error, _COMMAND) + "\n"
+
+    @staticmethod
+    def _split(text: str) -> Iterator[tuple[str, int]]:
+        line = 1
+        for chunk in text.split(_SEPARATOR):
+            yield chunk, line
+            line += chunk.count("\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    def body() -> int:
+        try:
+            tool = _Opt("Runs tilehist's and xDSL's passes on IR.", arguments)
+        except (ArgSpecParseError, ValueError) as error:
+            raise Error(f"bad pass or target: {error}") from None
+        tool.run()
+        return 0
+
+    return run_command(_COMMAND, body)

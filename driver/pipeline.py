@@ -1,0 +1,84 @@
+"""Taking a module to a target: its passes, then one of its outputs."""
+
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+
+from tilehist.dialects import hist
+from tilehist.dialects.errors import Error, Location, Unsupported
+from tilehist.dialects.tile_function import analyze, is_tile_function, wrapping_ops
+from tilehist.dialects.verification import functions_of, lowered_for, verify
+from tilehist.source import to_text
+from tilehist.targets import DEFAULT_TARGET, TARGETS, find_target
+from tilehist.targets.base import Options, Target
+
+
+def own_target(module: ModuleOp) -> str | None:
+    """The target that the module is already lowered for, or whose ops it uses."""
+    if (recorded := lowered_for(module)) is not None:
+        return recorded
+    used = {op.dialect_name() for op in module.walk()}
+    return next((name for name, row in TARGETS.items() if used & row.dialects.keys()), None)
+
+
+def choose_target(module: ModuleOp, requested: str = DEFAULT_TARGET) -> Target:
+    """The requested target, except that lowered IR keeps its own in place of the default."""
+    target = find_target(requested)
+    own = own_target(module)
+    if own is None or own == requested:
+        return target
+    if own not in TARGETS or requested != DEFAULT_TARGET:
+        raise Error(f"this IR is already lowered for {own}, not for {requested}", module)
+    return find_target(own)
+
+
+def lower(
+    module: ModuleOp,
+    target: Target,
+    options: Options,
+    after_pass: Callable[[str, ModuleOp], None] | None = None,
+) -> None:
+    """Run the target's passes on a verified module, in place."""
+    with naming_other_targets():
+        for step in target.pipeline(options):
+            step.apply(Context(), module)
+            verify(module)
+            if after_pass is not None:
+                after_pass(step.name, module)
+
+
+def emit(module: ModuleOp, target: Target, kind: str, options: Options) -> str | bytes:
+    """A lowered module as one of the target's outputs."""
+    check_output(target, kind)
+    return to_text(module) if kind == "ir" else target.outputs()[kind](module, options)
+
+
+def check_output(target: Target, kind: str) -> None:
+    if kind != "ir" and kind not in target.outputs():
+        known = ", ".join(["ir", *target.outputs()])
+        raise Error(f"target {target.name} cannot emit {kind}; it emits: {known}")
+
+
+def wrap_warnings(module: ModuleOp) -> list[str]:
+    """A located warning for each op whose static sizes let a count wrap."""
+    functions = filter(is_tile_function, functions_of(module).values())
+    return [
+        (Location.of(op) or Location("<module>")).report(
+            "warning",
+            f"a count can reach {count}, which wraps in {hist.element_of(op.results[0])}",
+        )
+        for function in functions
+        for op, count in wrapping_ops(analyze(function))
+    ]
+
+
+@contextmanager
+def naming_other_targets() -> Generator[None]:
+    """Complete a target's refusal with the targets that do take the op."""
+    try:
+        yield
+    except Unsupported as refusal:
+        able = ", ".join(name for name in TARGETS if find_target(name).accepts(refusal.op))
+        raise refusal.with_hint(f"targets that support it: {able}") from None

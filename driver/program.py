@@ -1,0 +1,176 @@
+"""Compiled programs, called with NumPy arrays."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tilehist import source
+from tilehist.backends.call import Array, Call
+from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.interpreter.tiles import tile_interpreter
+from tilehist.binding import bind, new_scratch, results_of
+from tilehist.dialects.errors import Error
+from tilehist.dialects.signature import Signature, TilePort
+from tilehist.dialects.tile_function import analyze, is_tile_function
+from tilehist.dialects.verification import entry_points
+from tilehist.handwritten import HandwrittenFunction
+from tilehist.passes.specialize import specialize
+from tilehist.pipeline import choose_target, lower, naming_other_targets, wrap_warnings
+from tilehist.targets import DEFAULT_TARGET
+from tilehist.targets.base import Engine, Options, Target
+
+_SHAPES_KEPT = 32
+
+
+def compile(
+    text_or_path: str | os.PathLike[str],
+    target: str = DEFAULT_TARGET,
+    interpret: bool = False,
+    vector_bits: int | None = None,
+    cpu: str | None = None,
+    *,
+    qemu: bool = False,
+    cores: int = 1,
+) -> Program:
+    """
+    Compile IR of any level, given as text or as the path of a file.
+
+    The program runs natively where this machine can run `target`, and is otherwise interpreted;
+    `interpret` always interprets the lowered IR. `cpu` names the CPU to tune `host` code for.
+    `vector_bits` and `qemu` concern `sve2`, and `cores` concerns `ascend`.
+    """
+    options = Options(interpret=interpret, cpu=cpu, vector_bits=vector_bits, qemu=qemu, cores=cores)
+    module = _read(text_or_path)
+    for warning in wrap_warnings(module):
+        warnings.warn(warning, stacklevel=2)
+    chosen = choose_target(module, target)
+    return Program({name: Function(module, name, chosen, options) for name in entry_names(module)})
+
+
+class Program:
+    """
+    What `compile` returns. Call it with one array per tile argument and one int per index.
+
+    It returns an array, or a tuple for several results. Where the module has several functions,
+    `program["name"]` picks one. A program may be called from several threads at once.
+    """
+
+    def __init__(self, functions: dict[str, Function]) -> None:
+        self._functions = functions
+
+    def __getitem__(self, name: str) -> Program:
+        return Program({name: self._functions[choose_function(list(self._functions), name)]})
+
+    def __call__(self, *inputs: Any) -> Any:
+        if len(self._functions) > 1:
+            names = ", ".join(self._functions)
+            raise Error(f'the module has several functions ({names}); call program["name"](...)')
+        (function,) = self._functions.values()
+        results = function.run(inputs)
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def __repr__(self) -> str:
+        described = (f"@{name}: {function.how}" for name, function in self._functions.items())
+        return f"<tilehist.Program {'; '.join(described)}>"
+
+
+class Function:
+    """One function of a module on one engine. With no target, that is the tile interpreter."""
+
+    signature: Signature | None
+    """None for a low-level function that was written by hand."""
+    how: str
+    """The target and the engine, in a few words."""
+
+    def __init__(
+        self,
+        module: ModuleOp,
+        name: str,
+        target: Target | None,
+        options: Options,
+        monitor: Monitor | None = None,
+    ) -> None:
+        self._target, self._options, self._monitor = target, options, monitor or Monitor()
+        self.engine: Engine | None = None
+        self.handwritten: HandwrittenFunction | None = None
+        self._source = function = entry_points(module)[name]
+        self._for_sizes = lru_cache(_SHAPES_KEPT)(self._specialized)
+
+        if target is None:
+            tiles = analyze(function)
+            self.signature, self.how = tiles.signature, "tile, interpreted"
+            self.engine = Engine("interpreted", tile_interpreter(tiles, self._monitor))
+            return
+        if is_tile_function(function):
+            tiles = analyze(function)
+            if target.needs_static_shapes and tiles.signature.run_time_sizes:
+                self.signature, self.how = tiles.signature, f"{target.name}, compiled per shape"
+                with naming_other_targets():
+                    target.lowering(options).check_supported(tiles)
+                return
+            module = ModuleOp([function.clone()])
+        else:
+            module = module.clone()
+        lower(module, target, options)
+        function = entry_points(module)[name]
+        self.signature = Signature.attached_to(function)
+        if self.signature is None:
+            self.handwritten = HandwrittenFunction(module, function, target, options, self._monitor)
+            self.how = f"{target.name}, {self.handwritten.how}"
+        else:
+            self.engine = target.engine(module, function, options, self._monitor)
+            self.how = f"{target.name}, {self.engine.how}"
+
+    def run(self, inputs: Sequence[Any]) -> list[Array]:
+        if self.handwritten is not None:
+            return self.handwritten.run(inputs)
+        assert self.signature is not None
+        call = bind(self.signature, inputs)
+        if self.engine is not None:
+            self.engine.run(call)
+            return results_of(call)
+        static = self._for_sizes(tuple(call.sizes.items()))
+        assert static.signature is not None
+        assert static.engine is not None
+        self.how = static.how
+        scratch = new_scratch(static.signature.scratch_bytes({}))
+        tiles = (port.name for port in static.signature.parameters if isinstance(port, TilePort))
+        buffers = dict(zip(tiles, call.buffers.values(), strict=True))
+        static.engine.run(Call(static.signature, {}, buffers, scratch))
+        return results_of(call)
+
+    def _specialized(self, sizes: tuple[tuple[str, int], ...]) -> Function:
+        function, known = self._source.clone(), dict(sizes)
+        specialize(function, known)
+        name = function.sym_name.data
+        return Function(ModuleOp([function]), name, self._target, self._options, self._monitor)
+
+
+def entry_names(module: ModuleOp) -> list[str]:
+    if not (names := list(entry_points(module))):
+        raise Error("there is no public function to run", module)
+    return names
+
+
+def choose_function(names: Sequence[str], wanted: str | None) -> str:
+    """The wanted function, or the only one."""
+    if wanted is None and len(names) > 1:
+        raise Error(f"the module has several functions; name one of: {', '.join(names)}")
+    if wanted is not None and wanted not in names:
+        raise Error(f"there is no function {wanted!r}; the module has: {', '.join(names)}")
+    return names[0] if wanted is None else wanted
+
+
+def _read(text_or_path: object) -> ModuleOp:
+    if isinstance(text_or_path, os.PathLike):
+        return source.load(os.fsdecode(text_or_path))  # pyright: ignore[reportUnknownArgumentType]
+    if not isinstance(text_or_path, str):
+        raise Error(f"expected IR text or a path, found {type(text_or_path).__name__}")
+    is_path = os.path.isfile(text_or_path) or not any(mark in text_or_path for mark in "\n{(\0")
+    return source.load(text_or_path) if is_path and text_or_path else source.parse(text_or_path)

@@ -1,0 +1,71 @@
+"""The table of targets. Rows name their parts as `module:attribute`, and `load` imports them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from tilehist.dialects.errors import Error
+
+if TYPE_CHECKING:
+    from tilehist.targets.base import Target
+
+
+@dataclass(frozen=True)
+class Row:
+    target: str
+    dialects: Mapping[str, str]
+    passes: Mapping[str, str]
+
+
+SHARED_DIALECTS = {"hist": "dialects.hist:HIST", "vec": "dialects.vec:VEC"}
+SHARED_PASSES = {"expand-hist-select": "passes.expand_hist_select:ExpandHistSelectPass"}
+
+DEFAULT_TARGET = "host"
+
+TARGETS = {
+    "host": Row(
+        "targets.host:HostTarget",
+        {"avx": "dialects.avx:AVX"},
+        {"convert-hist-to-host": "passes.convert_hist_to_host:ConvertHistToHostPass"},
+    ),
+    "scalar": Row(
+        "targets.scalar:ScalarTarget",
+        {},
+        {"convert-hist-to-scf": "passes.convert_hist_to_scf:ConvertHistToScfPass"},
+    ),
+    "sve2": Row(
+        "targets.sve2:Sve2Target",
+        {"sve": "dialects.sve:SVE"},
+        {"convert-hist-to-sve": "passes.convert_hist_to_sve:ConvertHistToSvePass"},
+    ),
+    "ascend": Row(
+        "targets.ascend:AscendTarget",
+        {"ascend": "dialects.ascend:ASCEND"},
+        {
+            "convert-hist-to-ascend": "passes.convert_hist_to_ascend:ConvertHistToAscendPass",
+            "verify-ascend-limits": "passes.verify_ascend_limits:VerifyAscendLimitsPass",
+        },
+    ),
+    "linx": Row(
+        "targets.linx:LinxTarget",
+        {"linx": "dialects.linx:LINX"},
+        {
+            "convert-hist-to-linx": "passes.convert_hist_to_linx:ConvertHistToLinxPass",
+            "allocate-linx-tiles": "passes.allocate_linx_tiles:AllocateLinxTilesPass",
+            "allocate-linx-scalars": "passes.allocate_linx_scalars:AllocateLinxScalarsPass",
+        },
+    ),
+}
+
+
+def load(part: str) -> Any:
+    return resolve_name(f"tilehist.{part}")
+
+
+def find_target(name: str) -> Target:
+    if name not in TARGETS:
+        raise Error(f"unknown target {name!r}; choose one of: {', '.join(TARGETS)}")
+    return load(TARGETS[name].target)()

@@ -1,0 +1,100 @@
+"""What a target is: a pipeline, outputs, and a way to run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.passes import ModulePass
+
+from tilehist.backends.call import Runner
+from tilehist.backends.interpreter.lowered import interpreter
+from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.llvm.cpus import CPUS, find_cpu
+from tilehist.dialects import hist
+from tilehist.dialects.errors import Error
+from tilehist.passes.expand_hist_select import Expandable, ExpandHistSelectPass
+from tilehist.passes.lowering import TileLowering
+
+MAX_CORES = 1024
+
+
+@dataclass(frozen=True)
+class Options:
+    """Choices for compiling and running. A target ignores those that do not concern it."""
+
+    interpret: bool = False
+    """Interpret the lowered IR, even where something faster could run it."""
+    cpu: str | None = None
+    vector_bits: int | None = None
+    """The SVE vector length, when interpreted or under QEMU."""
+    qemu: bool = False
+    cores: int = 1
+    """How many Ascend cores share the rows."""
+    show_encoding: bool = False
+    expand_blocks: bool = False
+    """Print LinxISA tile ops as blocks of instructions, not on one line."""
+
+    def __post_init__(self) -> None:
+        if self.cpu not in CPUS and self.cpu is not None:
+            find_cpu(self.cpu)
+        if self.vector_bits is not None and self.vector_bits not in range(128, 2049, 128):
+            raise Error(
+                f"vector bits must be a multiple of 128 up to 2048, found {self.vector_bits!r}"
+            )
+        if self.cores not in range(1, MAX_CORES + 1):
+            raise Error(f"cores must be from 1 to {MAX_CORES}, found {self.cores!r}")
+
+
+Emitter = Callable[[ModuleOp, Options], str | bytes]
+
+
+@dataclass(frozen=True)
+class Engine:
+    how: str
+    """A few words for people, such as `native` or `interpreted, 256 bits`."""
+    run: Runner
+
+
+class Target(ABC):
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    expands_select: ClassVar[bool] = False
+    """Whether top-k and its kin reach the lowering as histograms and small steps."""
+    needs_static_shapes: ClassVar[bool] = False
+    """Whether a function with `?` sizes is compiled anew for each shape that it is called with."""
+
+    @abstractmethod
+    def lowering(self, options: Options) -> TileLowering:
+        """The pass that leaves tile level."""
+
+    def pipeline(self, options: Options) -> Sequence[ModulePass]:
+        """All passes, in order. They must leave alone what they have already lowered."""
+        expansion = [ExpandHistSelectPass()] if self.expands_select else []
+        return [*expansion, self.lowering(options)]
+
+    def outputs(self) -> Mapping[str, Emitter]:
+        """What `--emit` can write besides `ir`."""
+        return {}
+
+    def engine(
+        self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor
+    ) -> Engine:
+        """The best way to run a lowered function on this machine, within `options`."""
+        vector_bits = options.vector_bits or 128
+        return Engine("interpreted", interpreter(module, function, monitor, vector_bits))
+
+    def engines_here(self) -> Sequence[Options]:
+        """The distinct ways in which this machine can run the target; `check` tries each."""
+        return [Options(interpret=True)]
+
+    def lowers(self, kind: type[hist.TileOp]) -> bool:
+        """Whether the target takes this kind of op, at least in some forms."""
+        expanded = self.expands_select and issubclass(kind, Expandable)
+        return expanded or kind in self.lowering(Options()).lowerings()
+
+    def accepts(self, op: hist.TileOp) -> bool:
+        expanded = self.expands_select and isinstance(op, Expandable)
+        return expanded or self.lowering(Options()).refusal(op) is None

@@ -1,0 +1,35 @@
+"""What the targets that go through LLVM have in common."""
+
+from abc import ABC
+from collections.abc import Mapping, Sequence
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+
+from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.llvm.cpus import Cpu, find_cpu
+from tilehist.backends.llvm.exporter import export, required_features
+from tilehist.backends.llvm.native import NativeFunction
+from tilehist.targets.base import Emitter, Engine, Options, Target
+
+
+class CompiledTarget(Target, ABC):
+    def cpu(self, options: Options) -> Cpu:
+        return find_cpu(options.cpu)
+
+    def outputs(self) -> Mapping[str, Emitter]:
+        return {"llvm": lambda module, options: export(module, self.cpu(options))}
+
+    def runs_natively(self, module: ModuleOp, options: Options) -> bool:
+        cpu = self.cpu(options)
+        return not options.interpret and cpu.runs_here and required_features(module) <= cpu.features
+
+    def engine(
+        self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor
+    ) -> Engine:
+        if self.runs_natively(module, options):
+            return Engine("native", NativeFunction(module, function, self.cpu(options)))
+        return super().engine(module, function, options, monitor)
+
+    def engines_here(self) -> Sequence[Options]:
+        return [Options(interpret=True), Options()]

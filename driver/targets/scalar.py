@@ -1,0 +1,13 @@
+from tilehist.passes.convert_hist_to_scf import ConvertHistToScfPass
+from tilehist.passes.lowering import TileLowering
+from tilehist.targets.base import Options
+from tilehist.targets.compiled import CompiledTarget
+
+
+class ScalarTarget(CompiledTarget):
+    name = "scalar"
+    summary = "plain loops in stock MLIR dialects"
+    expands_select = True
+
+    def lowering(self, options: Options) -> TileLowering:
+        return ConvertHistToScfPass()

@@ -1,0 +1,1 @@
+"""IR to IR. Every decision about the generated code is made here."""

@@ -1,0 +1,196 @@
+"""Building functions, and sharing one body among many calls."""
+
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass, replace
+from functools import wraps
+from typing import ParamSpec, TypeVar, cast
+
+from xdsl.dialects import func, memref, vector
+from xdsl.dialects.builtin import UNKNOWN_LOC, FunctionType, ModuleOp, StringAttr, UnitAttr
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.traits import NoMemoryEffect
+
+from tilehist.passes.builder.memory import Buffer
+from tilehist.passes.builder.scopes import (
+    FunctionState,
+    ModuleState,
+    Scope,
+    current_module,
+    emit,
+    inside,
+    inside_module,
+)
+from tilehist.passes.builder.values import Constant, Value, index
+
+P = ParamSpec("P")
+Returned = TypeVar("Returned", bound=Value | tuple[Value, ...] | None)
+
+NO_INLINE = "no_inline"
+
+
+@contextmanager
+def building(module: ModuleOp) -> Generator[None]:
+    """Let the builder add functions to `module`. Afterwards, whatever went unused is removed."""
+    names = {op.sym_name.data for op in module.ops if isinstance(op, func.FuncOp)}
+    state = ModuleState(module, names, UNKNOWN_LOC)
+    with inside_module(state):
+        yield
+    # Callers were finished after their callees, so one backward sweep finds every dead function.
+    helpers = list(state.outlined.values())
+    called = {name for op in set(module.ops).difference(helpers) for name in _callees(op)}
+    for helper in reversed(helpers):
+        if helper.sym_name.data in called:
+            called.update(_callees(helper))
+        else:
+            module.body.block.erase_op(helper)
+
+
+@contextmanager
+def function(name: str, argument_types: Sequence[Attribute]) -> Generator[func.FuncOp]:
+    """Build a function, not yet in any module. Its body must end with `give_back`."""
+    entry = Block(arg_types=argument_types)
+    op = func.FuncOp(name, (argument_types, ()), Region(entry))
+    op.location = current_module().location
+    with inside(Scope(FunctionState(current_module(), entry), entry, None)):
+        yield op
+    assert isinstance(entry.last_op, func.ReturnOp)
+    op.function_type = FunctionType.from_lists(entry.arg_types, entry.last_op.operand_types)
+    _erase_unused(entry)
+
+
+def give_back(*values: Value) -> None:
+    emit(func.ReturnOp(*(value.ssa for value in values)))
+
+
+def outlined(body: Callable[P, Returned]) -> Callable[P, Returned]:
+    """
+    Make each use of `body` a call to one private function, which LLVM compiles once.
+
+    Values and buffers, also inside tuples and dataclasses, become the function's arguments. Any
+    other argument must be hashable: each distinct one gets a function of its own.
+    """
+
+    @wraps(body)
+    def call(*args: P.args, **kwargs: P.kwargs) -> Returned:
+        assert not kwargs, "outlined functions take positional arguments"
+        name = body.__name__.lstrip("_")
+        results = call_outlined(name, body, body, args, {NO_INLINE: UnitAttr()})
+        return cast(Returned, results[0] if len(results) == 1 else results or None)
+
+    return call
+
+
+def call_outlined(
+    name: str,
+    identity: Hashable,
+    body: Callable[..., Value | tuple[Value, ...] | None],
+    arguments: tuple[object, ...],
+    attributes: dict[str, Attribute] | None = None,
+    *,
+    keep_constants: bool = False,
+) -> tuple[Value, ...]:
+    """Call `body` as a private function, which is built once per identity and kind of arguments."""
+    state = current_module()
+    packing = _Packing(keep_constants)
+    key = (identity, packing.describe(arguments))
+    if key not in state.outlined:
+        with function(_fresh_name(name), [value.type for value in packing.passed]) as callee:
+            returned = body(
+                *cast(tuple[object, ...], packing.rebuild(arguments, iter(callee.args)))
+            )
+            give_back(*([returned] if isinstance(returned, Value) else returned or ()))
+        callee.sym_visibility = StringAttr("private")
+        callee.attributes.update(attributes or {})
+        state.module.body.block.add_op(callee)
+        state.outlined[key] = callee
+    callee = state.outlined[key]
+    call = emit(func.CallOp(callee.sym_name, packing.passed, callee.function_type.outputs.data))
+    return tuple(map(Value, call.results))
+
+
+class _Packing:
+    """Takes nested arguments apart into SSA values, and puts them together again in the callee."""
+
+    def __init__(self, keep_constants: bool) -> None:
+        self.keep_constants = keep_constants
+        self.passed: list[SSAValue] = []
+
+    def describe(self, item: object) -> Hashable:
+        """Collect the values in `item`, and return all else that distinguishes it."""
+        if isinstance(item, Buffer):
+            self.passed.append(item.memref)
+            return item.memref.type, 0 if _at_start(item) else self.describe(index(item.offset))
+        if isinstance(item, Value):
+            if self._stays(item):
+                return item.type, item.known
+            self.passed.append(item.ssa)
+            return item.type
+        if isinstance(item, tuple):
+            return tuple(map(self.describe, cast(tuple[object, ...], item)))
+        if parts := _parts(item):
+            return type(item), *map(self.describe, parts.values())
+        return item
+
+    def rebuild(self, item: object, received: Iterator[SSAValue]) -> object:
+        if isinstance(item, Buffer):
+            base = next(received)
+            base.name_hint = item.memref.name_hint
+            if _at_start(item):
+                return Buffer(base)
+            return Buffer(base, cast(Value, self.rebuild(index(item.offset), received)))
+        if isinstance(item, Value):
+            return item if self._stays(item) else Value(next(received))
+        if isinstance(item, tuple):
+            return tuple(self.rebuild(part, received) for part in cast(tuple[object, ...], item))
+        if is_dataclass(item) and not isinstance(item, type) and (parts := _parts(item)):
+            return replace(item, **{name: self.rebuild(p, received) for name, p in parts.items()})
+        return item
+
+    def _stays(self, value: Value) -> bool:
+        return self.keep_constants and isinstance(value, Constant) and value.known is not None
+
+
+def _at_start(buffer: Buffer) -> bool:
+    return index(buffer.offset).known == 0
+
+
+def _parts(item: object) -> dict[str, object]:
+    if not is_dataclass(item) or isinstance(item, type | Attribute):
+        return {}
+    return {field.name: getattr(item, field.name) for field in fields(item)}
+
+
+def _fresh_name(wish: str) -> str:
+    names = current_module().names
+    name = wish if wish not in names else f"{wish}_{len(names)}"
+    while name in names:
+        name += "_"
+    names.add(name)
+    return name
+
+
+def _callees(op: Operation) -> set[str]:
+    return {call.callee.string_value() for call in op.walk() if isinstance(call, func.CallOp)}
+
+
+# Harmless when unused, though xDSL does not mark them so.
+_HARMLESS = (
+    memref.AllocaOp,
+    memref.LoadOp,
+    vector.BitcastOp,
+    vector.CreateMaskOp,
+    vector.LoadOp,
+    vector.MaskedLoadOp,
+    vector.ReductionOp,
+)
+
+
+def _erase_unused(block: Block) -> None:
+    for op in list(reversed(block.ops)):
+        for region in op.regions:
+            for nested in region.blocks:
+                _erase_unused(nested)
+        unused = op.results and all(value.first_use is None for value in op.results)
+        if unused and (isinstance(op, _HARMLESS) or op.has_trait(NoMemoryEffect)):
+            block.erase_op(op)

@@ -1,0 +1,81 @@
+"""Flat buffers, indexed like arrays and advanced like pointers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from xdsl.dialects import memref, vector
+from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
+from xdsl.ir import Attribute, SSAValue
+
+from tilehist.dialects import vec
+from tilehist.dialects.types import as_vector, bits_of, like, scalar_of, vector_type
+from tilehist.passes.builder.scopes import emit, hoist
+from tilehist.passes.builder.values import Constant, Operand, Value, coerce, index, result
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer:
+    """A position in a one-dimensional memref. `buffer + n` starts n elements further on."""
+
+    memref: SSAValue
+    offset: Operand = 0
+
+    @property
+    def element(self) -> Attribute:
+        return scalar_of(self.memref.type)
+
+    @property
+    def element_bytes(self) -> int:
+        return bits_of(self.element) // 8
+
+    def address(self, position: Operand = 0) -> SSAValue:
+        """The memref's own index for `position`."""
+        return (index(self.offset) + position).ssa
+
+    def __add__(self, distance: Operand) -> Buffer:
+        return Buffer(self.memref, index(self.offset) + distance)
+
+    def __getitem__(self, position: Operand) -> Value:
+        return result(memref.LoadOp.get(self.memref, [self.address(position)]))
+
+    def __setitem__(self, position: Operand, value: Operand) -> None:
+        stored = coerce(value, self.element).ssa
+        emit(memref.StoreOp.get(stored, self.memref, [self.address(position)]))
+
+    def load(self, position: Operand, lanes: int, *, scalable: bool = False) -> Value:
+        kind = vector_type(lanes, self.element, scalable)
+        return result(vector.LoadOp(self.memref, [self.address(position)], kind))
+
+    def load_masked(self, position: Operand, mask: Value) -> Value:
+        """A vector whose inactive lanes are zero. Their memory is not touched."""
+        kind = as_vector(like(mask.type, self.element))
+        assert kind is not None
+        where, zeros = [self.address(position)], Constant(0, kind).ssa
+        return result(vector.MaskedLoadOp(self.memref, where, mask.ssa, zeros, kind))
+
+    def store(self, position: Operand, value: Value, mask: Value | None = None) -> None:
+        """Store a vector, or only its active lanes."""
+        assert scalar_of(value.type) == self.element, f"cannot store {value.type} in {self.element}"
+        where = [self.address(position)]
+        if mask is None or mask.known == 1:
+            emit(vector.StoreOp(value.ssa, self.memref, where))
+        else:
+            emit(vector.MaskedStoreOp(self.memref, where, mask.ssa, value.ssa))
+
+    def prefetch(self, position: Operand) -> None:
+        emit(vec.PrefetchOp(operands=[self.memref, self.address(position)]))
+
+
+def local(count: int, element: Attribute, name: str) -> Buffer:
+    """An uninitialised, 64-byte-aligned buffer on the current function's stack."""
+    allocation = hoist(memref.AllocaOp.get(element, alignment=64, shape=[count])).memref
+    allocation.name_hint = name
+    return Buffer(allocation)
+
+
+def view(source: Buffer, byte_offset: Operand, count: Operand, element: Attribute) -> Buffer:
+    """`count` elements that start `byte_offset` into a buffer of bytes."""
+    kind = MemRefType(element, [DYNAMIC_INDEX])
+    op = memref.ViewOp(source.memref, source.address(byte_offset), [index(count).ssa], kind)
+    return Buffer(emit(op).result)

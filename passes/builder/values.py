@@ -1,0 +1,355 @@
+"""Integers and vectors of integers, with Python's operators."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import NoReturn, Self
+
+from xdsl.dialects import arith, vector
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IndexType, IntegerAttr, IntegerType
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.hints import isa
+
+from tilehist.dialects import vec
+from tilehist.dialects.types import (
+    INDEX,
+    as_vector,
+    bits_of,
+    integer,
+    is_scalable,
+    like,
+    scalar_of,
+    signed,
+    vector_type,
+)
+from tilehist.dialects.vec import Predicate
+from tilehist.passes.builder.scopes import Slot, current_scope, emit, hoist
+
+I1, I8, I16, I32, I64 = (integer(bits) for bits in (1, 8, 16, 32, 64))
+
+
+class Value:
+    """
+    An integer, an index or a vector of integers. Operators emit ops, and fold scalar constants.
+
+    Integers are unsigned and wrap. Only indices compare as signed, like the bounds of `scf.for`.
+    A Python int or a scalar beside a vector stands for that value in every lane.
+    """
+
+    def __init__(self, ssa: SSAValue) -> None:
+        self._ssa = ssa
+
+    @property
+    def ssa(self) -> SSAValue:
+        return self._ssa
+
+    @property
+    def type(self) -> Attribute:
+        return self.ssa.type
+
+    @property
+    def known(self) -> int | None:
+        """The value of a scalar constant, or of every lane of a vector one; otherwise None."""
+        return None
+
+    @property
+    def bits(self) -> int:
+        return bits_of(self.type)
+
+    @property
+    def is_vector(self) -> bool:
+        return as_vector(self.type) is not None
+
+    def named(self, name: str) -> Self:
+        """Name the value in printed IR."""
+        if self.known is None and self.ssa.name_hint is None:
+            self.ssa.name_hint = name
+        return self
+
+    def to(self, element: Attribute) -> Value:
+        """Zero-extend or truncate to `element`, lane by lane."""
+        source, kind = scalar_of(self.type), like(self.type, element)
+        if source == element:
+            return self
+        if self.known is not None:
+            return Constant(self.known, kind)
+        if self.is_vector:
+            return result(vec.ResizeOp([self.ssa], kind))
+        if element == INDEX:
+            # index_cast sign-extends, so widen first.
+            return result(arith.IndexCastOp(self.to(I64).ssa, INDEX))
+        assert isa(element, IntegerType)
+        if source == INDEX:
+            return result(arith.IndexCastOp(self.ssa, element))
+        resize = arith.ExtUIOp if bits_of(element) > self.bits else arith.TruncIOp
+        return result(resize(self.ssa, element))
+
+    def shift_right_signed(self, amount: Operand) -> Value:
+        return _binary(arith.ShRSIOp, self, amount)
+
+    def __add__(self, other: Operand) -> Value:
+        return _binary(arith.AddiOp, self, other)
+
+    def __radd__(self, other: int) -> Value:
+        return self + other
+
+    def __sub__(self, other: Operand) -> Value:
+        return _binary(arith.SubiOp, self, other)
+
+    def __rsub__(self, other: int) -> Value:
+        return _binary(arith.SubiOp, other, self)
+
+    def __mul__(self, other: Operand) -> Value:
+        return _binary(arith.MuliOp, self, other)
+
+    def __rmul__(self, other: int) -> Value:
+        return self * other
+
+    def __floordiv__(self, other: Operand) -> Value:
+        return _binary(arith.DivUIOp, self, other)
+
+    def __mod__(self, other: Operand) -> Value:
+        return _binary(arith.RemUIOp, self, other)
+
+    def __and__(self, other: Operand) -> Value:
+        return _binary(arith.AndIOp, self, other)
+
+    def __or__(self, other: Operand) -> Value:
+        return _binary(arith.OrIOp, self, other)
+
+    def __xor__(self, other: Operand) -> Value:
+        return _binary(arith.XOrIOp, self, other)
+
+    def __lshift__(self, other: Operand) -> Value:
+        return _binary(arith.ShLIOp, self, other)
+
+    def __rshift__(self, other: Operand) -> Value:
+        return _binary(arith.ShRUIOp, self, other)
+
+    def __invert__(self) -> Value:
+        return self ^ -1
+
+    def __eq__(self, other: Operand) -> Value:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return compare(Predicate.EQ, self, other)
+
+    def __ne__(self, other: Operand) -> Value:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return compare(Predicate.NE, self, other)
+
+    def __lt__(self, other: Operand) -> Value:
+        return compare(Predicate.SLT if self.type == INDEX else Predicate.ULT, self, other)
+
+    def __le__(self, other: Operand) -> Value:
+        return compare(Predicate.SLE if self.type == INDEX else Predicate.ULE, self, other)
+
+    def __gt__(self, other: Operand) -> Value:
+        return compare(Predicate.SGT if self.type == INDEX else Predicate.UGT, self, other)
+
+    def __ge__(self, other: Operand) -> Value:
+        return compare(Predicate.SGE if self.type == INDEX else Predicate.UGE, self, other)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("an IR value has no truth while it is being built: use `when` or `where`")
+
+
+Operand = Value | int
+
+
+class Constant(Value):
+    """A number, or one per lane. It becomes an op, once per function, only if it is used."""
+
+    def __init__(self, number: int | Sequence[int], kind: Attribute) -> None:
+        mask = (1 << bits_of(kind)) - 1
+        self._number = number & mask if isinstance(number, int) else tuple(n & mask for n in number)
+        self._type = kind
+
+    @property
+    def type(self) -> Attribute:
+        return self._type
+
+    @property
+    def known(self) -> int | None:
+        return self._number if isinstance(self._number, int) else None
+
+    @property
+    def ssa(self) -> SSAValue:
+        constants = current_scope().function.constants
+        key = (self._number, self._type)
+        if key not in constants:
+            constants[key] = self._materialize()
+        return constants[key]
+
+    def _materialize(self) -> SSAValue:
+        numbers = (self._number,) if isinstance(self._number, int) else self._number
+        values = [signed(number, self.bits) for number in numbers]
+        if (kind := as_vector(self._type)) is None:
+            assert isa(self._type, IntegerType | IndexType)
+            ssa = hoist(arith.ConstantOp(IntegerAttr(values[0], self._type))).result
+            suffix = "" if self._type == INDEX else f"_i{self.bits}"
+            ssa.name_hint = f"c{values[0]}{suffix}"
+            return ssa
+        if is_scalable(kind) or self.bits == 1:
+            # Dense constants have a fixed length, and xDSL packs those of i1 inconsistently.
+            assert self.known is not None
+            return hoist(
+                vector.BroadcastOp(Constant(self.known, kind.element_type).ssa, kind)
+            ).vector
+        dense = DenseIntOrFPElementsAttr.from_list(kind, values)  # pyright: ignore
+        return hoist(arith.ConstantOp(dense)).result  # pyright: ignore[reportUnknownArgumentType]
+
+
+class Var(Value):
+    """
+    A mutable variable. Loops and branches that change it carry it as `scf` results.
+
+    It reads as its current value wherever it is used; `get` takes a snapshot.
+    """
+
+    def __init__(self, initial: Operand, name: str | None = None) -> None:
+        self._slot = Slot()
+        self._name = name
+        current_scope().declare(self._slot, index(initial).ssa)
+
+    @property
+    def ssa(self) -> SSAValue:
+        ssa = current_scope().read(self._slot)
+        if self._name and ssa.name_hint is None:
+            ssa.name_hint = self._name
+        return ssa
+
+    def get(self) -> Value:
+        return Value(self.ssa)
+
+    def set(self, value: Operand) -> None:
+        current_scope().write(self._slot, coerce(value, self.type).ssa)
+
+    def __iadd__(self, other: Operand) -> Self:
+        self.set(self + other)
+        return self
+
+    def __isub__(self, other: Operand) -> Self:
+        self.set(self - other)
+        return self
+
+
+def result(op: Operation) -> Value:
+    """Emit `op`, and return its one result."""
+    (ssa,) = emit(op).results
+    return Value(ssa)
+
+
+def index(value: Operand) -> Value:
+    """A Python int as an index; a value as it is."""
+    return Constant(value, INDEX) if isinstance(value, int) else value
+
+
+def table(numbers: Sequence[int], element: Attribute) -> Value:
+    """A constant vector with these lanes."""
+    return Constant(numbers, vector_type(len(numbers), element))
+
+
+def coerce(value: Operand, kind: Attribute) -> Value:
+    """`value` as a `kind`: ints become constants, and scalars fill vectors."""
+    if isinstance(value, int):
+        return Constant(value, kind)
+    if value.type == kind:
+        return value.get() if isinstance(value, Var) else value
+    target = as_vector(kind)
+    assert target is not None, f"expected {kind}, found {value.type}"
+    assert value.type == target.element_type, f"expected {kind}, found {value.type}"
+    if value.known is not None:
+        return Constant(value.known, kind)
+    return result(vector.BroadcastOp(value.ssa, target))
+
+
+def _agree(lhs: Operand, rhs: Operand) -> tuple[Value, Value]:
+    values = [operand for operand in (lhs, rhs) if isinstance(operand, Value)]
+    vectors = [value for value in values if value.is_vector]
+    kind = (vectors or values)[0].type if values else INDEX
+    return coerce(lhs, kind), coerce(rhs, kind)
+
+
+_Binary = Callable[[SSAValue, SSAValue], Operation]
+
+_FOLDS: dict[_Binary, Callable[[int, int], int]] = {
+    arith.AddiOp: operator.add,
+    arith.SubiOp: operator.sub,
+    arith.MuliOp: operator.mul,
+    arith.DivUIOp: operator.floordiv,
+    arith.RemUIOp: operator.mod,
+    arith.AndIOp: operator.and_,
+    arith.OrIOp: operator.or_,
+    arith.XOrIOp: operator.xor,
+    arith.ShLIOp: operator.lshift,
+    arith.ShRUIOp: operator.rshift,
+    arith.MinUIOp: min,
+    arith.MaxUIOp: max,
+}
+_COMMUTATIVE = (arith.AddiOp, arith.MuliOp, arith.AndIOp, arith.OrIOp, arith.XOrIOp)
+_RIGHT_UNIT: dict[_Binary, int] = {
+    **dict.fromkeys((arith.AddiOp, arith.SubiOp, arith.OrIOp, arith.XOrIOp), 0),
+    **dict.fromkeys((arith.ShLIOp, arith.ShRUIOp, arith.ShRSIOp), 0),
+    **dict.fromkeys((arith.MuliOp, arith.DivUIOp), 1),
+    arith.AndIOp: -1,
+}
+_RIGHT_ZERO: dict[_Binary, int] = {arith.MuliOp: 0, arith.AndIOp: 0, arith.OrIOp: -1}
+
+
+def _binary(op: _Binary, left: Operand, right: Operand) -> Value:
+    lhs, rhs = _agree(left, right)
+    if op in _COMMUTATIVE and lhs.known is not None:
+        lhs, rhs = rhs, lhs
+    if rhs.known is not None:
+        divides_by_zero = rhs.known == 0 and op in (arith.DivUIOp, arith.RemUIOp)
+        if lhs.known is not None and op in _FOLDS and not divides_by_zero:
+            return Constant(_FOLDS[op](lhs.known, rhs.known), lhs.type)
+        mask = (1 << lhs.bits) - 1
+        if op in _RIGHT_UNIT and rhs.known == _RIGHT_UNIT[op] & mask:
+            return lhs
+        if op in _RIGHT_ZERO and rhs.known == _RIGHT_ZERO[op] & mask:
+            return rhs
+    return result(op(lhs.ssa, rhs.ssa))
+
+
+def minimum(lhs: Operand, rhs: Operand) -> Value:
+    """The unsigned minimum, for indices too."""
+    return _binary(arith.MinUIOp, lhs, rhs)
+
+
+def maximum(lhs: Operand, rhs: Operand) -> Value:
+    """The unsigned maximum, for indices too."""
+    return _binary(arith.MaxUIOp, lhs, rhs)
+
+
+def round_down(value: Operand, multiple: Operand) -> Value:
+    return index(value) // multiple * multiple
+
+
+def ceil_div(value: Operand, divisor: Operand) -> Value:
+    return (index(value) + (divisor - 1)) // divisor
+
+
+def compare(predicate: Predicate, left: Operand, right: Operand) -> Value:
+    lhs, rhs = _agree(left, right)
+    if lhs.known is not None and rhs.known is not None:
+        a, b = lhs.known, rhs.known
+        if predicate.is_signed:
+            a, b = signed(a, lhs.bits), signed(b, lhs.bits)
+        return Constant(int(predicate.relation(a, b)), like(lhs.type, I1))
+    if lhs.is_vector:
+        attribute = vec.PredicateAttr(predicate)
+        return result(vec.CompareOp([lhs.ssa, rhs.ssa], like(lhs.type, I1), predicate=attribute))
+    return result(arith.CmpiOp(lhs.ssa, rhs.ssa, predicate.value))
+
+
+def where(condition: Value, if_true: Operand, if_false: Operand) -> Value:
+    """Choose without a branch: lane by lane under a mask, otherwise as a whole."""
+    yes, no = _agree(if_true, if_false)
+    if condition.is_vector:
+        kind = like(condition.type, scalar_of(yes.type))
+        yes, no = coerce(yes, kind), coerce(no, kind)
+    if condition.known is not None:
+        return yes if condition.known else no
+    if condition.is_vector:
+        return result(vec.SelectOp([condition.ssa, yes.ssa, no.ssa], yes.type))
+    return result(arith.SelectOp(condition.ssa, yes.ssa, no.ssa))

@@ -1,0 +1,111 @@
+from dataclasses import dataclass
+from typing import TypeVar
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from tilehist.dialects import hist
+from tilehist.dialects.elements import Element, unsigned
+from tilehist.dialects.hist import BINS, INDEX_ELEMENT, TileType
+
+OpT = TypeVar("OpT", bound=hist.TileOp)
+
+Expandable = hist.KthValueOp | hist.TopKOp | hist.ArgsortOp
+
+
+class _Steps:
+    """Builds, just before a whole algorithm, the steps that replace it."""
+
+    def __init__(self, op: Expandable) -> None:
+        self.op = op
+        self.rows = hist.tile_type(op.src).valid[0]
+
+    def add(self, step: OpT) -> OpT:
+        step.location = self.op.location
+        Rewriter.insert_op(step, InsertPoint.before(self.op))
+        return step
+
+    def tile(self, element: Element, cols: int | None) -> TileType:
+        return TileType.of(element, (self.rows, cols))
+
+    def histogram(self, src: SSAValue, byte: int, prefix: SSAValue | None) -> SSAValue:
+        cols = hist.tile_type(src).valid[1]
+        counts = self.tile(unsigned(32 if cols is not None and cols < 1 << 32 else 64), BINS)
+        unfiltered = prefix is None and byte < hist.element_of(src).top_byte
+        parts = {"src": src, "byte": byte, "prefix": prefix, "lengths": self.op.lengths}
+        return self.add(hist.HistogramOp.of(counts, unfiltered=unfiltered, **parts)).dst
+
+    def radix_select(self, k: SSAValue, largest: bool) -> tuple[SSAValue, SSAValue]:
+        """The k-th key, a byte at a time from the top, and its rank among its equals."""
+        column = self.tile(unsigned(64), 1)
+        prefix, rank = None, k
+        for byte in reversed(range(self.op.element.size)):
+            counts = self.histogram(self.op.src, byte, prefix)
+            parts = {"counts": counts, "rank": rank, "prefix": prefix, "largest": largest}
+            prefix, rank = self.add(hist.FindBinOp.of(column, column, **parts)).results
+        assert prefix is not None
+        return prefix, rank
+
+    def radix_sort(
+        self, values: SSAValue, indices: SSAValue | None, descending: bool
+    ) -> hist.ScatterOp:
+        """One stable scatter per byte, from the bottom up. Returns the last of them."""
+        cols = hist.tile_type(values).valid[1]
+        types = self.tile(self.op.element, cols), self.tile(INDEX_ELEMENT, cols)
+        passes: list[hist.ScatterOp] = []
+        for byte in range(self.op.element.size):
+            counts = self.histogram(values, byte, None)
+            parts = {"src": values, "counts": counts, "carry": indices, "lengths": self.op.lengths}
+            passes.append(
+                self.add(hist.ScatterOp.of(*types, byte=byte, descending=descending, **parts))
+            )
+            values, indices = passes[-1].results
+        return passes[-1]
+
+
+def _kth_value(op: hist.KthValueOp, steps: _Steps) -> list[SSAValue]:
+    key, nth = steps.radix_select(op.k, op.largest is not None)
+    pick = hist.PickOp.of(op.values.type, src=op.src, key=key, nth=nth, lengths=op.lengths)
+    return [steps.add(pick).values]
+
+
+def _topk(op: hist.TopKOp, steps: _Steps) -> list[SSAValue]:
+    largest = op.smallest is None
+    key, ties = steps.radix_select(op.k, largest)
+    parts = {"src": op.src, "key": key, "ties": ties, "k": op.k, "lengths": op.lengths}
+    last = steps.add(hist.CollectOp.of(*op.result_types, largest=largest, **parts))
+    if op.sorted is not None:
+        last = steps.radix_sort(last.values, last.indices, descending=largest)
+    return list(last.results)
+
+
+def _argsort(op: hist.ArgsortOp, steps: _Steps) -> list[SSAValue]:
+    return [steps.radix_sort(op.src, None, op.descending is not None).indices]
+
+
+def expand(op: Expandable) -> None:
+    steps = _Steps(op)
+    if isinstance(op, hist.KthValueOp):
+        results = _kth_value(op, steps)
+    else:
+        results = _topk(op, steps) if isinstance(op, hist.TopKOp) else _argsort(op, steps)
+    for old, new in zip(op.results, results, strict=True):
+        old.replace_all_uses_with(Rewriter.replace_value_with_new_type(new, old.type))
+    Rewriter.erase_op(op)
+
+
+@dataclass(frozen=True)
+class ExpandHistSelectPass(ModulePass):
+    """
+    Expands `hist.kth_value` and `hist.topk` into radix select, and `hist.argsort` and sorted
+    results into radix sort: histograms, with `find_bin`, `pick`, `collect` and `scatter`.
+    """
+
+    name = "expand-hist-select"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for whole in [nested for nested in op.walk() if isinstance(nested, Expandable)]:
+            expand(whole)

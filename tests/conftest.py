@@ -1,0 +1,55 @@
+"""Makes each lit test a pytest item, seeds property tests, and lets CI forbid skips."""
+
+import os
+import re
+import shutil
+import subprocess
+import sysconfig
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+pytest.register_assert_rewrite("support")
+
+
+def pytest_collect_file(parent, file_path):
+    if file_path.suffix in (".mlir", ".s") and "data" not in file_path.parent.parts[-2:]:
+        return LitFile.from_parent(parent, path=file_path)
+    return None
+
+
+class LitFile(pytest.File):
+    def collect(self):
+        yield LitTest.from_parent(self, name="lit")
+
+
+class LitTest(pytest.Item):
+    def runtest(self):
+        lit = shutil.which("lit", path=sysconfig.get_path("scripts"))
+        done = subprocess.run([lit, "-v", self.path], capture_output=True, text=True)
+        if "UNSUPPORTED: " in done.stdout:
+            needs = ", ".join(re.findall(r"REQUIRES: (.*)", self.path.read_text()))
+            pytest.skip(f"not installed: {needs}")
+        if done.returncode:
+            pytest.fail(done.stdout + done.stderr, pytrace=False)
+
+    def reportinfo(self):
+        return self.path, 0, self.path.name
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("TILEHIST_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped, though every tool should be installed: {report.longrepr}"
+    return report

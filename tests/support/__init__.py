@@ -1,0 +1,1 @@
+"""What the tests share: outside references, the table of cases, and the engines."""
