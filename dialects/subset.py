@@ -5,9 +5,9 @@ xDSL's verifiers let through forms that MLIR's would not, so the back ends ask h
 """
 
 from xdsl.dialects import arith, memref, scf, vector
-from xdsl.dialects.builtin import DYNAMIC_INDEX, BuiltinAttribute, NoneAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, NoneAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
-from xdsl.ir import Attribute, Block, Operation
+from xdsl.ir import Attribute, Block, BuiltinAttribute, Operation
 
 from tilehist.dialects import limits
 from tilehist.dialects.errors import Error

@@ -2,8 +2,9 @@
 
 import operator
 import sys
+from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -122,8 +123,7 @@ def _from_sequence(value: Any, name: str) -> Array:
 
 def _refuse_masked_rows(value: Any, name: str) -> None:
     if "numpy.ma" in sys.modules and isinstance(value, list | tuple):
-        parts: Any = value
-        for part in parts:
+        for part in cast(Sequence[Any], value):
             if isinstance(part, np.ndarray):
                 _without_mask(part, name)  # pyright: ignore[reportUnknownArgumentType]
             elif isinstance(part, list | tuple):

@@ -47,7 +47,7 @@ class EmitTarget(Target):
 
 class _Opt(xDSLOptMain):
     def register_all_arguments(self, arg_parser: argparse.ArgumentParser) -> None:
-        self.version_format = f"{_COMMAND} {tilehist.__version__}, on xDSL {{xdsl_version}}"
+        _Opt.version_format = f"{_COMMAND} {tilehist.__version__}, on xDSL {{xdsl_version}}"
         super().register_all_arguments(arg_parser)
         arg_parser.prog = _COMMAND
         arg_parser.epilog = f"example: {_COMMAND} histogram.mlir -p convert-hist-to-scf"

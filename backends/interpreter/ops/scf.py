@@ -32,10 +32,11 @@ def _for(op: scf.ForOp, machine: Machine) -> Action:
 @semantics(scf.IfOp)
 def _if(op: scf.IfOp, machine: Machine) -> Action:
     then = machine.routine(op.true_region.block)
-    otherwise = machine.routine(op.false_region.block) if op.false_region.blocks else tuple
+    otherwise = machine.routine(op.false_region.block) if op.false_region.blocks else None
 
     def run(condition: int) -> Sequence[Any]:
-        return then() if condition else otherwise()
+        arm = then if condition else otherwise
+        return () if arm is None else arm()
 
     return as_results(op, run)
 
