@@ -1,9 +1,11 @@
 """Reading and writing whole files, with errors that name them."""
 
 import codecs
+import mmap
 import os
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from tilehist.dialects.errors import Error, Location
@@ -31,6 +33,14 @@ def read_bytes(path: str, limit: int | None = None) -> bytes:
     return content
 
 
+def map_bytes(path: str) -> memoryview:
+    """Like `read_bytes`, without copying a file that can be mapped into memory."""
+    if path != STANDARD_STREAM and os.path.isfile(path):
+        with suppress(OSError, ValueError), open(path, "rb") as file:
+            return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    return memoryview(read_bytes(path))
+
+
 def decode(content: bytes) -> str:
     """Text as editors save it: UTF-8 or UTF-16, with or without a byte-order mark."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -49,14 +59,25 @@ def read_text(path: str, limit: int | None = None) -> str:
     return normalize_newlines(decode(read_bytes(path, limit)))
 
 
+def check_writable(path: str) -> None:
+    """Refuse early a path that `write_whole` would refuse."""
+    if os.path.isdir(path) or not os.path.basename(path):
+        raise Error("cannot write it: it names a folder", Location(path or "''"))
+    if not os.path.isdir(os.path.dirname(path) or "."):
+        raise Error("cannot write it: its folder does not exist", Location(path))
+
+
 def write_whole(path: str, content: str | bytes) -> None:
     """Write all of `content` or leave the file as it was. `-` is standard output."""
     data = content.encode() if isinstance(content, str) else content
     if path == STANDARD_STREAM:
+        if isinstance(content, bytes) and sys.stdout.isatty():
+            raise Error("the output is binary; name a file with -o, or redirect it")
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
         return
+    check_writable(path)
     try:
         if os.path.exists(path) and not os.path.isfile(path):
             Path(path).write_bytes(data)  # A device or a pipe cannot be replaced.

@@ -1,0 +1,51 @@
+"""What the commands' parsers share."""
+
+import argparse
+from typing import Any, NoReturn, Protocol
+
+from tilehist.dialects.errors import Error
+from tilehist.targets import DEFAULT_TARGET, TARGETS
+
+
+class Parser(argparse.ArgumentParser):
+    """Prints examples as they are written, and reports a mistake like any other."""
+
+    def __init__(self, **settings: Any) -> None:
+        settings.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
+        # An abbreviation that works today would break when a later option shares it.
+        super().__init__(allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise Error(f"{message}; see `{self.prog} --help`")
+
+
+class Commands(Protocol):
+    """What `add_subparsers` returns."""
+
+    def add_parser(self, name: str, **settings: Any) -> argparse.ArgumentParser: ...
+
+
+def add_file(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="IR of any level; - is standard input")
+
+
+def add_inputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        metavar="INPUT",
+        nargs="*",
+        default=[],
+        help="one per argument: a .npy file, FILE.npz:MEMBER, CSV or text, raw binary, or numbers "
+        "such as 5 or 0x12,0x34; raw:FILE and text:FILE force a format",
+    )
+
+
+def add_target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--target",
+        metavar="T",
+        help=f"{', '.join(TARGETS)} (default: {DEFAULT_TARGET}, or the target of lowered IR)",
+    )
+    parser.add_argument(
+        "--cpu", metavar="NAME", help="the CPU to compile for, such as x86-64-v3 or neoverse-v2"
+    )

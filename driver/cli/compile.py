@@ -1,0 +1,68 @@
+"""`tilehist compile`: lower a file for a target, and write one of its outputs."""
+
+import argparse
+import sys
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tilehist import pipeline
+from tilehist.cli.arguments import Commands, add_file, add_target
+from tilehist.cli.loading import load_module, target_for
+from tilehist.files import STANDARD_STREAM, write_whole
+from tilehist.source import to_text
+from tilehist.targets.base import Options
+
+_EXAMPLES = """\
+examples:
+  tilehist compile histogram.mlir --target scalar --emit ir
+  tilehist compile histogram.mlir --target sve2 --emit obj -o histogram.o"""
+
+
+def add_commands(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "compile",
+        help="lower IR for a target, and write IR, assembly, an object or source",
+        description="Lowers FILE for a target, and writes one of the target's outputs.",
+        epilog=_EXAMPLES,
+    )
+    add_file(parser)
+    add_target(parser)
+    parser.add_argument(
+        "--emit",
+        metavar="KIND",
+        default="ir",
+        help="ir (the default), llvm, asm, obj, header, bin or cpp; see `tilehist targets`",
+    )
+    parser.add_argument(
+        "-o", "--output", metavar="OUT", default=STANDARD_STREAM, help="default: standard output"
+    )
+    parser.add_argument(
+        "--show-encoding", action="store_true", help="asm: put each instruction's bits beside it"
+    )
+    parser.add_argument(
+        "--expand-blocks",
+        action="store_true",
+        help="linx asm: print each tile op as its block of instructions",
+    )
+    parser.add_argument(
+        "--print-after-all",
+        action="store_true",
+        help="write the IR after each pass to standard error",
+    )
+    parser.set_defaults(handler=compile_file)
+
+
+def compile_file(args: argparse.Namespace) -> int:
+    options = Options(
+        cpu=args.cpu, show_encoding=args.show_encoding, expand_blocks=args.expand_blocks
+    )
+    module = load_module(args.file)
+    target = target_for(module, args.target)
+    pipeline.check_output(target, args.emit)
+    pipeline.lower(module, target, options, _print_after if args.print_after_all else None)
+    write_whole(args.output, pipeline.emit(module, target, args.emit, options))
+    return 0
+
+
+def _print_after(step: str, module: ModuleOp) -> None:
+    print(f"// ----- IR after {step} -----\n{to_text(module)}", file=sys.stderr)

@@ -1,0 +1,65 @@
+"""From the INPUTs of a command line to a function's arguments."""
+
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+
+from tilehist.backends.call import Array
+from tilehist.binding import InputError
+from tilehist.datafiles import Extents, name_of, read_array, reads_standard_input
+from tilehist.dialects.elements import ELEMENTS, Element, unsigned
+from tilehist.dialects.errors import Error, Location
+from tilehist.dialects.signature import IndexPort, Port
+from tilehist.dialects.types import bits_of
+from tilehist.program import Function
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What one argument takes."""
+
+    description: str
+    element: Element
+    shape: Extents
+
+
+def wanted_by(function: Function, definition: FuncOp) -> tuple[Wanted, ...]:
+    if function.signature is not None:
+        return tuple(map(_wanted_by_port, function.signature.arguments))
+    assert function.handwritten is not None
+    return tuple(
+        Wanted(str(kind), unsigned(max(8, bits_of(kind))), function.handwritten.shape_of(kind))
+        for kind in definition.function_type.inputs
+    )
+
+
+def read_inputs(wanted: Sequence[Wanted], specs: Sequence[str]) -> list[Array]:
+    if len(specs) != len(wanted):
+        listed = "; ".join(argument.description for argument in wanted)
+        raise Error(f"expected {len(wanted)} input(s) ({listed}), found {len(specs)}")
+    pairs = zip(specs, wanted, strict=True)
+    return [read_array(spec, argument.element, argument.shape) for spec, argument in pairs]
+
+
+def check_one_standard_input(*specs: str) -> None:
+    if sum(map(reads_standard_input, specs)) > 1:
+        raise Error("standard input (-) can be read only once")
+
+
+@contextmanager
+def naming_inputs(specs: Sequence[str]) -> Generator[None]:
+    """Make the refusal of an input name its file."""
+    try:
+        yield
+    except InputError as error:
+        raise Error(error.message, Location(name_of(specs[error.position]))) from None
+
+
+def _wanted_by_port(port: Port) -> Wanted:
+    if isinstance(port, IndexPort):
+        return Wanted(str(port), ELEMENTS["si64"], ())
+    shape = tuple(size if isinstance(size, int) else None for size in port.shape.sizes[:2])
+    spelled = "x".join("?" if size is None else str(size) for size in shape)
+    return Wanted(f"{port.name}: {spelled}x{port.element}", port.element, shape)

@@ -1,0 +1,41 @@
+"""Where a run's results go: files, a pipe, or a terminal."""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Sequence
+
+from tilehist.cli import chart, plot
+from tilehist.cli.meaning import Result
+from tilehist.datafiles.writing import check_holds, encode, lines_of
+from tilehist.files import check_writable, write_whole
+
+__all__ = ["Result", "check_destinations", "present"]
+
+
+def check_destinations(args: argparse.Namespace, results: int) -> None:
+    """Refuse `-o` and `--plot` before the run, which may be long."""
+    if args.output is not None:
+        check_holds(args.output, results)
+        check_writable(args.output)
+    if args.plot is not None:
+        plot.check_possible(args.plot)
+        check_writable(args.plot)
+
+
+def present(args: argparse.Namespace, title: str, results: Sequence[Result]) -> None:
+    files: dict[str, str | bytes] = {}
+    if args.output is not None:
+        files[args.output] = encode(args.output, {r.name: r.values for r in results})
+    if args.plot is not None:
+        files[args.plot] = plot.draw(args.plot, title, results)
+    for path, content in files.items():
+        write_whole(path, content)
+
+    if sys.stdout.isatty():
+        width = shutil.get_terminal_size().columns
+        print(chart.summary(title, results, width, sys.stdout.encoding))
+    elif args.output is None:
+        for position, result in enumerate(results):
+            sys.stdout.write("\n" if position else "")
+            sys.stdout.writelines(lines_of(result.values, " "))

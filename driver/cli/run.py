@@ -1,0 +1,78 @@
+"""`tilehist run`: one function, on one engine, on the user's data."""
+
+import argparse
+
+from tilehist.cli.arguments import Commands, add_file, add_inputs, add_target
+from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
+from tilehist.cli.loading import load_module, target_for
+from tilehist.cli.meaning import explain_results
+from tilehist.cli.results import check_destinations, present
+from tilehist.cli.watching import watching
+from tilehist.dialects.errors import Error
+from tilehist.dialects.verification import entry_points
+from tilehist.program import Function, choose_function, entry_names
+from tilehist.targets.base import Options
+
+_DESCRIPTION = """\
+Runs a function of FILE: natively where this machine can run the target, and otherwise in the
+interpreter. A terminal gets a summary with a chart, and a pipe gets plain values, a row a line."""
+
+_EXAMPLES = """\
+examples:
+  tilehist run top_byte.mlir keys.npy --plot keys.png
+  tilehist run second_digit.mlir keys.csv 0x12,0x34 --target sve2 --vector-bits 512 -o counts.npy"""
+
+
+def add_commands(commands: Commands) -> None:
+    parser = commands.add_parser(
+        "run", help="run a function on data files", description=_DESCRIPTION, epilog=_EXAMPLES
+    )
+    add_file(parser)
+    add_inputs(parser)
+    add_target(parser)
+    parser.add_argument("--function", metavar="NAME", help="which function, if FILE has several")
+    parser.add_argument("--interpret", action="store_true", help="always interpret the lowered IR")
+    parser.add_argument(
+        "--vector-bits", metavar="N", type=int, help="sve2: the vector length, 128 to 2048"
+    )
+    parser.add_argument("--qemu", action="store_true", help="sve2: run the real object under QEMU")
+    parser.add_argument(
+        "--cores", metavar="N", type=int, default=1, help="ascend: how many cores share the rows"
+    )
+    parser.add_argument(
+        "--profile",
+        action="store_true",
+        help="interpret, and write how often each kind of op ran to standard error",
+    )
+    parser.add_argument("--plot", metavar="OUT.png", help="draw the results; needs matplotlib")
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT.npy",
+        help="save the result as .npy, .csv, .tsv, .txt or .bin; several results need .npz",
+    )
+    parser.set_defaults(handler=run_file)
+
+
+def run_file(args: argparse.Namespace) -> int:
+    check_one_standard_input(args.file, *args.inputs)
+    if args.qemu and args.interpret:
+        raise Error("give only one of --qemu and --interpret")
+    options = Options(
+        interpret=args.interpret or args.profile,
+        cpu=args.cpu,
+        vector_bits=args.vector_bits,
+        qemu=args.qemu and not args.profile,
+        cores=args.cores,
+    )
+    module = load_module(args.file)
+    name = choose_function(entry_names(module), args.function and args.function.removeprefix("@"))
+    definition, target = entry_points(module)[name], target_for(module, args.target)
+    with watching(args.profile) as monitor, naming_inputs(args.inputs):
+        function = Function(module, name, target, options, monitor)
+        check_destinations(args, len(function.signature.results) if function.signature else 1)
+        inputs = read_inputs(wanted_by(function, definition), args.inputs)
+        arrays = function.run(inputs)
+    results = explain_results(definition, function.signature, inputs, arrays)
+    present(args, f"@{name} on {function.how}", results)
+    return 0

@@ -1,0 +1,180 @@
+"""Tables of numbers in CSV or plain text."""
+
+import codecs
+import csv
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from tilehist.arrays import dtype_of_element
+from tilehist.backends.call import Array
+from tilehist.datafiles import numbers
+from tilehist.datafiles.binary import Extents
+from tilehist.dialects.elements import Element, Kind
+from tilehist.dialects.errors import Error, Location
+from tilehist.files import decode, normalize_newlines
+
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]")
+_COMMENT = re.compile(r"(^|\s)(#(?=\s|$)|//).*|^\s*#(?!N/A|[A-Z/0]+[!?]|#+$).*")
+_QUOTED = re.compile(r'"[^"]*"')
+_MISSING = re.compile(r"n/?a|null|none|#.*|[-?.]+", re.IGNORECASE)
+_LONGEST_CELL_SHOWN = 40
+
+
+@dataclass(frozen=True)
+class _Row:
+    line: int
+    text: str
+    cells: list[str]
+
+    def place(self, name: str, position: int) -> Location:
+        """Where the cell at `position` starts, or for an empty cell where the one before ends."""
+        start = end = 0
+        for cell in self.cells[: position + 1]:
+            start = max(end, self.text.find(cell, end))
+            end = start + len(cell)
+        return Location(name, self.line, start + 1, self.text)
+
+
+def starts_like_text(start: bytes) -> bool:
+    utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = decode(start) if utf16 else start.decode("utf-8-sig", errors="replace")
+    mostly_ascii = len(text.encode("ascii", errors="ignore")) > 0.7 * len(text)
+    return mostly_ascii and not _CONTROL.search(text)
+
+
+def read_table(text: str, name: str, element: Element, shape: Extents) -> Array:
+    """A row for each line. A single line or column is a vector, unless `shape` says otherwise."""
+    text = normalize_newlines(text).rstrip("\x1a")
+    if _CONTROL.search(text):
+        raise Error("found binary data; expected text", Location(name))
+    lines = [
+        (number, _COMMENT.sub("", line) if "#" in line or "//" in line else line)
+        for number, line in enumerate(text.split("\n"), 1)
+    ]
+    separator = _separator([line for _, line in lines if line.strip()])
+    rows = [row for number, line in lines if any((row := _split(number, line, separator)).cells)]
+    headings = _count_headings(rows)
+    if headings == len(rows):
+        raise Error(f"found no row of numbers; expected {element.numpy_name}", Location(name))
+    columns = _data_columns(rows[headings:], rows[headings - 1] if headings else None, name)
+    table = _convert(rows[headings:], columns, name, element, separator)
+    if headings:
+        note = f"skipped {headings} line(s) of headings above line {rows[headings].line}"
+        print(Location(name).report("note", note), file=sys.stderr)
+    if table.size == 1 and not shape:
+        return table.reshape(())
+    is_vector = 1 in table.shape and table.shape[:1] != shape[:1]
+    return table.reshape(-1) if is_vector or (len(shape) == 1 and 1 in table.shape) else table
+
+
+def _separator(lines: list[str]) -> str | None:
+    """What parts the cells of the last lines, which no title can mislead. None is spaces."""
+    if lines and (declared := re.fullmatch(r'"?sep=(.)"?', lines[0])):
+        return declared[1]
+    data = [line for line in lines[-20:] if re.match(r"[\W_]*(\d|nan\b|inf\b)", line, re.I)]
+    sample = _QUOTED.sub("0", "\n".join(line.strip() for line in data))
+    for separator in ";|":
+        if separator in sample:
+            return separator
+    if re.search(r"[^,\s] *\t\s*[^,\s]", sample):
+        return "\t"
+    # In `1,5 2,25` the commas are decimal marks.
+    return "," if "," in sample and not re.search(r",\d+ +[-+]?\d+,\d", sample) else None
+
+
+def _split(number: int, line: str, separator: str | None) -> _Row:
+    if separator is None:
+        cells = (
+            re.findall(r'"[^"]*"|[^ \t\f\v]+', line)
+            if not line.isascii() or '"' in line
+            else line.split()
+        )
+    else:
+        cells = line.split(separator)
+        if '"' in line:
+            with suppress(csv.Error):
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return _Row(number, line, [cell.strip().strip('"').strip() for cell in cells])
+
+
+def _count_headings(rows: list[_Row]) -> int:
+    """How many rows at the top are titles and headers. A row of data with a typo is not one."""
+    width = sum(map(bool, rows[-1].cells)) if rows else 0
+    for position, row in enumerate(rows):
+        filled = [cell for cell in row.cells if cell]
+        numeric = [numbers.is_number(cell) or _MISSING.fullmatch(cell) for cell in filled[:1000]]
+        wordy = not re.match(r"[-+.]?\d", filled[0]) or re.match(r"\d{4}-\d\d-|\d+\w* \w", row.text)
+        if all(numeric):
+            if not _is_index_header(row, rows[position + 1 :]):
+                return position
+        elif not wordy or (any(numeric) and len(filled) == width):
+            return position
+    return len(rows)
+
+
+def _is_index_header(header: _Row, rows: list[_Row]) -> bool:
+    """Whether this heads a data frame: an empty corner, above a column that numbers the rows."""
+    if header.cells[0] or not rows:
+        return False
+    return any(
+        all(row.cells[0] == str(number) for number, row in enumerate(rows, first))
+        for first in (0, 1)
+    )
+
+
+def _data_columns(rows: list[_Row], header: _Row | None, name: str) -> slice:
+    """The columns without those that are empty at either side, or that number the rows."""
+    start = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
+    if header and len(header.cells) == len(rows[0].cells) > 1 and _is_index_header(header, rows):
+        start = 1
+    ends = [
+        len(row.cells) - next(i for i, c in enumerate(reversed(row.cells)) if c) for row in rows
+    ]
+    for row, end in zip(rows, ends, strict=True):
+        if end != ends[0]:
+            raise Error(
+                f"found {end - start} value(s) in this row; "
+                f"expected {ends[0] - start}, as in line {rows[0].line}",
+                row.place(name, min(end - 1, ends[0])),
+            )
+    return slice(start, ends[0])
+
+
+def _convert(
+    rows: list[_Row], columns: slice, name: str, element: Element, separator: str | None
+) -> Array:
+    dtype, is_float = dtype_of_element(element), element.kind is Kind.FLOAT
+    if element.name == "bf16" and dtype == np.uint16:
+        raise Error("reading text as bfloat16 needs the package ml_dtypes", Location(name))
+    cells = [cell for row in rows for cell in row.cells[columns]]
+    width = len(cells) // len(rows)
+
+    def refusal(position: int, problem: str) -> Error:
+        row, cell = rows[position // width], cells[position][:_LONGEST_CELL_SHOWN]
+        message = f"{cell!r} {problem}" if cell else "a cell is empty; expected a number"
+        return Error(message, row.place(name, columns.start + position % width))
+
+    def carefully() -> Iterator[int | float]:
+        mark = numbers.decimal_mark(cells) or ("." if separator == "," and not is_float else None)
+        for position, cell in enumerate(cells):
+            try:
+                yield numbers.parse(cell, element, mark)
+            except numbers.BadNumber as problem:
+                raise refusal(position, str(problem)) from None
+
+    wide = np.dtype(np.float64) if is_float else dtype
+    try:
+        values = np.array(list(map(float if is_float else int, cells)), wide)
+    except (ValueError, OverflowError):
+        values = np.array(list(carefully()), wide)
+    with np.errstate(over="ignore"):
+        values = values.astype(dtype)
+    for position in np.flatnonzero(np.isinf(values)).tolist():
+        if "inf" not in cells[position].lower():
+            raise refusal(position, f"does not fit {element.numpy_name}")
+    return values.reshape(len(rows), width)
