@@ -1,11 +1,20 @@
-"""How every command ends: a clear message and a status, never a traceback."""
+"""How every command starts, and how it ends: a clear message and a status, never a traceback."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
 from collections.abc import Callable
 
 from tilehist.dialects.errors import Error
+
+
+def start_quickly() -> None:
+    """Spare a process that is ours alone the work that a short command has no use for."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread per core.
+    gc.set_threshold(200_000)  # What imports allocate is never garbage.
+    atexit.register(gc.freeze)
 
 
 def describe(error: Error, command: str) -> str:

@@ -7,7 +7,7 @@ from importlib import import_module
 
 import tilehist
 from tilehist.cli.arguments import Parser
-from tilehist.console import run_command
+from tilehist.console import run_command, start_quickly
 
 _MODULE_OF_COMMAND = {
     "compile": "compile",
@@ -26,6 +26,8 @@ examples:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        start_quickly()
     words = list(sys.argv[1:] if arguments is None else arguments)
 
     def body() -> int:

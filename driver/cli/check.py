@@ -192,7 +192,7 @@ def _first_difference(expected: Result, found: Array) -> str | None:
     differs = wanted.view(bits) != found.view(bits)
     if not differs.any():
         return None
-    place = np.unravel_index(differs.argmax(), differs.shape)
+    place = tuple(np.argwhere(differs)[0].tolist())
     row, column = ", ".join(map(str, place[:-1])), "column" if expected.counts is None else "bin"
     return (
         f"{expected.name}, row {row}, {column} {place[-1]} is {found[place]}, "

@@ -103,7 +103,7 @@ def _read_header(
 ) -> tuple[tuple[int, ...], bool, np.dtype[Any], int]:
     """The shape, whether it is in Fortran order, the type, and where the data starts."""
     stream = BytesIO(content[:_LONGEST_HEADER])
-    if content[: len(NPY_MAGIC)] != NPY_MAGIC:
+    if not stream.getvalue().startswith(NPY_MAGIC):
         raise Error("it is not a .npy file: it does not start as one does", Location(name))
     try:
         first_version = npy.read_magic(stream) == (1, 0)
