@@ -23,10 +23,12 @@ class Cpu:
     architecture: str
     features: frozenset[str]
     tune: str = "generic"
+    always_linux: bool = False
+    """Whether code is for Linux even where this machine has the architecture and another system."""
 
     @property
     def triple(self) -> str:
-        if self.architecture == this_architecture():
+        if self.architecture == this_architecture() and not self.always_linux:
             return binding.process_triple()
         return f"{self.architecture}-unknown-linux-gnu"
 

@@ -44,12 +44,17 @@ def required_features(module: ModuleOp) -> frozenset[str]:
     return frozenset[str]().union(*needs)
 
 
-def export(module: ModuleOp, cpu: Cpu, public: Mapping[str, str] | None = None) -> str:
+def export(
+    module: ModuleOp,
+    cpu: Cpu,
+    public: Mapping[str, str] | None = None,
+    preceded_by: Mapping[str, str] | None = None,
+) -> str:
     """
     The module as LLVM text. Its functions carry the attribute group `#0`.
 
     `public` gives the symbol for each function to export; by default, every entry point under
-    its own name.
+    its own name. These come first. `preceded_by` gives text to put just before a function.
     """
     if public is None:
         public = {name: symbol_of(function) for name, function in entry_points(module).items()}
@@ -68,11 +73,12 @@ def export(module: ModuleOp, cpu: Cpu, public: Mapping[str, str] | None = None) 
         "no-builtin-memmove": "",
     }
     group = " ".join(f'"{key}"="{value}"' for key, value in attributes.items())
-    parts = [
-        f'target triple = "{cpu.triple}"',
-        *(Writer(symbols).function(f, name in public) for name, f in functions.items()),
-        f"attributes #0 = {{ nounwind {group} }}",
-    ]
+    parts = [f'target triple = "{cpu.triple}"']
+    for name in sorted(functions, key=lambda name: name not in public):
+        if preceded_by and name in preceded_by:
+            parts.append(preceded_by[name])
+        parts.append(Writer(symbols).function(functions[name], name in public))
+    parts.append(f"attributes #0 = {{ nounwind {group} }}")
     return "\n\n".join(parts) + "\n"
 
 

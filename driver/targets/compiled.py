@@ -1,14 +1,15 @@
 """What the targets that go through LLVM have in common."""
 
 from abc import ABC
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.llvm import outputs
 from tilehist.backends.llvm.cpus import Cpu, find_cpu
-from tilehist.backends.llvm.exporter import export, required_features
+from tilehist.backends.llvm.exporter import required_features
 from tilehist.backends.llvm.native import NativeFunction
 from tilehist.targets.base import Emitter, Engine, Options, Target
 
@@ -17,8 +18,25 @@ class CompiledTarget(Target, ABC):
     def cpu(self, options: Options) -> Cpu:
         return find_cpu(options.cpu)
 
+    def output_cpu(self, options: Options) -> Cpu:
+        """The CPU for code that is written out, not run."""
+        return self.cpu(options)
+
     def outputs(self) -> Mapping[str, Emitter]:
-        return {"llvm": lambda module, options: export(module, self.cpu(options))}
+        def for_cpu(write: Callable[[ModuleOp, Cpu], str | bytes]) -> Emitter:
+            return lambda module, options: write(module, self.output_cpu(options))
+
+        def assembly(module: ModuleOp, options: Options) -> str:
+            write = outputs.assembly_with_encodings if options.show_encoding else outputs.assembly
+            return write(module, self.output_cpu(options))
+
+        return {
+            "llvm": for_cpu(outputs.llvm_text),
+            "asm": assembly,
+            "obj": for_cpu(outputs.object_file),
+            "header": for_cpu(outputs.c_header),
+            "bin": for_cpu(outputs.raw_image),
+        }
 
     def runs_natively(self, module: ModuleOp, options: Options) -> bool:
         cpu = self.cpu(options)

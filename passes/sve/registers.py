@@ -1,0 +1,48 @@
+"""The `sve` ops, and whole-register loads and masks, for the builder."""
+
+from tilehist.dialects import sve
+from tilehist.dialects.sve import SEGMENT_BYTES
+from tilehist.passes.builder import INDEX, Buffer, Operand, Value, first_lanes, result, vscale
+
+
+def vector_bytes() -> Value:
+    return (vscale() * SEGMENT_BYTES).named("vector_bytes")
+
+
+def first_bytes(count: Operand) -> Value:
+    return first_lanes(count, SEGMENT_BYTES, scalable=True)
+
+
+def load_registers(source: Buffer, count: int, limit: Value | None = None) -> list[Value]:
+    """Consecutive registers. Elements from `limit` on are not read, and come as zeros."""
+    lanes = SEGMENT_BYTES // source.element_bytes
+    stride = vscale() * lanes
+    starts = [stride * number for number in range(count)]
+    if limit is None:
+        return [source.load(start, lanes, scalable=True) for start in starts]
+    masks = (first_lanes(limit - start, lanes, scalable=True) for start in starts)
+    return list(map(source.load_masked, starts, masks))
+
+
+def histseg(bins: Value, data: Value) -> Value:
+    return result(sve.HistSegOp([bins.ssa, data.ssa], sve.BYTES))
+
+
+def even_lanes(first: Value, second: Value) -> Value:
+    return result(sve.UnzipEvenOp([first.ssa, second.ssa], first.type))
+
+
+def odd_lanes(first: Value, second: Value) -> Value:
+    return result(sve.UnzipOddOp([first.ssa, second.ssa], first.type))
+
+
+def add_even_bytes(wide: Value, narrow: Value) -> Value:
+    return result(sve.AddWideEvenOp([wide.ssa, narrow.ssa], sve.HALFWORDS))
+
+
+def add_odd_bytes(wide: Value, narrow: Value) -> Value:
+    return result(sve.AddWideOddOp([wide.ssa, narrow.ssa], sve.HALFWORDS))
+
+
+def count_active(mask: Value) -> Value:
+    return result(sve.CountActiveOp([mask.ssa], INDEX))
