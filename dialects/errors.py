@@ -68,6 +68,10 @@ class Error(ValueError):
     def __str__(self) -> str:
         return self.location.report("error", self.message) if self.location else self.message
 
+    def __reduce__(self) -> tuple[type[Error], tuple[str, Location | None]]:
+        # A worker process sends its errors pickled; what subclasses add does not travel.
+        return Error, (self.message, self.location)
+
     def with_hint(self, hint: str) -> Self:
         self.message += f"; {hint}"
         return self

@@ -9,6 +9,7 @@ meaning in the attribute `tilehist.signature`, so that it runs on the same input
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
@@ -26,6 +27,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
+from tilehist.dialects import limits
 from tilehist.dialects.elements import ELEMENTS, Element
 from tilehist.dialects.errors import Error
 from tilehist.dialects.hist.shapes import Requirement, Shape, Size
@@ -136,6 +138,10 @@ class Signature:
             small, large = resolve(requirement.small, sizes), resolve(requirement.large, sizes)
             if small > large:
                 raise Error(requirement.explain(small, large))
+        for port in self.results:
+            rows, cols, valid_rows, valid_cols = port.extents(sizes)
+            if valid_rows > rows or valid_cols > cols:
+                raise Error(f"the valid region of {port.name} exceeds its storage")
 
     def attach(self, function: FuncOp) -> None:
         """Store this on `function`, in builtin attributes only, which any MLIR tool accepts."""
@@ -175,7 +181,7 @@ _PAIR = rf"\[{_SIZE}, {_SIZE}\]"
 _TILE = re.compile(rf"([A-Za-z]\w*): ({'|'.join(ELEMENTS)}){_PAIR}(?: valid {_PAIR})?", re.ASCII)
 _INDEX = re.compile(r"([A-Za-z]\w*): index", re.ASCII)
 _REQUIREMENT = re.compile(rf"{_SIZE} <= {_SIZE}: (.*)", re.ASCII)
-_SCRATCH = re.compile(r"(\d+) \* \(([\w.* ]+) / ([1-9]\d*) \+ (\d+)\)", re.ASCII)
+_SCRATCH = re.compile(r"(\d+) \* \(([\w.* ]{1,400}) / ([1-9]\d*) \+ (\d+)\)", re.ASCII)
 
 
 def _fields(pattern: re.Pattern[str], text: str) -> Sequence[str]:
@@ -184,8 +190,14 @@ def _fields(pattern: re.Pattern[str], text: str) -> Sequence[str]:
     return [field for field in match.groups() if field is not None]
 
 
+def _number(text: str) -> int:
+    if (number := int(text)) >> 63:
+        raise ValueError(f"{text} is too large for a size")
+    return number
+
+
 def _size(text: str) -> Size:
-    return int(text) if text.isdigit() else text
+    return _number(text) if text.isdigit() else text
 
 
 def _tile_port(text: str) -> TilePort:
@@ -205,7 +217,7 @@ def _requirement(text: str) -> Requirement:
 def _scratch(text: str) -> Scratch:
     item_bytes, product, divisor, extra = _fields(_SCRATCH, text)
     factors = tuple(map(_size, product.split(" * ")))
-    return Scratch(int(item_bytes), factors, int(divisor), int(extra))
+    return Scratch(_number(item_bytes), factors, _number(divisor), _number(extra))
 
 
 def _parse(attribute: Attribute) -> Signature:
@@ -222,22 +234,39 @@ def _parse(attribute: Attribute) -> Signature:
         tuple(map(_requirement, entries["requires"])),
         tuple(map(_scratch, entries["scratch"])),
     )
+    _check_sizes(signature)
+    _check_ports(signature)
+    return signature
+
+
+def _check_sizes(signature: Signature) -> None:
+    """Each run-time size comes from one extent of one argument."""
     used = [
         *(size for port in signature.results for size in port.shape.sizes),
         *(size for rule in signature.requirements for size in (rule.small, rule.large)),
         *(size for piece in signature.scratch for size in piece.factors),
     ]
-    passed = signature.run_time_sizes
-    for size in used:
-        if isinstance(size, str) and size not in passed:
-            raise ValueError(f"no argument gives the size '{size}'")
-    names = [port.name for port in (*signature.arguments, *signature.results)]
-    if len(set(names)) < len(names):
+    given = Counter[Size]()
+    for port in signature.arguments:
+        if isinstance(port, IndexPort):
+            given[port.name] += 1
+        else:
+            given.update({port.shape.rows, port.shape.valid_rows})
+            given.update({port.shape.cols, port.shape.valid_cols})
+    for size in (*given, *used):
+        if isinstance(size, str) and given[size] != 1:
+            raise ValueError(f"one argument must give the size '{size}', found {given[size]}")
+
+
+def _check_ports(signature: Signature) -> None:
+    ports = (*signature.arguments, *signature.results)
+    if len({port.name for port in ports}) < len(ports):
         raise ValueError("two of its arguments or results have one name")
-    for port in (*signature.arguments, *signature.results):
+    for port in ports:
         if isinstance(port, TilePort):
             rows, cols, valid_rows, valid_cols = port.shape.sizes
             for stored, valid in ((rows, valid_rows), (cols, valid_cols)):
                 if isinstance(stored, int) and isinstance(valid, int) and valid > stored:
                     raise ValueError(f"the valid region of {port.name} exceeds its storage")
-    return signature
+            if any(isinstance(n, int) and n > limits.TILE_ELEMENTS for n in port.shape.sizes):
+                raise ValueError(f"a tile holds at most {limits.TILE_ELEMENTS:,} elements")

@@ -34,6 +34,8 @@ def check_runnable(function: FuncOp) -> None:
     """Raise an `Error` at the first op of a lowered function that lies outside the subset."""
     if not function.body.blocks:
         raise Error(f"the function {function.sym_name.data!r} has no body", function)
+    if len(function.args) > limits.PARAMETERS:
+        raise Error(f"a function has at most {limits.PARAMETERS:,} arguments", function)
     checked: set[Attribute] = set()
     ops = list(function.walk())
     for op in ops:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType
-from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects import hist
+from tilehist.dialects import hist, limits
+from tilehist.dialects.calls import functions_of, inline_calls
 from tilehist.dialects.errors import Error
 from tilehist.dialects.hist.shapes import Shape, Shapes
 from tilehist.dialects.signature import IndexPort, Port, Signature, TilePort
@@ -24,7 +25,7 @@ def is_tile_function(function: FuncOp) -> bool:
 
 @dataclass(frozen=True)
 class TileFunction:
-    """A verified straight line of tile ops."""
+    """A verified straight line of tile ops. If its source has calls, `function` is a copy."""
 
     function: FuncOp
     ops: list[hist.TileOp]
@@ -37,6 +38,7 @@ def analyze(function: FuncOp) -> TileFunction:
     """Infer every size in a tile function, and refuse what such a function may not hold."""
     if len(function.body.blocks) != 1:
         raise Error("a function of tiles needs a body of exactly one block", function)
+    function = _without_calls(function)
     *body, terminator = function.body.block.ops
     if not isinstance(terminator, ReturnOp):
         raise Error("a function of tiles must end in func.return", terminator)
@@ -51,10 +53,10 @@ def analyze(function: FuncOp) -> TileFunction:
                 ops.append(culprit)
             elif not _is_index_constant(culprit):
                 raise VerifyException(
-                    f"a function of tiles holds hist ops and index constants, found {culprit.name}"
+                    "a function of tiles holds only hist ops, index constants and calls"
                 )
     except VerifyException as error:
-        raise Error(str(error), culprit) from None
+        raise Error(f"{culprit.name}: {error}", culprit) from None
 
     results: list[TilePort] = []
     for position, value in enumerate(terminator.operands):
@@ -63,7 +65,19 @@ def analyze(function: FuncOp) -> TileFunction:
         shape = _written_shape(value, shapes)
         results.append(TilePort(f"result{position}", value.type.element, shape))
     signature = Signature(arguments, tuple(results), tuple(shapes.requirements))
+    if len(signature.parameters) >= limits.PARAMETERS:  # The scratch may need the last.
+        message = f"a function has fewer than {limits.PARAMETERS:,} tiles and run-time sizes"
+        raise Error(f"{message}, found {len(signature.parameters):,}", function)
     return TileFunction(function, ops, tuple(terminator.operands), shapes, signature)
+
+
+def _without_calls(function: FuncOp) -> FuncOp:
+    module = function.parent_op()
+    if module is None or not any(isinstance(op, CallOp) for op in function.body.ops):
+        return function
+    copy = function.clone()
+    inline_calls(copy, functions_of(module))
+    return copy
 
 
 def _is_index_constant(op: Operation) -> bool:
@@ -92,6 +106,14 @@ def _declare_arguments(function: FuncOp, shapes: Shapes) -> tuple[Port, ...]:
 def _written_shape(value: SSAValue, shapes: Shapes) -> Shape:
     """The value's shape, with the part that has a specified value as its valid region."""
     shape, op = shapes[value], value.owner
+    if not isinstance(op, hist.TileOp):
+        # An argument comes back as a copy, which stores no more than its type demands.
+        rows, cols = hist.tile_type(value).storage
+        return replace(
+            shape,
+            rows=shape.valid_rows if rows is None else rows,
+            cols=shape.valid_cols if cols is None else cols,
+        )
     if not isinstance(op, hist.HistogramOp):
         return shape
     if op.padding is None:
@@ -107,6 +129,10 @@ def wrapping_ops(function: TileFunction) -> list[tuple[hist.TileOp, int]]:
         count = None
         if isinstance(op, hist.HistogramOp):
             count = function.shapes[op.src].valid_cols
+            if op.lengths is not None and isinstance(count, int):
+                count = min(count, hist.element_of(op.lengths).all_ones)
+        elif isinstance(op, hist.CopyOp):
+            count = largest.get(op.src)
         elif isinstance(op, hist.AddOp) and op.lhs in largest and op.rhs in largest:
             count = largest[op.lhs] + largest[op.rhs]
         if isinstance(count, int):

@@ -187,6 +187,10 @@ class VScaleOp(PrimitiveOp):
 
     assembly_format = "attr-dict"
 
+    @property
+    def features(self) -> frozenset[str]:
+        return frozenset(["sve"])
+
 
 @irdl_op_definition
 class PrefetchOp(IRDLOperation):

@@ -1,14 +1,14 @@
 """Verifying a module with one located error, and the checks that xDSL leaves out."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from xdsl.dialects.builtin import ModuleOp, StringAttr
+from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, Region, SSAValue
 from xdsl.traits import IsTerminator, NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects import limits
+from tilehist.dialects.calls import Functions, check_depth, check_inlined_size, functions_of
 from tilehist.dialects.errors import Error
 from tilehist.dialects.hist import TileOp
 from tilehist.dialects.signature import Signature
@@ -23,39 +23,49 @@ def lowered_for(module: ModuleOp) -> str | None:
     return target.data if isinstance(target, StringAttr) else None
 
 
-def functions_of(module: ModuleOp) -> dict[str, FuncOp]:
-    return {op.sym_name.data: op for op in module.ops if isinstance(op, FuncOp)}
-
-
 def entry_points(module: ModuleOp) -> dict[str, FuncOp]:
     """The functions that a user can call: those with a body that are not private."""
+    private = StringAttr("private")
     return {
         name: function
         for name, function in functions_of(module).items()
-        if function.body.blocks and function.sym_visibility != StringAttr("private")
+        if function.body.blocks and function.sym_visibility != private
     }
 
 
 def verify(module: ModuleOp) -> None:
     """Raise an `Error` at the first op that breaks a rule."""
-    _check_unique_names(module)
+    _check_outline(module)
     functions = functions_of(module)
+    tile_functions = set(filter(is_tile_function, functions.values()))
     for op in _checking_definitions(module.body, set()):
         _verify_op(op, functions)
+        _check_level(op, functions, tile_functions)
     _verify_op(module, functions)
+    check_calls(functions)
     for function in functions.values():
-        if is_tile_function(function):
+        if function in tile_functions:
             analyze(function)
         else:
             Signature.attached_to(function)
-    _check_call_depth(functions)
 
 
-def _verify_op(op: Operation, functions: dict[str, FuncOp]) -> None:
-    if isinstance(op, TileOp):
-        parent = op.parent_op()
-        if not isinstance(parent, FuncOp) or not is_tile_function(parent):
-            raise Error(f"{op.name} must stand directly in a function of tiles", op)
+def check_calls(functions: Functions) -> None:
+    check_depth(functions)
+    check_inlined_size(filter(is_tile_function, functions.values()), functions)
+
+
+def _check_level(op: Operation, functions: Functions, tile_functions: Collection[FuncOp]) -> None:
+    """Tile ops stay in functions of tiles, and calls stay within their level."""
+    if isinstance(op, TileOp) and op.parent_op() not in tile_functions:
+        raise Error(f"{op.name} must stand directly in a top-level function of tiles", op)
+    if isinstance(op, CallOp):
+        callee = functions[op.callee.string_value()]
+        if (callee in tile_functions) != (op.parent_op() in tile_functions):
+            raise Error("a function of tiles can call, and be called by, only its own kind", op)
+
+
+def _verify_op(op: Operation, functions: Functions) -> None:
     try:
         if isinstance(op, CallOp):
             _verify_call(op, functions)
@@ -66,18 +76,19 @@ def _verify_op(op: Operation, functions: dict[str, FuncOp]) -> None:
         # xDSL explains a constraint over several lines; the first and last say what matters.
         first, *rest = [line.strip() for line in str(error).splitlines() if line.strip()] or [""]
         raise Error(" ".join([f"{op.name}: {first}", *rest[-1:]]), op) from None
-    except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
-        if isinstance(error, Error):
-            raise
-        # Some stock verifiers assume more than they have checked.
+    except Error:
+        raise
+    except Exception as error:  # Some stock verifiers assume more than they have checked.
         raise Error(f"{op.name} is malformed", op) from error
 
 
-def _verify_call(call: CallOp, functions: dict[str, FuncOp]) -> None:
+def _verify_call(call: CallOp, functions: Functions) -> None:
     # xDSL's own check searches the module for every call, which is quadratic.
     callee = functions.get(call.callee.string_value())
     if callee is None:
         raise VerifyException(f"there is no function {call.callee}")
+    if call.regions or call.successors:
+        raise VerifyException("a call has no regions and no successors")
     expected = callee.function_type
     if (call.operand_types, call.result_types) != (expected.inputs.data, expected.outputs.data):
         raise VerifyException(f"{call.callee} has the type {expected}")
@@ -108,30 +119,16 @@ def _checking_definitions(region: Region, visible: set[SSAValue]) -> Iterator[Op
     visible.difference_update(defined)
 
 
-def _check_unique_names(module: ModuleOp) -> None:
+def _check_outline(module: ModuleOp) -> None:
+    """What must hold before the functions can even be listed. Generic IR may lack any of it."""
+    if len(module.regions) != 1 or len(module.regions[0].blocks) != 1:
+        raise Error("a module holds one region of one block", module)
     seen: set[str] = set()
     for op in module.ops:
-        name = op.properties.get("sym_name")
         if isinstance(op, FuncOp):
-            if not isinstance(name, StringAttr):
-                raise Error("a function needs a name", op)
+            name, kind = op.properties.get("sym_name"), op.properties.get("function_type")
+            if not (isinstance(name, StringAttr) and isinstance(kind, FunctionType)):
+                raise Error("a function needs a name and a type", op)
             if name.data in seen:
                 raise Error(f"the function name {name.data!r} is used twice", op)
             seen.add(name.data)
-
-
-def _check_call_depth(functions: dict[str, FuncOp]) -> None:
-    depths: dict[str, int] = {}
-
-    def depth(name: str, callers: int) -> int:
-        if name not in depths and callers <= limits.NESTING:
-            calls = (op for op in functions[name].walk() if isinstance(op, CallOp))
-            callees = {call.callee.string_value() for call in calls}
-            depths[name] = 1 + max((depth(callee, callers + 1) for callee in callees), default=0)
-        if callers + depths.get(name, 1) > limits.NESTING:
-            message = f"calls recurse, or nest more than {limits.NESTING} deep"
-            raise Error(message, functions[name])
-        return depths[name]
-
-    for name in functions:
-        depth(name, 0)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from tilehist.dialects import limits
 from tilehist.dialects.errors import Error
 from tilehist.dialects.hist.shapes import Size
 from tilehist.dialects.signature import SCRATCH_ALIGNMENT, IndexPort, Port, Signature, TilePort
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 class InputError(Error):
@@ -70,7 +73,11 @@ def check_memory(size: int) -> None:
 def _physical_memory() -> int:
     if not hasattr(os, "sysconf"):
         return limits.TILE_ELEMENTS
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    try:
+        return min(installed, int(_CONTAINER_LIMIT.read_text()))
+    except (OSError, ValueError):  # No container, or one whose limit is `max`.
+        return installed
 
 
 def _bind_input(port: Port, value: Any, sizes: dict[str, int], buffers: dict[str, Array]) -> None:
@@ -87,6 +94,8 @@ def _bind_input(port: Port, value: Any, sizes: dict[str, int], buffers: dict[str
     cols = _bind_extent(shape.cols, shape.valid_cols, matrix.shape[1], sizes)
     if rows is None or cols is None:
         raise Error(f"{port.name} has shape {array.shape}; expected {_expected(port)}")
+    if 0 in matrix.strides:  # A broadcast view can stand for more than any memory.
+        check_memory(matrix.nbytes)
 
     if isinstance(shape.cols, str) and shape.cols != shape.valid_cols and len(matrix) == rows > 0:
         # The stored columns are only a pitch, so a view can be read where it lies.
@@ -97,8 +106,9 @@ def _bind_input(port: Port, value: Any, sizes: dict[str, int], buffers: dict[str
         buffers[port.name] = np.ascontiguousarray(matrix).reshape(-1)
     else:
         check_memory(rows * cols * matrix.itemsize)
-        padding = [(0, rows - matrix.shape[0]), (0, cols - matrix.shape[1])]
-        buffers[port.name] = np.pad(matrix, padding).reshape(-1)
+        stored = np.zeros((rows, cols), matrix.dtype)
+        stored[: matrix.shape[0], : matrix.shape[1]] = matrix
+        buffers[port.name] = stored.reshape(-1)
 
 
 def _as_matrix(array: Array, port: TilePort) -> Array:

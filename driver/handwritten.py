@@ -43,11 +43,18 @@ class HandwrittenFunction:
                 raise Error(f"a value of type {kind} cannot be an input or a result", function)
         simple = not outputs and not any(map(as_vector, inputs))
         if simple and isinstance(target, CompiledTarget) and target.runs_natively(module, options):
-            self._native = NativeFunction(module, function, target.cpu(options))
+            try:
+                self._native = NativeFunction(module, function, target.cpu(options))
+            except Error as error:
+                raise error.with_hint("the interpreter may still run it") from None
 
     @property
     def how(self) -> str:
         return "interpreted" if self._native is None else "native"
+
+    @property
+    def argument_types(self) -> Sequence[Attribute]:
+        return self._function.function_type.inputs.data
 
     def shape_of(self, kind: Attribute) -> tuple[int | None, ...]:
         """The shape of the input for an argument of this type. None is any size."""
@@ -70,7 +77,7 @@ class HandwrittenFunction:
             except Error as error:
                 raise InputError(error.message, argument.index) from None
 
-        kinds = self._function.function_type.inputs
+        kinds = self.argument_types
         buffers = [array for array, kind in zip(arrays, kinds, strict=True) if as_memref(kind)]
         if self._native is not None:
             pairs = zip(arrays, kinds, strict=True)

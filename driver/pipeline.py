@@ -10,6 +10,7 @@ from tilehist.dialects import hist
 from tilehist.dialects.errors import Error, Location, Unsupported
 from tilehist.dialects.tile_function import analyze, is_tile_function, wrapping_ops
 from tilehist.dialects.verification import functions_of, lowered_for, verify
+from tilehist.passes.inline_tile_calls import InlineTileCallsPass, tile_calls
 from tilehist.source import to_text
 from tilehist.targets import DEFAULT_TARGET, TARGETS, find_target
 from tilehist.targets.base import Options, Target
@@ -41,8 +42,9 @@ def lower(
     after_pass: Callable[[str, ModuleOp], None] | None = None,
 ) -> None:
     """Run the target's passes on a verified module, in place."""
+    inlining = [InlineTileCallsPass()] if tile_calls(module) else []
     with naming_other_targets():
-        for step in target.pipeline(options):
+        for step in (*inlining, *target.pipeline(options)):
             step.apply(Context(), module)
             verify(module)
             if after_pass is not None:
@@ -64,7 +66,7 @@ def check_output(target: Target, kind: str) -> None:
 def wrap_warnings(module: ModuleOp) -> list[str]:
     """A located warning for each op whose static sizes let a count wrap."""
     functions = filter(is_tile_function, functions_of(module).values())
-    return [
+    warnings = [
         (Location.of(op) or Location("<module>")).report(
             "warning",
             f"a count can reach {count}, which wraps in {hist.element_of(op.results[0])}",
@@ -72,6 +74,7 @@ def wrap_warnings(module: ModuleOp) -> list[str]:
         for function in functions
         for op, count in wrapping_ops(analyze(function))
     ]
+    return list(dict.fromkeys(warnings))  # A called function is analysed once per call.
 
 
 @contextmanager

@@ -9,16 +9,20 @@ from functools import lru_cache
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import SSAValue
 
 from tilehist import source
+from tilehist.arrays import as_integer
 from tilehist.backends.call import Array, Call
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.backends.interpreter.tiles import tile_interpreter
-from tilehist.binding import bind, new_scratch, results_of
+from tilehist.backends.interpreter.tiles import peak_bytes, tile_interpreter
+from tilehist.binding import bind, check_memory, new_scratch, results_of
+from tilehist.dialects.calls import reachable_from
 from tilehist.dialects.errors import Error
 from tilehist.dialects.signature import Signature, TilePort
-from tilehist.dialects.tile_function import analyze, is_tile_function
-from tilehist.dialects.verification import entry_points
+from tilehist.dialects.tile_function import TileFunction, analyze, is_tile_function
+from tilehist.dialects.verification import entry_points, functions_of
 from tilehist.handwritten import HandwrittenFunction
 from tilehist.passes.specialize import specialize
 from tilehist.pipeline import choose_target, lower, naming_other_targets, wrap_warnings
@@ -45,6 +49,11 @@ def compile(
     `interpret` always interprets the lowered IR. `cpu` names the CPU to tune `host` code for.
     `vector_bits` and `qemu` concern `sve2`, and `cores` concerns `ascend`.
     """
+    for name, choice in (("target", target), ("cpu", "native" if cpu is None else cpu)):
+        if not isinstance(choice, str):  # pyright: ignore[reportUnnecessaryIsInstance]
+            raise Error(f"{name} must be a name, found {type(choice).__name__}")
+    vector_bits = None if vector_bits is None else as_integer(vector_bits, "vector_bits")
+    cores = as_integer(cores, "cores")
     options = Options(interpret=interpret, cpu=cpu, vector_bits=vector_bits, qemu=qemu, cores=cores)
     module = _read(text_or_path)
     for warning in wrap_warnings(module):
@@ -99,24 +108,27 @@ class Function:
         self._target, self._options, self._monitor = target, options, monitor or Monitor()
         self.engine: Engine | None = None
         self.handwritten: HandwrittenFunction | None = None
-        self._source = function = entry_points(module)[name]
+        self._source = function = functions_of(module)[name]
         self._for_sizes = lru_cache(_SHAPES_KEPT)(self._specialized)
 
         if target is None:
+            if not is_tile_function(function):
+                raise Error("the tile interpreter runs only functions of tiles", function)
             tiles = analyze(function)
             self.signature, self.how = tiles.signature, "tile, interpreted"
-            self.engine = Engine("interpreted", tile_interpreter(tiles, self._monitor))
+            self.engine = _tile_engine(tiles, self._monitor)
             return
         if is_tile_function(function):
             tiles = analyze(function)
+            self._source = tiles.function
             if target.needs_static_shapes and tiles.signature.run_time_sizes:
                 self.signature, self.how = tiles.signature, f"{target.name}, compiled per shape"
                 with naming_other_targets():
                     target.lowering(options).check_supported(tiles)
                 return
-            module = ModuleOp([function.clone()])
+            module = ModuleOp([tiles.function.clone()])
         else:
-            module = module.clone()
+            module = _copy_for(module, name)
         lower(module, target, options)
         function = entry_points(module)[name]
         self.signature = Signature.attached_to(function)
@@ -128,6 +140,12 @@ class Function:
             self.how = f"{target.name}, {self.engine.how}"
 
     def run(self, inputs: Sequence[Any]) -> list[Array]:
+        try:
+            return self._run(inputs)
+        except MemoryError:
+            raise Error("there is not enough memory for this call") from None
+
+    def _run(self, inputs: Sequence[Any]) -> list[Array]:
         if self.handwritten is not None:
             return self.handwritten.run(inputs)
         assert self.signature is not None
@@ -139,7 +157,8 @@ class Function:
         assert static.signature is not None
         assert static.engine is not None
         self.how = static.how
-        scratch = new_scratch(static.signature.scratch_bytes({}))
+        check_memory(scratch_bytes := static.signature.scratch_bytes({}))
+        scratch = new_scratch(scratch_bytes)
         tiles = (port.name for port in static.signature.parameters if isinstance(port, TilePort))
         buffers = dict(zip(tiles, call.buffers.values(), strict=True))
         static.engine.run(Call(static.signature, {}, buffers, scratch))
@@ -150,6 +169,26 @@ class Function:
         specialize(function, known)
         name = function.sym_name.data
         return Function(ModuleOp([function]), name, self._target, self._options, self._monitor)
+
+
+def _tile_engine(function: TileFunction, monitor: Monitor) -> Engine:
+    interpret = tile_interpreter(function, monitor)
+
+    def run(call: Call) -> None:
+        check_memory(peak_bytes(function, call.sizes))
+        interpret(call)
+
+    return Engine("interpreted", run)
+
+
+def _copy_for(module: ModuleOp, name: str) -> ModuleOp:
+    """A copy of a module, without the functions that the named one never reaches."""
+    needed = reachable_from(name, functions_of(module))
+    ops = [op for op in module.ops if not isinstance(op, FuncOp) or op.sym_name.data in needed]
+    values: dict[SSAValue, SSAValue] = {}
+    copy = ModuleOp([op.clone(values) for op in ops], dict(module.attributes))
+    copy.location = module.location
+    return copy
 
 
 def entry_names(module: ModuleOp) -> list[str]:

@@ -13,9 +13,17 @@ from tilehist.dialects.types import INDEX
 
 
 def specialize(function: FuncOp, sizes: Sizes) -> None:
-    """Replace every `?` by its size in one call, and every index argument by a constant."""
-    source = analyze(function)
+    """In a function without calls, make each `?` and each index argument its value in one call."""
     block = function.body.block
+    terminator = block.last_op
+    assert terminator is not None
+    for position, value in enumerate(terminator.operands):
+        if value.owner is block:  # Its copy may store less than it does, so the types will differ.
+            copy = hist.CopyOp.of(value.type, src=value)
+            copy.location = terminator.location
+            block.insert_op_before(copy, terminator)
+            terminator.operands[position] = copy.dst
+    source = analyze(function)
     values: list[SSAValue] = [*block.args, *(value for op in source.ops for value in op.results)]
     for value in values:
         if isinstance(value.type, hist.TileType):
@@ -30,5 +38,4 @@ def specialize(function: FuncOp, sizes: Sizes) -> None:
     for argument in block.args:
         if argument.type == INDEX:
             block.erase_arg(argument)
-    assert block.last_op is not None
-    function.function_type = FunctionType.from_lists(block.arg_types, block.last_op.operand_types)
+    function.function_type = FunctionType.from_lists(block.arg_types, terminator.operand_types)

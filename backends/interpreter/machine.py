@@ -99,13 +99,16 @@ class Machine:
             self.registers.append(None)
         return self._register_of[value]
 
+    def expect(self, steps: int) -> None:
+        """Stop now if this many more steps, which are certain to come, would pass the limit."""
+        if self.steps + steps > self._monitor.step_limit:
+            raise Fault(f"the interpreter stops at its limit of {self._monitor.step_limit:,} steps")
+
     def report(self) -> None:
-        limit = self._monitor.step_limit
-        if self.steps > limit:
-            raise Fault(f"the interpreter stops after {limit:,} steps")
+        self.expect(0)
         if self._monitor.progress is not None:
             self._monitor.progress(self.steps)
-        self.next_report = min(self.steps + _STEPS_BETWEEN_REPORTS, limit)
+        self.next_report = min(self.steps + _STEPS_BETWEEN_REPORTS, self._monitor.step_limit)
 
 
 class Routine:

@@ -39,7 +39,7 @@ class Memory:
 
     @staticmethod
     def unwritten(name: str, data: Array, shape: Sequence[int] | None = None) -> Memory:
-        return Memory(name, data, np.zeros_like(data), shape)
+        return Memory(name, data, np.zeros(data.shape, data.dtype), shape)
 
     def view(self, byte_offset: int, count: int, dtype: np.dtype[Any]) -> Memory:
         stop = byte_offset + count * dtype.itemsize

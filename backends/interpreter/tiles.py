@@ -11,7 +11,7 @@ from tilehist.backends.interpreter.machine import Monitor
 from tilehist.dialects import hist
 from tilehist.dialects.elements import Element, Kind
 from tilehist.dialects.hist import BINS
-from tilehist.dialects.signature import TilePort, resolve
+from tilehist.dialects.signature import Sizes, TilePort, resolve
 from tilehist.dialects.tile_function import TileFunction
 
 _PIECE = 1 << 22
@@ -19,16 +19,47 @@ _PIECE = 1 << 22
 
 
 def tile_interpreter(function: TileFunction, monitor: Monitor) -> Runner:
+    expiring = _expiring(function)
+
     def run(call: Call) -> None:
         frame = _Frame(function, call)
         for op in function.ops:
-            _MEANINGS[type(op)](op, frame, *(frame.allocate(result) for result in op.results))
+            results = [frame.allocate(result) for result in op.results]
+            if any(frame.storage[result].size for result in op.results):
+                _MEANINGS[type(op)](op, frame, *results)
             monitor.profile[op.name] += 1
+            for tile in expiring[op]:
+                del frame.storage[tile]
         for port, value in zip(call.signature.results, function.returned, strict=True):
             written = call.valid_region(port)
             written[:] = frame.storage[value][: written.shape[0], : written.shape[1]]
 
     return run
+
+
+def peak_bytes(function: TileFunction, sizes: Sizes) -> int:
+    """The most memory that the results of ops take at one time."""
+
+    def size(tile: SSAValue) -> int:
+        rows, cols = (resolve(extent, sizes) for extent in function.shapes[tile].sizes[:2])
+        return rows * cols * hist.element_of(tile).size
+
+    peak = held = 0
+    for op, expired in _expiring(function).items():
+        held += sum(map(size, op.results))
+        peak = max(peak, held)
+        held -= sum(map(size, expired))
+    return peak
+
+
+def _expiring(function: TileFunction) -> dict[hist.TileOp, list[SSAValue]]:
+    """For each op in order, the results of ops that nothing needs after it."""
+    last_user = {value: op for op in function.ops for value in (*op.results, *op.operands)}
+    expiring: dict[hist.TileOp, list[SSAValue]] = {op: [] for op in function.ops}
+    for value in last_user.keys() - function.returned:
+        if isinstance(value.owner, hist.TileOp):
+            expiring[last_user[value]].append(value)
+    return expiring
 
 
 class _Frame:
@@ -93,7 +124,8 @@ def _bytes_wanted(op: hist.HistogramOp, frame: _Frame, row: int) -> Sequence[int
 
 
 def _histogram(op: hist.HistogramOp, frame: _Frame, dst: Array) -> None:
-    frame.storage[op.dst][:] = op.padding or 0
+    if op.padding:
+        frame.storage[op.dst][:] = op.padding
     for row, bits in frame.rows(op.src, op.lengths):
         counts = np.zeros(BINS, np.int64)
         for start in range(0, len(bits), _PIECE):

@@ -5,8 +5,8 @@ Ops order elements by their *key*: an unsigned integer of the same width that so
 sorts. Signed integers flip the sign bit. Negative floats flip every bit and other floats the sign
 bit; -0.0 takes the key of +0.0, and every NaN takes the all-ones key.
 
-A *per-row operand* is an unsigned tile whose column 0 holds a value for each row. A tile with one
-valid row gives its value to all rows. `lengths` is one, and is capped at the valid columns.
+A *per-row operand* is an unsigned tile whose column 0 holds a value for each row. A tile whose type
+has one valid row gives its value to all rows. `lengths` is one, capped at the valid columns.
 """
 
 from xdsl.ir import Dialect

@@ -13,7 +13,7 @@ from xdsl.ir import SSAValue
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
-from tilehist.dialects.hist.tile import tile_type
+from tilehist.dialects.hist.tile import check_tile_size, tile_type
 
 Size = int | str
 """A number, or the name of one that is passed at run time, such as `src.rows` or `k`."""
@@ -110,6 +110,11 @@ class Shapes:
         self.require(
             shape.valid_cols, shape.cols, name + " needs {small} columns, but holds {large}"
         )
+        # The type has checked its own numbers, but not those that fill in for its `?`.
+        rows, cols, valid_rows, valid_cols = (
+            s if isinstance(s, int) else None for s in shape.sizes
+        )
+        check_tile_size((rows or valid_rows, cols or valid_cols))
         self._shapes[tile] = shape
 
 

@@ -87,7 +87,11 @@ class TileType(ParametrizedAttribute, TypeAttribute):
                 if len(sizes) != 2:
                     parser.raise_error(f"`valid` has 2 sizes, found {len(sizes)}", start)
                 valid = (sizes[0], sizes[1])
-        return _parameters(element_type, _decode(_encode(shape)), valid)
+        parameters = _parameters(element_type, _decode(_encode(shape)), valid)
+        try:
+            return TileType(*parameters).parameters
+        except VerifyException as error:  # Point at the type, not at the op around it.
+            parser.raise_error(str(error), start)
 
     def print_parameters(self, printer: Printer) -> None:
         valid = f", valid = [{_spell(self.valid, ', ')}]" if self.has_valid_region else ""
@@ -101,12 +105,17 @@ class TileType(ParametrizedAttribute, TypeAttribute):
         for axis, stored, valid in zip(("rows", "columns"), self.storage, self.valid, strict=True):
             if stored is not None and valid is not None and valid > stored:
                 raise VerifyException(f"the tile has {valid} valid {axis} but stores only {stored}")
-        for rows, cols in (self.storage, self.valid):
-            if (rows or 1) * (cols or 1) > limits.TILE_ELEMENTS:
-                raise VerifyException(
-                    f"a tile holds at most {limits.TILE_ELEMENTS:,} elements, "
-                    f"found {_spell((rows, cols), ' x ')}"
-                )
+        check_tile_size(self.storage)
+        check_tile_size(self.valid)
+
+
+def check_tile_size(extents: Extents) -> None:
+    rows, cols = extents
+    if (rows or 1) * (cols or 1) > limits.TILE_ELEMENTS:
+        raise VerifyException(
+            f"a tile holds at most {limits.TILE_ELEMENTS:,} elements, "
+            f"found {_spell(extents, ' x ')}"
+        )
 
 
 def _parameters(

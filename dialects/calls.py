@@ -1,0 +1,100 @@
+"""Calls between functions: how deep they may go, and a call of tiles as its callee's ops."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from xdsl.dialects.func import CallOp, FuncOp
+from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import Rewriter
+
+from tilehist.dialects import limits
+from tilehist.dialects.errors import Error
+
+Functions = Mapping[str, FuncOp]
+
+
+def functions_of(module: Operation) -> dict[str, FuncOp]:
+    ops = module.regions[0].ops
+    return {op.sym_name.data: op for op in ops if isinstance(op, FuncOp)}
+
+
+def calls_in(op: Operation) -> list[CallOp]:
+    return [nested for nested in op.walk() if isinstance(nested, CallOp)]
+
+
+def reachable_from(name: str, functions: Functions) -> set[str]:
+    """The named function, and all that it calls, directly or not."""
+    reached, waiting = {name}, [name]
+    while waiting:
+        callees = {call.callee.string_value() for call in calls_in(functions[waiting.pop()])}
+        waiting += callees - reached
+        reached |= callees
+    return reached
+
+
+def check_depth(functions: Functions) -> None:
+    """Refuse recursion, and calls and regions that together nest beyond the limit."""
+    depths: dict[FuncOp, int] = {}
+
+    def depth(op: Operation, above: int) -> int:
+        if isinstance(op, CallOp):
+            callee = functions[op.callee.string_value()]
+            if callee not in depths and above < limits.NESTING:
+                depths[callee] = depth(callee, above)
+            if above + depths.get(callee, 1) > limits.NESTING:
+                message = f"calls recurse, or with their regions nest over {limits.NESTING} deep"
+                raise Error(message, op)
+            return depths[callee]
+        if not op.regions:
+            return 0
+        nested = (inner for region in op.regions for block in region.blocks for inner in block.ops)
+        return 1 + max([depth(inner, above + 1) for inner in nested], default=0)
+
+    for function in functions.values():
+        if function not in depths:
+            depths[function] = depth(function, 0)
+
+
+def check_inlined_size(callers: Iterable[FuncOp], functions: Functions) -> None:
+    """Refuse, before copying anything, calls that multiply into too many ops."""
+    sizes: dict[str, int] = {}
+
+    def size(call: CallOp) -> int:
+        if (name := call.callee.string_value()) not in sizes:
+            callee = functions[name]
+            sizes[name] = sum(1 for _ in callee.body.walk()) + sum(map(size, calls_in(callee)))
+        return sizes[name]
+
+    total = 0
+    for call in (call for caller in callers for call in calls_in(caller)):
+        total += size(call)
+        if total > limits.INLINED_OPS:
+            raise Error(f"inlining the calls would copy over {limits.INLINED_OPS:,} ops", call)
+
+
+def inline_calls(function: FuncOp, functions: Functions) -> None:
+    """Replace each call in a straight line of ops by copies of the ops that it stands for."""
+    for call in calls_in(function):
+        copies: dict[SSAValue, SSAValue] = {}
+        ops = list(_callee_ops(call, call.operands, copies, functions))
+        Rewriter.replace_op(call, ops, [copies[result] for result in call.results])
+
+
+def _callee_ops(
+    call: CallOp,
+    arguments: Sequence[SSAValue],
+    callers_copies: dict[SSAValue, SSAValue],
+    functions: Functions,
+) -> Iterator[Operation]:
+    """Copies of the callee's ops. What stands for the call's results goes in `callers_copies`."""
+    callee = functions[call.callee.string_value()]
+    if len(callee.body.blocks) != 1:
+        raise Error(f"{call.callee} needs a body of exactly one block to be inlined", call)
+    copies: dict[SSAValue, SSAValue] = dict(zip(callee.args, arguments, strict=True))
+    *body, terminator = callee.body.block.ops
+    for op in body:
+        if isinstance(op, CallOp):
+            yield from _callee_ops(op, [copies[value] for value in op.operands], copies, functions)
+        else:
+            yield op.clone(copies)
+    returned = (copies[value] for value in terminator.operands)
+    callers_copies.update(zip(call.results, returned, strict=True))
