@@ -1,11 +1,33 @@
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
-from tilehist.passes.convert_hist_to_scf import ConvertHistToScfPass
+from tilehist.dialects import hist
+from tilehist.dialects.errors import Error
+from tilehist.passes.host.histogram import histogram
+from tilehist.passes.host.isa import Isa
+from tilehist.passes.lowering import OpLowering, TileLowering
+from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 
 
 @dataclass(frozen=True)
-class ConvertHistToHostPass(ConvertHistToScfPass):
-    """Lowers tile ops for this machine's CPU."""
+class ConvertHistToHostPass(TileLowering):
+    """
+    Lowers tile ops to tuned vector code for a family of CPUs.
+
+    `isa` is `avx512-gfni` (Ice Lake, Zen 4 and later), `avx512`, `avx2` or `generic`. The last
+    two use only portable ops. The `host` target picks the best family that its CPU can run.
+    """
 
     name = "convert-hist-to-host"
     target = "host"
+
+    isa: str = Isa.AVX512_GFNI.value
+
+    def __post_init__(self) -> None:
+        known = [isa.value for isa in Isa]
+        if self.isa not in known:
+            raise Error(f"unknown isa {self.isa!r}; choose one of: {', '.join(known)}")
+
+    def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
+        return SCALAR_LOWERINGS | {hist.HistogramOp: partial(histogram, Isa(self.isa))}

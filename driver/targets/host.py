@@ -1,4 +1,5 @@
 from tilehist.passes.convert_hist_to_host import ConvertHistToHostPass
+from tilehist.passes.host.isa import Isa
 from tilehist.passes.lowering import TileLowering
 from tilehist.targets.base import Options
 from tilehist.targets.compiled import CompiledTarget
@@ -6,8 +7,9 @@ from tilehist.targets.compiled import CompiledTarget
 
 class HostTarget(CompiledTarget):
     name = "host"
-    summary = "plain loops in stock MLIR dialects"
+    summary = "vector code tuned for this CPU, or for the one that --cpu names"
     expands_select = True
 
     def lowering(self, options: Options) -> TileLowering:
-        return ConvertHistToHostPass()
+        features = self.cpu(options).features
+        return ConvertHistToHostPass(next(isa for isa in Isa if isa.features <= features).value)

@@ -1,0 +1,155 @@
+"""`tilehist.histogram`."""
+
+from functools import cache
+from typing import Any, cast
+
+import numpy as np
+
+from tilehist.arrays import as_integer
+from tilehist.backends.call import Array
+from tilehist.dialects import hist
+from tilehist.dialects.elements import ELEMENTS
+from tilehist.dialects.errors import Error
+from tilehist.dialects.hist import BINS
+from tilehist.kernels import COLUMN, Choices, Kernel, matrix_of
+from tilehist.rows import Rows
+from tilehist.targets import DEFAULT_TARGET
+from tilehist.threads import spread, threads_for
+
+_UINT32, _UINT64 = np.dtype(np.uint32), np.dtype(np.uint64)
+
+
+def histogram(
+    x: Any,
+    byte: int | None = None,
+    prefix: Any = None,
+    *,
+    lengths: Any = None,
+    cumulative: bool = True,
+    dtype: Any = None,
+    out: Array | None = None,
+    axis: int | None = -1,
+    threads: int | None = None,
+    target: str = DEFAULT_TARGET,
+    interpret: bool = False,
+    vector_bits: int | None = None,
+    cpu: str | None = None,
+    qemu: bool = False,
+    cores: int = 1,
+) -> Array:
+    """
+    Count one byte of each element's key along `axis`, into 256 bins that take the axis's place.
+
+    `byte` counts from the least significant, and defaults to the top one. With `prefix`, only
+    keys whose bytes above `byte` have that value are counted; with `lengths`, only the start of
+    each row. Each is one integer or one per row. Counts are cumulative unless told otherwise.
+    They have the unsigned type `dtype`, in which they wrap: by default uint32, or uint64 where a
+    row is too long for that. `out` receives them. The remaining options are `compile`'s.
+    """
+    rows = Rows(x, axis)
+    top = rows.element.top_byte
+    byte = top if byte is None else as_integer(byte, "byte")
+    if not 0 <= byte <= top:
+        raise Error(f"{rows.element.numpy_name} has bytes 0 to {top}, found byte {byte}")
+    columns: list[Array] = []
+    filtered = prefix is not None and byte < top
+    if prefix is not None:
+        checked = rows.column(prefix, "prefix", (1 << 8 * (top - byte)) - 1)
+        columns = [checked] if filtered else []
+    if lengths is not None:
+        columns.append(rows.column(lengths, "lengths", rows.cols))
+    if out is not None:
+        _check_out(out, x, rows, dtype)
+        dtype = out.dtype.newbyteorder("=")
+    dtype = (_UINT64 if rows.cols >> 32 else _UINT32) if dtype is None else _count_dtype(dtype)
+
+    choices = (target, interpret, vector_bits, cpu, qemu, cores)
+    flags = (filtered, lengths is not None, bool(cumulative))
+    kernel = _histogram_kernel(rows.element.name, byte, dtype, flags, choices)
+    threads = threads_for(rows.count * (rows.cols + BINS), threads)
+    in_place = out is not None and axis == -1 and out.flags.carray and out.dtype.isnative
+    if out is not None and in_place:
+        counts = np.asarray(out).reshape(rows.count, BINS)
+    else:
+        counts = np.empty((rows.count, BINS), dtype)
+    if threads > rows.count and kernel.is_native:
+        _count_in_slices(kernel, rows, columns, lengths is not None, counts, threads, choices)
+    else:
+        kernel(rows.matrix, rows.pitch, columns, (counts,), threads)
+    if out is None:
+        return rows.restore(counts)
+    if not in_place:
+        out[...] = rows.restore(counts)
+    return out
+
+
+def _count_in_slices(
+    kernel: Kernel,
+    rows: Rows,
+    columns: list[Array],
+    has_lengths: bool,
+    counts: Array,
+    threads: int,
+    choices: Choices,
+) -> None:
+    """Give each thread a slice of every row, and add the histograms."""
+    partials: list[Array] = []
+
+    def count_slice(start: int, stop: int) -> None:
+        own = [*columns[:-1], np.maximum(columns[-1], start) - start] if has_lengths else columns
+        partial = np.empty_like(counts)
+        kernel(rows.matrix[:, start:stop], rows.pitch, own, (partial,))
+        partials.append(partial)
+
+    spread(rows.cols, threads, count_slice)
+    add = _add_kernel(counts.dtype, choices)
+    for partial in partials[1:]:
+        add(partials[0], BINS, (partial,), (counts,))
+        partials[0][:] = counts
+
+
+@cache
+def _histogram_kernel(
+    element_name: str, byte: int, dtype: np.dtype[Any], flags: tuple[bool, ...], choices: Choices
+) -> Kernel:
+    element, count = ELEMENTS[element_name], ELEMENTS[f"ui{8 * dtype.itemsize}"]
+    filtered, has_lengths, cumulative = flags
+    operands = {"prefix": COLUMN if filtered else None, "lengths": COLUMN if has_lengths else None}
+    clauses = {
+        "byte": byte,
+        "unfiltered": not filtered and byte < element.top_byte,
+        "frequencies": not cumulative,
+    }
+    return Kernel(hist.HistogramOp, element, operands, [matrix_of(count, BINS)], clauses, choices)
+
+
+@cache
+def _add_kernel(dtype: np.dtype[Any], choices: Choices) -> Kernel:
+    counts = matrix_of(ELEMENTS[f"ui{8 * dtype.itemsize}"], BINS)
+    return Kernel(hist.AddOp, counts.element, {"rhs": counts}, [counts], {}, choices)
+
+
+def _count_dtype(dtype: Any) -> np.dtype[Any]:
+    try:
+        found: np.dtype[Any] = np.dtype(dtype)
+    except (TypeError, ValueError):
+        raise Error(f"dtype must be a NumPy type, found {dtype!r}") from None
+    if found.kind != "u" or not found.isnative:
+        raise Error(f"counts must be uint8, uint16, uint32 or uint64, found {found}")
+    return found
+
+
+def _check_out(out: object, x: Any, rows: Rows, dtype: Any) -> None:
+    if not isinstance(out, np.ndarray) or hasattr(out, "mask"):
+        raise Error(f"out must be a plain NumPy array, found {type(out).__name__}")
+    array = cast(Array, out)
+    if array.shape != rows.shape_with(BINS):
+        raise Error(f"out has shape {array.shape}; expected {rows.shape_with(BINS)}")
+    if dtype is not None and _count_dtype(dtype) != array.dtype.newbyteorder("="):
+        raise Error(f"out has {array.dtype} elements, but dtype is {_count_dtype(dtype)}")
+    if not array.flags.writeable:
+        raise Error("out is read-only")
+    if any(size > 1 and not stride for size, stride in zip(array.shape, array.strides, strict=True)):
+        raise Error("out overlaps itself")
+    if np.shares_memory(array, x if isinstance(x, np.ndarray) else rows.matrix):
+        raise Error("out overlaps x")

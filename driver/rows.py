@@ -1,0 +1,82 @@
+"""An array of any shape, seen as rows along one axis."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from tilehist.arrays import as_array, as_integer, rows_in_place
+from tilehist.backends.call import Array
+from tilehist.dialects.errors import Error
+
+
+class Rows:
+    """The input of an array function, as a matrix whose rows are contiguous and `pitch` apart."""
+
+    __slots__ = ("_axis", "_batch", "cols", "count", "element", "matrix", "pitch")
+
+    def __init__(self, x: Any, axis: Any) -> None:
+        array, self.element = as_array(x, "x")
+        if axis is None:
+            array, axis = array.reshape(-1), -1
+        last = array.ndim - 1
+        if last < 0:
+            raise Error("x is a single number; expected an array of at least one dimension")
+        self._axis = last if type(axis) is int and axis == -1 else _position(axis, array.ndim)
+        if self._axis != last:
+            array = np.moveaxis(array, self._axis, last)
+        shape = array.shape
+        self._batch, self.cols = shape[:-1], shape[-1]
+        self.count = prod(self._batch)
+        matrix = array if last == 1 else array.reshape(self.count, self.cols)
+        self.matrix, self.pitch = rows_in_place(matrix)
+
+    def shape_with(self, width: int) -> tuple[int, ...]:
+        """The input's shape, with `width` along the axis."""
+        return (*self._batch[: self._axis], width, *self._batch[self._axis :])
+
+    def restore(self, result: Array) -> Array:
+        """A matrix with one row per input row, in the input's own layout of dimensions."""
+        if len(self._batch) != 1:
+            result = result.reshape((*self._batch, result.shape[1]))
+        return result if self._axis == len(self._batch) else np.moveaxis(result, -1, self._axis)
+
+    def restore_column(self, result: Array) -> Any:
+        """One value per row, without the axis: a NumPy scalar where the input was a vector."""
+        return result.reshape(self._batch)[()]
+
+    def column(self, values: Any, name: str, largest: int) -> Array:
+        """One integer, or one per row, from 0 to `largest`, as a column of uint64."""
+        column = np.empty((self.count, 1), np.uint64)
+        if type(values) is int and 0 <= values <= largest:
+            column.fill(values)
+            return column
+        if isinstance(values, int):
+            raise Error(f"{name} must be from 0 to {largest}, found {values}")
+        array, _ = as_array(values, name)
+        if array.size:
+            if array.dtype.kind not in "iu":
+                raise Error(f"{name} must hold integers, found {array.dtype}")
+            for extreme in (int(array.min()), int(array.max())):
+                if not 0 <= extreme <= largest:
+                    raise Error(f"{name} must be from 0 to {largest}, found {extreme}")
+        if array.shape == self.shape_with(1):
+            array = array.reshape(self._batch)
+        try:
+            column.reshape(self._batch)[...] = array
+        except ValueError:
+            raise Error(
+                f"{name} has shape {array.shape}; expected one integer, "
+                f"or one per row in shape {self._batch}"
+            ) from None
+        return column
+
+    def lengths(self, lengths: Any) -> Array | None:
+        return None if lengths is None else self.column(lengths, "lengths", self.cols)
+
+
+def _position(axis: Any, dimensions: int) -> int:
+    number = as_integer(axis, "axis")
+    if not -dimensions <= number < dimensions:
+        raise Error(f"axis {number} does not exist in an array of {dimensions} dimension(s)")
+    return number % dimensions

@@ -1,0 +1,157 @@
+"""`tilehist.kth_value`, `tilehist.topk` and `tilehist.argsort`."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tilehist.arrays import as_integer
+from tilehist.backends.call import Array
+from tilehist.binding import check_memory
+from tilehist.dialects import hist
+from tilehist.dialects.elements import ELEMENTS
+from tilehist.dialects.errors import Error
+from tilehist.dialects.hist import INDEX_ELEMENT
+from tilehist.dialects.types import INDEX
+from tilehist.kernels import COLUMN, Choices, Kernel, matrix_of
+from tilehist.rows import Rows
+from tilehist.targets import DEFAULT_TARGET
+from tilehist.threads import threads_for
+
+_SORTING_COST = 32
+"""Sorting an element takes about as long as counting this many."""
+
+
+def kth_value(
+    x: Any,
+    k: int,
+    *,
+    largest: bool = False,
+    lengths: Any = None,
+    axis: int | None = -1,
+    threads: int | None = None,
+    target: str = DEFAULT_TARGET,
+    interpret: bool = False,
+    vector_bits: int | None = None,
+    cpu: str | None = None,
+    qemu: bool = False,
+    cores: int = 1,
+) -> Any:
+    """
+    The k-th smallest element along `axis`, or the k-th largest; k counts from 1.
+
+    The element keeps its own bits, and the axis is dropped. With `lengths`, one integer or one
+    per row, only the start of each row takes part. The remaining options are `compile`'s.
+    """
+    rows, k = Rows(x, axis), as_integer(k, "k")
+    if k < 1:
+        raise Error(f"k counts from 1, found {k}")
+    column = rows.lengths(lengths)
+    _check_within(k, rows.cols if column is None else int(column.min(initial=rows.cols)))
+    choices = (target, interpret, vector_bits, cpu, qemu, cores)
+    kernel = _kth_value_kernel(rows.element.name, bool(largest), column is not None, choices)
+    values = np.empty((rows.count, 1), rows.matrix.dtype)
+    operands = (k,) if column is None else (k, column)
+    kernel(rows.matrix, rows.pitch, operands, (values,), threads_for(rows.matrix.size, threads))
+    return rows.restore_column(values)
+
+
+def topk(
+    x: Any,
+    k: int,
+    *,
+    largest: bool = True,
+    sorted: bool = True,
+    lengths: Any = None,
+    axis: int | None = -1,
+    threads: int | None = None,
+    target: str = DEFAULT_TARGET,
+    interpret: bool = False,
+    vector_bits: int | None = None,
+    cpu: str | None = None,
+    qemu: bool = False,
+    cores: int = 1,
+) -> tuple[Array, Array]:
+    """
+    The k largest elements along `axis`, or the k smallest, and their int64 indices.
+
+    Among equals the lower index wins. Results come best first, or if not `sorted` in the row's
+    own order. With `lengths`, one integer or one per row, only the start of each row takes part,
+    and a row short of k ends in values of 0 and indices of -1. The rest are `compile`'s options.
+    """
+    rows, k = Rows(x, axis), as_integer(k, "k")
+    if k < 0:
+        raise Error(f"k must not be negative, found {k}")
+    column = rows.lengths(lengths)
+    if column is None:
+        _check_within(k, rows.cols)
+    choices = (target, interpret, vector_bits, cpu, qemu, cores)
+    flags = (bool(largest), bool(sorted), column is not None)
+    kernel = _topk_kernel(rows.element.name, flags, choices)
+    found = min(k, rows.cols)
+    values = np.empty((rows.count, found), rows.matrix.dtype)
+    indices = np.empty((rows.count, found), np.int64)
+    operands = (found,) if column is None else (found, column)
+    work = rows.count * (rows.cols + found * _SORTING_COST * bool(sorted))
+    kernel(rows.matrix, rows.pitch, operands, (values, indices), threads_for(work, threads))
+    if found < k:
+        check_memory(max(rows.count, 1) * k * (values.itemsize + indices.itemsize))
+        unused = [(0, 0), (0, k - found)]
+        values, indices = np.pad(values, unused), np.pad(indices, unused, constant_values=-1)
+    return rows.restore(values), rows.restore(indices)
+
+
+def argsort(
+    x: Any,
+    *,
+    descending: bool = False,
+    axis: int | None = -1,
+    threads: int | None = None,
+    target: str = DEFAULT_TARGET,
+    interpret: bool = False,
+    vector_bits: int | None = None,
+    cpu: str | None = None,
+    qemu: bool = False,
+    cores: int = 1,
+) -> Array:
+    """
+    The int64 indices that sort `x` along `axis`.
+
+    Among equals the lower index comes first, in both directions. The remaining options are
+    `compile`'s.
+    """
+    rows = Rows(x, axis)
+    choices = (target, interpret, vector_bits, cpu, qemu, cores)
+    kernel = _argsort_kernel(rows.element.name, bool(descending), choices)
+    indices = np.empty((rows.count, rows.cols), np.int64)
+    threads = threads_for(indices.size * _SORTING_COST, threads)
+    kernel(rows.matrix, rows.pitch, (), (indices,), threads)
+    return rows.restore(indices)
+
+
+def _check_within(k: int, length: int) -> None:
+    if k > length:
+        raise Error(f"k is {k}, but a row has only {length} element(s)")
+
+
+@cache
+def _kth_value_kernel(element_name: str, largest: bool, lengths: bool, choices: Choices) -> Kernel:
+    element = ELEMENTS[element_name]
+    operands = {"k": INDEX, "lengths": COLUMN if lengths else None}
+    results = [matrix_of(element, 1)]
+    return Kernel(hist.KthValueOp, element, operands, results, {"largest": largest}, choices)
+
+
+@cache
+def _topk_kernel(element_name: str, flags: tuple[bool, bool, bool], choices: Choices) -> Kernel:
+    element, (largest, sorted, lengths) = ELEMENTS[element_name], flags
+    operands = {"k": INDEX, "lengths": COLUMN if lengths else None}
+    results = [matrix_of(element), matrix_of(INDEX_ELEMENT)]
+    clauses = {"smallest": not largest, "sorted": sorted}
+    return Kernel(hist.TopKOp, element, operands, results, clauses, choices)
+
+
+@cache
+def _argsort_kernel(element_name: str, descending: bool, choices: Choices) -> Kernel:
+    element, results = ELEMENTS[element_name], [matrix_of(INDEX_ELEMENT)]
+    return Kernel(hist.ArgsortOp, element, {}, results, {"descending": descending}, choices)

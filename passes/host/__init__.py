@@ -1,0 +1,1 @@
+"""Tuned vector kernels for ordinary CPUs. docs/targets/host.md says which one runs when."""

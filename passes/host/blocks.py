@@ -1,0 +1,115 @@
+"""The vector front end: 64 elements in, 64 digits and a mask of those that count out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from tilehist.dialects.elements import unsigned
+from tilehist.dialects.types import integer
+from tilehist.passes.builder import (
+    I8,
+    Buffer,
+    Constant,
+    Operand,
+    Value,
+    bitcast,
+    first_lanes,
+    index,
+    lanes,
+    local,
+    loop,
+    round_down,
+    shuffle,
+    split,
+    when,
+    zeros,
+)
+from tilehist.passes.host.isa import Isa
+from tilehist.passes.keys import Digits, order_key
+
+BLOCK = 64
+_CACHE_LINE = 64
+_PREFETCH_BYTES = 4096
+
+PLAIN_BYTES = Digits(unsigned(8), 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """64 consecutive elements, in vectors of 64 bytes."""
+
+    position: Value
+    vectors: Sequence[Value]
+    active: Value | None = None
+    """In a row's last block, the lanes that exist."""
+
+    def restrict(self, mask: Value) -> Value:
+        return mask if self.active is None else mask & self.active
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Consecutive elements in memory, and the CPU that reads them."""
+
+    isa: Isa
+    elements: Buffer
+    length: Value
+
+    def part(self, start: Operand, length: Operand) -> Run:
+        return replace(self, elements=self.elements + start, length=index(length))
+
+    def block_at(self, position: Value, *, prefetch: bool = True) -> Block:
+        size = self.elements.element_bytes
+        here, per_line = self.elements + position, _CACHE_LINE // size
+        if prefetch:
+            for line in range(size):
+                here.prefetch(line * per_line + _PREFETCH_BYTES // size)
+        return Block(position, [here.load(line * per_line, per_line) for line in range(size)])
+
+    def each_block(self, visit: Callable[[Block], None], *, prefetch: bool = True) -> None:
+        whole = round_down(self.length, BLOCK)
+        with loop(0, whole, BLOCK, name="block") as position:
+            visit(self.block_at(position, prefetch=prefetch))
+        with when(whole < self.length):
+            visit(self._last_block(whole))
+
+    def _last_block(self, position: Value) -> Block:
+        """Reads nothing past the run's end."""
+        here, count = self.elements + position, self.length - position
+        active, per_line = first_lanes(count, BLOCK), _CACHE_LINE // here.element_bytes
+        if self.isa.is_avx512:
+            masks = enumerate(split(active, per_line))
+            return Block(position, [here.load_masked(n * per_line, m) for n, m in masks], active)
+        padded = local(BLOCK, here.element, "last_block")
+        padded.store(0, zeros(BLOCK, here.element))
+        with loop(0, count) as lane:
+            padded[lane] = here[lane]
+        copy = replace(self, elements=padded).block_at(index(0), prefetch=False)
+        return Block(position, copy.vectors, active)
+
+
+def byte_planes(vectors: Sequence[Value]) -> list[Value]:
+    """Byte 0 of all 64 elements, then byte 1, and so on. Planes that go unused cost nothing."""
+    if len(vectors) == 1:
+        return list(vectors)
+    halves = [bitcast(vector, integer(vector.bits // 2)) for vector in vectors]
+    pairs, count = list(zip(halves[::2], halves[1::2], strict=True)), 2 * lanes(halves[0])
+    low, high = ([shuffle(*pair, range(odd, count, 2)) for pair in pairs] for odd in (0, 1))
+    return byte_planes(low) + byte_planes(high)
+
+
+def digits_in(block: Block, digits: Digits) -> tuple[Value, Value | None]:
+    """The block's 64 digits, and a mask of those to count, or None for all of them."""
+    if isinstance(digits.shift, int):
+        keys = [order_key(vector, digits.element) for vector in block.vectors]
+        byte, prefix = digits.shift // 8, digits.prefix
+    else:  # The byte is chosen at run time, so bring it to the bottom first.
+        keys = [digits.candidate(vector) for vector in block.vectors]
+        byte, prefix = 0, Constant(0, digits.element.signless)
+    planes, mask = byte_planes(keys), block.active
+    if prefix is not None:
+        for above in range(byte + 1, len(planes)):
+            equal = planes[above] == (prefix >> 8 * above).to(I8)
+            mask = equal if mask is None else mask & equal
+    return planes[byte], mask

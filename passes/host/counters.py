@@ -1,0 +1,36 @@
+"""Tables of 256 counters: clearing them, and writing them out with a vector prefix sum."""
+
+from tilehist.dialects.hist import BINS
+from tilehist.passes.builder import (
+    Buffer,
+    Operand,
+    Var,
+    last_lane_everywhere,
+    loop,
+    running_sums,
+    zeros,
+)
+from tilehist.passes.host.isa import Isa
+
+
+def lanes_for(isa: Isa, buffer: Buffer) -> int:
+    return isa.register_bytes // buffer.element_bytes
+
+
+def clear(isa: Isa, counters: Buffer, count: Operand = BINS) -> None:
+    width = lanes_for(isa, counters)
+    with loop(0, count, width, name="bin") as bin:
+        counters.store(bin, zeros(width, counters.element))
+
+
+def write_counts(isa: Isa, counts: Buffer, out: Buffer, cumulative: bool) -> None:
+    """`out` may be `counts` itself, or have narrower elements."""
+    width = lanes_for(isa, counts)
+    below = Var(zeros(width, counts.element), "below")
+    with loop(0, BINS, width, name="bin") as bin:
+        values = counts.load(bin, width)
+        if cumulative:
+            sums = running_sums(values)
+            values = sums + below
+            below += last_lane_everywhere(sums)
+        out.store(bin, values.to(out.element))

@@ -1,0 +1,78 @@
+"""The families of CPU that get their own code, and the AVX-512 instructions as builder calls."""
+
+from enum import Enum
+
+from xdsl.dialects.builtin import IntegerAttr, i64
+
+from tilehist.dialects import avx
+from tilehist.passes.builder import (
+    I8,
+    I64,
+    INDEX,
+    Constant,
+    Value,
+    bitcast,
+    popcount,
+    result,
+    to_bits,
+)
+from tilehist.dialects.types import vector_type
+
+
+class Isa(Enum):
+    """Best first. Each value is the spelling of the pass option."""
+
+    AVX512_GFNI = "avx512-gfni"
+    AVX512 = "avx512"
+    AVX2 = "avx2"
+    GENERIC = "generic"
+
+    @property
+    def features(self) -> frozenset[str]:
+        avx512 = frozenset(["avx512f", "avx512bw", "avx512dq", "avx512vl"])
+        return {
+            Isa.AVX512_GFNI: avx512 | {"avx512vbmi", "avx512vbmi2", "avx512bitalg", "gfni"},
+            Isa.AVX512: avx512,
+            Isa.AVX2: frozenset(["avx2"]),
+            Isa.GENERIC: frozenset[str](),
+        }[self]
+
+    @property
+    def is_avx512(self) -> bool:
+        """Whether there are masked loads of any width, and compression of 32-bit lanes."""
+        return self in (Isa.AVX512_GFNI, Isa.AVX512)
+
+    @property
+    def register_bytes(self) -> int:
+        return 64 if self.is_avx512 else 32 if self is Isa.AVX2 else 16
+
+
+def count_lanes(mask: Value) -> Value:
+    return popcount(to_bits(mask).to(I64)).to(INDEX)
+
+
+def compress(value: Value, mask: Value) -> Value:
+    return result(avx.CompressOp([value.ssa, mask.ssa], value.type))
+
+
+def look_up(low: Value, high: Value, indices: Value) -> Value:
+    return result(avx.LookUpOp([low.ssa, indices.ssa, high.ssa], indices.type))
+
+
+def full_adder(a: Value, b: Value, c: Value) -> tuple[Value, Value]:
+    """The sum and the carry of three bits, in each of 512 positions."""
+
+    def logic(table: int, *inputs: Value) -> Value:
+        operands = [value.ssa for value in inputs]
+        return result(avx.TernaryLogicOp(operands, a.type, table=IntegerAttr(table, i64)))
+
+    # The carry is the majority. Taking it from the sum lets each instruction overwrite an input.
+    total = logic(0b10010110, a, b, c)
+    return total, logic(0b11010100, b, c, total)
+
+
+def count_bit_positions(value: Value) -> Value:
+    """In each group of 8 bytes, byte j becomes the number of those bytes that have bit j set."""
+    single_bits = Constant([1 << lane % 8 for lane in range(64)], vector_type(64, I8))
+    operands = [single_bits.ssa, bitcast(value, I8).ssa]
+    return popcount(result(avx.AffineOp(operands, single_bits.type)))

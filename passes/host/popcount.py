@@ -1,0 +1,176 @@
+"""
+Counting by positional population count, after Harold Aptroot and Jörn Engel.
+
+Each digit becomes a word with one bit set, and the words are added by columns in registers, so no
+counter in memory is touched per element. A word has only 64 bits, so digits are first split among
+four queues by their top two. Splitting is mostly stores and adding is mostly logic: one loop does
+both, adding from one set of queues while it fills the other.
+"""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
+
+from tilehist.passes.builder import (
+    I8,
+    I16,
+    I64,
+    INDEX,
+    Buffer,
+    Operand,
+    Value,
+    Var,
+    bitcast,
+    ceil_div,
+    compare,
+    first_lanes,
+    index,
+    local,
+    loop,
+    minimum,
+    outlined,
+    repeat_while,
+    rotate_left,
+    round_down,
+    take,
+    zeros,
+)
+from tilehist.dialects.vec import Predicate
+from tilehist.passes.host.blocks import BLOCK, Block, Run, digits_in
+from tilehist.passes.host.isa import compress, count_bit_positions, count_lanes, full_adder
+from tilehist.passes.keys import Digits
+
+MIN_LENGTH = 1024
+"""Half of this must fill a step in at least one queue, or a round would make no progress."""
+
+_QUEUES = 4
+_VALUES = 64
+"""The digits that one queue stands for."""
+_STEP = 2 * BLOCK
+_LEVELS = 4
+"""Column sums of weight 1, 2, 4 and 8 stay in registers; a step carries out one of weight 16."""
+_IN_FLIGHT = 31 * _STEP
+"""A step adds at most 8 to a byte counter, so 31 steps cannot overflow it."""
+_CAPACITY = 2 * _IN_FLIGHT + 9 * BLOCK
+"""The row's end may join a full queue, and stores overshoot. Odd, to spread over cache sets."""
+_SET = _QUEUES * _CAPACITY
+
+
+@outlined
+def count_by_popcount(run: Run, digits: Digits, counts: Buffer) -> None:
+    """Add every element's digit to `counts`. The run has at least MIN_LENGTH elements."""
+    queues = local(2 * _SET, I8, "queues")
+    columns = local(_QUEUES * _LEVELS * 8, I64, "columns")
+    sizes = local(_QUEUES, INDEX, "sizes")
+    with loop(0, _QUEUES * _LEVELS * 8, 8) as position:
+        columns.store(position, zeros(8, I64))
+
+    in_flight = minimum(round_down(run.length // 2, _STEP), _IN_FLIGHT)
+    empty = tuple(index(queue * _CAPACITY) for queue in range(_QUEUES))
+    ends = [Var(end, "end") for end in _split_run(run.part(0, in_flight), digits, queues, empty)]
+    done, filling = Var(in_flight, "done"), Var(0, "filling")
+
+    with repeat_while(lambda: run.length - done >= in_flight):
+        draining = filling.get()
+        filling.set(_SET - draining)
+        for queue, end in enumerate(ends):
+            old, new = draining + queue * _CAPACITY, filling + queue * _CAPACITY
+            leftover = (end - old) % _STEP
+            sizes[queue] = end - old - leftover
+            for half in (0, BLOCK):
+                live = first_lanes(leftover - half, BLOCK)
+                queues.store(new + half, queues.load_masked(end - leftover + half, live))
+            end.set(new + leftover)
+        with loop(0, _QUEUES, name="queue") as queue:
+            start = draining + queue * _CAPACITY
+            with _adding(columns, counts, queue) as add_step:
+                with loop(start, start + sizes[queue], _STEP, name="step") as step:
+                    add_step(queues + step)
+                    for half in (0, BLOCK):
+                        _split_block(run.block_at(done + half), digits, queues, ends)
+                    done += _STEP
+
+    rest = run.part(done, run.length - done)
+    for queue, end in enumerate(_split_run(rest, digits, queues, tuple(ends))):
+        sizes[queue] = end - filling - queue * _CAPACITY
+    with loop(0, _QUEUES, name="queue") as queue:
+        _drain(queues + (filling + queue * _CAPACITY), sizes[queue], columns, counts, queue)
+
+
+def _split_block(block: Block, digits: Digits, queues: Buffer, ends: Sequence[Var]) -> None:
+    """Append each digit to the queue for its top two bits."""
+    values, wanted = digits_in(block, digits)
+    bit7, bit6 = (compare(Predicate.SLT, bits, 0) for bits in (values, values + values))
+    for end, members in zip(
+        ends, (~(bit7 | bit6), ~bit7 & bit6, bit7 & ~bit6, bit7 & bit6), strict=True
+    ):
+        members = members if wanted is None else members & wanted
+        queues.store(end, compress(values, members))
+        end += count_lanes(members)
+
+
+@outlined
+def _split_run(
+    run: Run, digits: Digits, queues: Buffer, starts: tuple[Value, ...]
+) -> tuple[Value, ...]:
+    ends = [Var(start, "end") for start in starts]
+    run.each_block(lambda block: _split_block(block, digits, queues, ends))
+    return tuple(ends)
+
+
+@contextmanager
+def _adding(columns: Buffer, counts: Buffer, queue: Value) -> Generator[Callable[[Buffer], None]]:
+    """Hold one queue's column sums in registers, for at most 31 steps."""
+    saved = columns + queue * (_LEVELS * 8)
+    sums = [Var(saved.load(8 * level, 8), f"times{1 << level}") for level in range(_LEVELS)]
+    sixteens = Var(zeros(_VALUES, I8), "sixteens")
+
+    def add_step(digits: Buffer) -> None:
+        words = _one_hot(digits)
+        for level in sums:
+            carries: list[Value] = []
+            for pair in zip(words[::2], words[1::2], strict=True):
+                total, carry = full_adder(level, *pair)
+                level.set(total)
+                carries.append(carry)
+            words = carries
+        sixteens.set(sixteens + _count_columns(words[0]))
+
+    yield add_step
+    for level, value in enumerate(sums):
+        saved.store(8 * level, value)
+    _add_to_counts(counts, queue, sixteens.to(I16) << _LEVELS)
+
+
+def _one_hot(digits: Buffer) -> list[Value]:
+    """128 digits as 128 words with one bit set, in 16 vectors."""
+    # A rotation reads only a lane's low six bits, so each byte just has to get to the bottom.
+    # Half do so by unaligned loads and half by shifts, which use different ports.
+    second = bitcast(digits.load(BLOCK, BLOCK), I64)
+    amounts = [bitcast(digits.load(byte, BLOCK), I64) for byte in range(8)]
+    amounts += [second >> 8 * byte for byte in range(8)]
+    return [rotate_left(zeros(8, I64) + 1, amount) for amount in amounts]
+
+
+def _count_columns(words: Value) -> Value:
+    """Byte v becomes the number of the eight words that have bit v set."""
+    by_byte = take(bitcast(words, I8), (8 * (lane % 8) + lane // 8 for lane in range(64)))
+    return count_bit_positions(by_byte)
+
+
+def _add_to_counts(counts: Buffer, queue: Operand, amounts: Value) -> None:
+    bins = counts + queue * _VALUES
+    bins.store(0, bins.load(0, _VALUES) + amounts.to(counts.element))
+
+
+def _drain(digits: Buffer, size: Value, columns: Buffer, counts: Buffer, queue: Value) -> None:
+    """Count what is left in a queue, padded with zeros, and then its column sums."""
+    digits.store(size, zeros(_STEP, I8))
+    padded = ceil_div(size, _STEP) * _STEP
+    with loop(0, padded, _IN_FLIGHT) as start, _adding(columns, counts, queue) as add_step:
+        with loop(start, minimum(start + _IN_FLIGHT, padded), _STEP, name="step") as step:
+            add_step(digits + step)
+    saved, weighted = columns + queue * (_LEVELS * 8), zeros(_VALUES, I8)
+    for level in reversed(range(_LEVELS)):
+        weighted = weighted + weighted + _count_columns(saved.load(8 * level, 8))
+    _add_to_counts(counts, queue, weighted)
+    counts[queue * _VALUES] -= (padded - size).to(counts.element)

@@ -1,0 +1,140 @@
+"""Host histograms: the shared cases, and rows built to reach each kernel and its limits."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tilehist.backends.interpreter.machine import Monitor
+
+from support.cases import CASES, Case, column, crowded, random_case, uniform
+from support.engines import by_name, check_case, prepare, run_on_junk
+from support.reference import assert_same_bits
+
+# One CPU of each family. Where this machine lacks its features, the code is interpreted.
+CPUS = ["icelake-server", "x86-64-v4", "x86-64-v3", "x86-64"]
+families = pytest.mark.parametrize("cpu", CPUS)
+
+
+@families
+@pytest.mark.parametrize("case", CASES, ids=by_name)
+def test_case_interpreted(case, cpu):
+    check_case(case, "host", cpu=cpu, interpret=True)
+
+
+@pytest.mark.parametrize("case", CASES, ids=by_name)
+def test_case_native(case):
+    check_case(case, "host")
+
+
+@families
+@settings(max_examples=12)
+@given(seed=st.integers(0, 2**32))
+def test_random_case(seed, cpu):
+    case = random_case(seed + CPUS.index(cpu), max_cols=6000)
+    check_case(case, "host", cpu=cpu, interpret=True)
+    check_case(case, "host", cpu=cpu)
+
+
+@cache
+def compiled(text, cpu, interpret):
+    return prepare(text, "host", cpu=cpu, interpret=interpret)
+
+
+def counted_by_numpy(src, byte, prefix):
+    rows = (row if prefix is None else row[row >> 8 * (byte + 1) == prefix] for row in src)
+    counts = [np.bincount((row >> 8 * byte & 255).astype(int), minlength=256) for row in rows]
+    return np.cumsum(counts, axis=1)
+
+
+def digit_rows(rng, length):
+    """Rows of digits that load the kernels in different ways."""
+    sampled_places_lie = rng.integers(0, 256, length)
+    for place in (1, 3, 5):
+        sampled_places_lie[max(0, length * place // 6 - 100) : length * place // 6 + 100] = 9
+    return np.array(
+        [
+            rng.integers(0, 256, length),
+            np.zeros(length, int),
+            np.full(length, 255),
+            rng.integers(64, 128, length),
+            np.where(rng.random(length) < 0.9, rng.integers(124, 132, length), rng.integers(256)),
+            np.arange(length) * 256 // max(length, 1),
+            sampled_places_lie,
+        ]
+    )
+
+
+# On both sides of each threshold between kernels, and of each bound on an inner counter.
+LENGTHS = [
+    0,
+    63,
+    64,
+    255,
+    256,
+    767,
+    768,
+    1023,
+    1024,
+    1984,
+    3968,
+    7935,
+    7936,
+    11_903,
+    16_383,
+    16_384,
+]
+LONG_LENGTHS = [24_577, 70_001, 524_288, 524_289 + 16_384]
+
+
+@families
+@pytest.mark.parametrize(
+    ("dtype", "byte", "counts"),
+    [(np.uint8, 0, np.uint32), (np.uint32, 3, np.uint64), (np.uint16, 0, np.uint32)],
+)
+def test_every_kernel_at_its_limits(cpu, dtype, byte, counts):
+    rng = np.random.default_rng(1)
+    filtered = byte < np.dtype(dtype).itemsize - 1
+    for length in LENGTHS + LONG_LENGTHS:
+        src = digit_rows(rng, length).astype(dtype) << 8 * byte
+        if filtered:
+            passing = np.array([1, 1, 0.5, 0.5, 0.1, 0.004, 0])[:, None]
+            src |= np.where(rng.random(src.shape) < passing, 0x8100, 0x0100).astype(dtype)
+        prefix = column([0x81]) if filtered else None
+        case = Case("", src, byte, prefix=prefix, counts=counts, dynamic=True)
+        (found,) = run_on_junk(compiled(case.text, cpu, False), case.inputs)
+        expected = counted_by_numpy(src, byte, 0x81 if filtered else None)
+        assert_same_bits(found, expected.astype(counts))
+
+
+@families
+def test_sanitizer_passes_long_rows(cpu):
+    rng = np.random.default_rng(2)
+    src = digit_rows(rng, 17_000)[[0, 4, 6]].astype(np.uint16) * 256 + 7
+    check_case(Case("", src, 1), "host", cpu=cpu, interpret=True)
+    src = (
+        np.where(rng.random((2, 34_000)) < [[0.6], [0.01]], 0x0500, 0)
+        + src[0, :34].repeat(1000) // 256
+    )
+    check_case(Case("", src.astype(np.uint16), 0, column([5, 5])), "host", cpu=cpu, interpret=True)
+
+
+@pytest.mark.parametrize(
+    ("spread", "length", "popcount", "hot_values"),
+    [(1.0, 200, False, False), (1.0, 20_000, True, False), (0.01, 20_000, False, True)],
+)
+def test_the_data_chooses_the_kernel(spread, length, popcount, hot_values):
+    case = Case(
+        "", crowded(np.random.default_rng(3), (1, length), np.uint8, spread), 0, dynamic=True
+    )
+    monitor = Monitor()
+    prepare(case.text, "host", monitor, cpu="icelake-server", interpret=True).run(case.inputs)
+    ran = monitor.profile
+    assert ("avx.vpternlogq" in ran, "avx.vpermi2b" in ran) == (popcount, hot_values)
+
+
+def test_arm_without_sve2_is_interpreted_alike():
+    src = uniform(np.random.default_rng(4), (2, 900), np.float32)
+    check_case(Case("", src, 3), "host", cpu="neoverse-n1")
