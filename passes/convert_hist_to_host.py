@@ -1,9 +1,12 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from tilehist.dialects import hist
 from tilehist.dialects.errors import Error
+from tilehist.dialects.hist.shapes import Shapes
+from tilehist.dialects.signature import Scratch
+from tilehist.passes.host import selection, sorting
 from tilehist.passes.host.histogram import histogram
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.lowering import OpLowering, TileLowering
@@ -30,4 +33,16 @@ class ConvertHistToHostPass(TileLowering):
             raise Error(f"unknown isa {self.isa!r}; choose one of: {', '.join(known)}")
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
-        return SCALAR_LOWERINGS | {hist.HistogramOp: partial(histogram, Isa(self.isa))}
+        tuned = {
+            hist.HistogramOp: histogram,
+            hist.KthValueOp: selection.kth_value,
+            hist.TopKOp: selection.topk,
+            hist.ArgsortOp: sorting.argsort,
+        }
+        isa = Isa(self.isa)
+        return SCALAR_LOWERINGS | {op: partial(lower, isa) for op, lower in tuned.items()}
+
+    def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
+        if isinstance(op, hist.KthValueOp | hist.TopKOp):
+            return selection.scratch_for(op, shapes)
+        return sorting.scratch_for(op, shapes) if isinstance(op, hist.ArgsortOp) else ()

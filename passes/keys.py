@@ -20,6 +20,13 @@ def order_key(bits: Value, element: Element) -> Value:
     return where(is_nan, element.all_ones, key)
 
 
+def bits_of_key(key: Value, element: Element) -> Value:
+    """The inverse of `order_key`, for the keys that stand for one bit pattern only."""
+    if element.kind is Kind.FLOAT:
+        return where(key < element.sign_bit, ~key, key ^ element.sign_bit)
+    return order_key(key, element)
+
+
 def row_prefix(op: hist.HistogramOp, operands: Operands, row: Operand) -> Value | None:
     """The bytes that a key of this row needs above the counted one, in place; None if any do."""
     key_type = op.element.signless
@@ -46,8 +53,8 @@ class Digits:
     """
 
     element: Element
-    shift: Operand
-    """The digit's lowest bit: an int, or a value of the key's type."""
+    shift: int
+    """The digit's lowest bit."""
     prefix: Value | None = None
 
     @staticmethod

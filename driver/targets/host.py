@@ -8,7 +8,6 @@ from tilehist.targets.compiled import CompiledTarget
 class HostTarget(CompiledTarget):
     name = "host"
     summary = "vector code tuned for this CPU, or for the one that --cpu names"
-    expands_select = True
 
     def lowering(self, options: Options) -> TileLowering:
         features = self.cpu(options).features

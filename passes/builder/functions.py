@@ -7,10 +7,18 @@ from functools import wraps
 from typing import ParamSpec, TypeVar, cast
 
 from xdsl.dialects import func, memref, vector
-from xdsl.dialects.builtin import UNKNOWN_LOC, FunctionType, ModuleOp, StringAttr, UnitAttr
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    UNKNOWN_LOC,
+    FunctionType,
+    ModuleOp,
+    StringAttr,
+    UnitAttr,
+)
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.traits import NoMemoryEffect
 
+from tilehist.dialects.types import as_memref
 from tilehist.passes.builder.memory import Buffer
 from tilehist.passes.builder.scopes import (
     FunctionState,
@@ -120,7 +128,9 @@ class _Packing:
         """Collect the values in `item`, and return all else that distinguishes it."""
         if isinstance(item, Buffer):
             self.passed.append(item.memref)
-            return item.memref.type, 0 if _at_start(item) else self.describe(index(item.offset))
+            return item.memref.type, 0 if self._at_start(item) else self.describe(
+                index(item.offset)
+            )
         if isinstance(item, Value):
             if self._stays(item):
                 return item.type, item.known
@@ -136,7 +146,7 @@ class _Packing:
         if isinstance(item, Buffer):
             base = next(received)
             base.name_hint = item.memref.name_hint
-            if _at_start(item):
+            if self._at_start(item):
                 return Buffer(base)
             return Buffer(base, cast(Value, self.rebuild(index(item.offset), received)))
         if isinstance(item, Value):
@@ -150,9 +160,12 @@ class _Packing:
     def _stays(self, value: Value) -> bool:
         return self.keep_constants and isinstance(value, Constant) and value.known is not None
 
-
-def _at_start(buffer: Buffer) -> bool:
-    return index(buffer.offset).known == 0
+    def _at_start(self, buffer: Buffer) -> bool:
+        """Whether to leave out an offset of 0. Rows at any offset should share one function."""
+        kind = as_memref(buffer.memref.type)
+        assert kind is not None
+        is_table = DYNAMIC_INDEX not in kind.get_shape()
+        return (is_table or self.keep_constants) and index(buffer.offset).known == 0
 
 
 def _parts(item: object) -> dict[str, object]:

@@ -232,6 +232,13 @@ class Var(Value):
         return self
 
 
+def assign(variables: Sequence[Var], values: Sequence[Operand]) -> None:
+    """Set several variables at once, as a tuple assignment would."""
+    pairs = zip(variables, values, strict=True)
+    for variable, value in [(variable, coerce(value, variable.type)) for variable, value in pairs]:
+        variable.set(value)
+
+
 def result(op: Operation) -> Value:
     """Emit `op`, and return its one result."""
     (ssa,) = emit(op).results

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from tilehist.dialects.elements import unsigned
+from tilehist.dialects.elements import Element, unsigned
 from tilehist.dialects.types import integer
 from tilehist.passes.builder import (
     I8,
     Buffer,
-    Constant,
+    concatenate,
+    leading_zeros,
     Operand,
     Value,
     bitcast,
@@ -72,10 +73,11 @@ class Run:
         with loop(0, whole, BLOCK, name="block") as position:
             visit(self.block_at(position, prefetch=prefetch))
         with when(whole < self.length):
-            visit(self._last_block(whole))
+            visit(self.last_block(whole))
 
-    def _last_block(self, position: Value) -> Block:
-        """Reads nothing past the run's end."""
+    def last_block(self, start: Operand) -> Block:
+        """The 64 elements or fewer that end the run. Nothing beyond them is read."""
+        position = index(start)
         here, count = self.elements + position, self.length - position
         active, per_line = first_lanes(count, BLOCK), _CACHE_LINE // here.element_bytes
         if self.isa.is_avx512:
@@ -99,17 +101,50 @@ def byte_planes(vectors: Sequence[Value]) -> list[Value]:
     return byte_planes(low) + byte_planes(high)
 
 
-def digits_in(block: Block, digits: Digits) -> tuple[Value, Value | None]:
+@dataclass(frozen=True, eq=False)
+class Order:
+    """The order in which elements are wanted. Reversed, the largest element has the least key."""
+
+    element: Element
+    reverse: bool
+
+    def key(self, bits: Value) -> Value:
+        key = order_key(bits, self.element)
+        return ~key if self.reverse else key
+
+    def keys(self, block: Block) -> Value:
+        """All 64, as one vector."""
+        return concatenate([self.key(vector) for vector in block.vectors])
+
+
+@dataclass(frozen=True, eq=False)
+class KeyRange:
+    """The keys from `low` to `high`, both included."""
+
+    order: Order
+    low: Value
+    high: Value
+
+    def holds(self, keys: Value) -> Value:
+        return keys - self.low <= self.high - self.low
+
+    @property
+    def shift(self) -> Value:
+        """How far to shift an offset from `low` for the whole range to fit in 256 bins."""
+        bits = self.order.element.bits
+        return (bits - 8) - leading_zeros((self.high - self.low) | 0xFF)
+
+
+def digits_in(block: Block, digits: Digits | KeyRange) -> tuple[Value, Value | None]:
     """The block's 64 digits, and a mask of those to count, or None for all of them."""
-    if isinstance(digits.shift, int):
-        keys = [order_key(vector, digits.element) for vector in block.vectors]
-        byte, prefix = digits.shift // 8, digits.prefix
-    else:  # The byte is chosen at run time, so bring it to the bottom first.
-        keys = [digits.candidate(vector) for vector in block.vectors]
-        byte, prefix = 0, Constant(0, digits.element.signless)
-    planes, mask = byte_planes(keys), block.active
-    if prefix is not None:
+    if isinstance(digits, KeyRange):
+        keys = [digits.order.key(vector) for vector in block.vectors]
+        bins = byte_planes([(key - digits.low) >> digits.shift for key in keys])[0]
+        return bins, block.restrict(digits.holds(concatenate(keys)))
+    planes = byte_planes([order_key(vector, digits.element) for vector in block.vectors])
+    byte, mask = digits.shift // 8, block.active
+    if digits.prefix is not None:
         for above in range(byte + 1, len(planes)):
-            equal = planes[above] == (prefix >> 8 * above).to(I8)
+            equal = planes[above] == (digits.prefix >> 8 * above).to(I8)
             mask = equal if mask is None else mask & equal
     return planes[byte], mask

@@ -25,13 +25,14 @@ from tilehist.passes.builder import (
     split,
     to_bits,
     trailing_zeros,
+    view,
     when,
     where,
 )
 from tilehist.passes.host import popcount as positional
-from tilehist.passes.host.blocks import BLOCK, PLAIN_BYTES, Block, Run, digits_in
+from tilehist.passes.host.blocks import BLOCK, PLAIN_BYTES, Block, KeyRange, Run, digits_in
 from tilehist.passes.host.isa import Isa, compress, count_lanes
-from tilehist.passes.host.subtables import count_in_subtables
+from tilehist.passes.host.subtables import count_in_subtables, count_one_by_one
 from tilehist.passes.keys import Digits
 
 import os
@@ -45,10 +46,13 @@ _SPARSE = 12
 
 def count_directly(run: Run, digits: Digits, counts: Buffer) -> None:
     """Add every element's digit to `counts`, by the best general method."""
-    with when((run.length >= positional.MIN_LENGTH) & (run.isa is Isa.AVX512_GFNI)):
+    if run.isa is not Isa.AVX512_GFNI:
+        count_in_subtables(run, digits, counts)
+        return
+    with when(run.length >= positional.MIN_LENGTH):
         positional.count_by_popcount(run, digits, counts)
     with otherwise():
-        count_in_subtables(run, digits, counts)
+        count_one_by_one(run, digits, counts)
 
 
 def append(isa: Isa, stage: Buffer, size: Var, values: Value, mask: Value | None) -> None:
@@ -70,7 +74,9 @@ def staging(
     run: Run, counts: Buffer, chunk: int, gather: Callable[[Run, Buffer, Var], None]
 ) -> None:
     """Let `gather` append bytes from each chunk of the run, and count them as they mount up."""
-    stage, size = local(_STAGED + chunk + BLOCK, I8, "stage"), Var(0, "staged")
+    # Seen without its size, the stage shares the code that counts rows of bytes.
+    capacity = _STAGED + chunk + BLOCK
+    stage, size = view(local(capacity, I8, "stage"), 0, capacity, I8), Var(0, "staged")
     with loop(0, run.length, chunk, name="chunk") as start:
         gather(run.part(start, minimum(run.length - start, chunk)), stage, size)
         with when((size >= _STAGED) | (start + chunk >= run.length)):
@@ -79,7 +85,7 @@ def staging(
 
 
 @outlined
-def count_by_compressing(run: Run, digits: Digits, counts: Buffer) -> None:
+def count_by_compressing(run: Run, digits: Digits | KeyRange, counts: Buffer) -> None:
     """Add the digits that pass the filter to `counts`."""
 
     def compress_chunk(chunk: Run, stage: Buffer, size: Var) -> None:
@@ -91,7 +97,9 @@ def count_by_compressing(run: Run, digits: Digits, counts: Buffer) -> None:
     staging(run, counts, _CHUNK, compress_chunk if run.isa.is_avx512 else list_chunk)
 
 
-def _list_blocks(chunk: Run, digits: Digits, counts: Buffer, stage: Buffer, size: Var) -> None:
+def _list_blocks(
+    chunk: Run, digits: Digits | KeyRange, counts: Buffer, stage: Buffer, size: Var
+) -> None:
     """Without a compress instruction: drop only the blocks in which nothing matches."""
     masks, listed = local(_CHUNK // BLOCK + 1, I64, "masks"), stage + size
     blocks, matches = Var(0, "blocks"), Var(0, "matches")

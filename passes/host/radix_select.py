@@ -1,0 +1,116 @@
+"""
+Radix select, rescaled: exact on any input, in a bounded number of passes.
+
+Each pass spreads the keys still in question over 256 bins, and keeps the bin that holds the rank.
+Spreading the actual range, not a fixed byte, wastes no pass on high bits that all keys share.
+"""
+
+from dataclasses import dataclass, replace
+
+from tilehist.dialects.hist import BINS
+from tilehist.passes.builder import (
+    I64,
+    INDEX,
+    Constant,
+    Value,
+    Var,
+    assign,
+    local,
+    loop,
+    maximum,
+    minimum,
+    outlined,
+    repeat_while,
+    when,
+    where,
+)
+from tilehist.passes.host.blocks import KeyRange, Order, Run
+from tilehist.passes.host.counters import clear, write_counts
+from tilehist.passes.host.isa import count_lanes
+from tilehist.passes.host.scans import Hits, all_keys, extremes, gather_range
+from tilehist.passes.host.staging import count_by_compressing
+
+_FEW = 48
+"""Up to this many keys are ranked by comparing each with all, which is quicker than a pass."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """The element of some rank is the `nth`, from 1, of the `equal` elements that have `key`."""
+
+    key: Value
+    nth: Value
+    equal: Value
+
+
+def select(run: Run, order: Order, rank: Value, work: Hits, *, tight: bool = True) -> Answer:
+    """
+    The element of `rank`, from 1. The run is left alone, unless it lies in `work`.
+
+    `tight` spends a pass on finding the range of the keys, which pays for any but a long row.
+    """
+    keys = KeyRange(order, *extremes(run, all_keys(order))) if tight else all_keys(order)
+    return Answer(*_radix_select(run, keys, rank, work))
+
+
+@outlined
+def _radix_select(run: Run, keys: KeyRange, rank: Value, work: Hits) -> tuple[Value, Value, Value]:
+    low, high, rank, count = Var(keys.low), Var(keys.high), Var(rank, "rank"), Var(run.length)
+    keys = KeyRange(keys.order, low, high)
+
+    def narrow(source: Run) -> None:
+        assign((low, high, rank, count), _narrow(source, keys, rank))
+
+    def tighten(source: Run) -> None:
+        assign((low, high), extremes(source, keys))
+
+    # Until the bin fits in the work buffer, each pass reads the whole run.
+    with when((low < high) & (count > _FEW)):
+        narrow(run)
+    with repeat_while(lambda: (low < high) & (count > work.capacity)):
+        tighten(run)
+        with when(low < high):
+            narrow(run)
+
+    kept_count = Var(0, "kept")
+    kept = replace(run, elements=work.values, length=kept_count)
+    with when(low < high):
+        kept_count.set(gather_range(run, keys, work)[0])
+    with repeat_while(lambda: (low < high) & (count > _FEW)):
+        tighten(kept)
+        with when(low < high):
+            narrow(kept)
+            kept_count.set(gather_range(kept, keys, work)[0])
+    with when(low < high):
+        assign((low, rank, count), _rank_few(kept, keys.order, rank))
+    return low.get(), rank.get(), count.get()
+
+
+@outlined
+def _narrow(run: Run, keys: KeyRange, rank: Value) -> tuple[Value, Value, Value, Value]:
+    """The least and greatest key of the bin that holds the rank, the rank in it, and its size."""
+    counts = local(BINS, I64, "counts")
+    clear(run.isa, counts)
+    count_by_compressing(run, keys, counts)
+    write_counts(run.isa, counts, counts, cumulative=True)
+    bin = Var(0, "bin")
+    with loop(0, BINS, 32) as position:
+        bin += count_lanes(counts.load(position, 32) < rank.to(I64))
+    before = where(bin > 0, counts[maximum(bin, 1) - 1], 0).to(INDEX)
+    low = keys.low + (bin.to(I64).to(keys.low.type) << keys.shift)
+    span = (Constant(1, low.type) << keys.shift) - 1
+    return low, low + minimum(span, keys.high - low), rank - before, counts[bin].to(INDEX) - before
+
+
+def _rank_few(run: Run, order: Order, rank: Value) -> tuple[Value, Value, Value]:
+    key, nth, equal = Var(Constant(0, run.elements.element)), Var(0, "nth"), Var(0, "equal")
+    block = run.last_block(0)
+    keys = order.keys(block)
+    with loop(0, run.length) as position:
+        own = order.key(run.elements[position])
+        below, through = (count_lanes(block.restrict(mask)) for mask in (keys < own, keys <= own))
+        chosen = (below < rank) & (rank <= through)
+        key.set(where(chosen, own, key))
+        nth.set(where(chosen, rank - below, nth))
+        equal.set(where(chosen, through - below, equal))
+    return key.get(), nth.get(), equal.get()

@@ -1,0 +1,176 @@
+"""The passes over a run that selection and sorting are made of. Each reads it once at most."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tilehist.passes.builder import (
+    I8,
+    I16,
+    I64,
+    INDEX,
+    Buffer,
+    Constant,
+    Value,
+    Var,
+    local,
+    loop,
+    maximum,
+    minimum,
+    outlined,
+    popcount,
+    reduce,
+    repeat_while,
+    splat,
+    split,
+    step,
+    take,
+    to_bits,
+    trailing_zeros,
+    when,
+    where,
+)
+from tilehist.passes.host.blocks import BLOCK, Block, KeyRange, Order, Run
+from tilehist.passes.host.isa import Isa, compress, count_lanes
+
+_CHUNK = 4096
+"""Elements are fetched after each chunk is searched, while it is still in the nearest cache."""
+_USUAL_HITS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Hits:
+    """Room for the elements that a scan finds, and perhaps for their indices."""
+
+    values: Buffer
+    indices: Buffer | None
+    capacity: Value
+
+    def after(self, used: Value) -> "Hits":
+        indices = None if self.indices is None else self.indices + used
+        return Hits(self.values + used, indices, self.capacity - used)
+
+
+@outlined
+def gather_range(run: Run, keys: KeyRange, hits: Hits) -> tuple[Value, Value]:
+    """
+    Copy out the elements in a range of keys. `hits` may be the run itself.
+
+    Returns how many there are and how many lie below the range, or stops early with a first
+    number above the capacity.
+    """
+    below = Var(0, "below")
+
+    def wanted(block: Block) -> Value:
+        block_keys = keys.order.keys(block)
+        below.set(below + count_lanes(block.restrict(block_keys < keys.low)))
+        return keys.holds(block_keys)
+
+    return _gather(run, wanted, hits, 0), below.get()
+
+
+@outlined
+def gather_up_to(run: Run, order: Order, last: Value, hits: Hits, first_index: Value) -> Value:
+    """Like `gather_range`, for all keys up to and including `last`."""
+    return _gather(run, lambda block: order.keys(block) <= last, hits, first_index)
+
+
+def _gather(
+    run: Run, wanted: Callable[[Block], Value], hits: Hits, first_index: Value | int
+) -> Value:
+    offsets = local(_CHUNK + BLOCK, I16, "offsets")
+    start, found = Var(0, "start"), Var(0, "found")
+    with repeat_while(lambda: (start < run.length) & (found <= hits.capacity)):
+        chunk, listed = run.part(start, minimum(run.length - start, _CHUNK)), Var(0, "listed")
+
+        def search(block: Block) -> None:
+            _list_lanes(run.isa, block.restrict(wanted(block)), block.position, offsets, listed)
+
+        chunk.each_block(search)
+        with when(found + listed <= hits.capacity):
+            out, base = hits.after(found), start + first_index
+            with loop(0, listed, name="hit") as hit:
+                offset = offsets[hit].to(INDEX)
+                out.values[hit] = chunk.elements[offset]
+                if out.indices is not None:
+                    out.indices[hit] = (base + offset).to(I64)
+        found += listed
+        start += _CHUNK
+    return found.get()
+
+
+def _list_lanes(isa: Isa, mask: Value, base: Value, offsets: Buffer, listed: Var) -> None:
+    """Append `base + lane` for each active lane. Only an unusually full mask takes a branch."""
+    out, count = offsets + listed, count_lanes(mask)
+    listed += count
+    if isa is Isa.AVX512_GFNI:
+        lanes = compress(step(BLOCK, I8), mask)
+        out.store(0, take(lanes, range(_USUAL_HITS)).to(I16) + base.to(I16))
+        with when(count > _USUAL_HITS):
+            out.store(0, lanes.to(I16) + base.to(I16))
+        return
+    bits = Var(to_bits(mask), "bits")
+
+    def list_four(first: Value | int) -> None:
+        for number in range(4):
+            out[first + number] = (trailing_zeros(bits).to(INDEX) + base).to(I16)
+            bits.set(bits & (bits - 1))
+
+    list_four(0)
+    with loop(4, count, 4) as first:
+        list_four(first)
+
+
+@outlined
+def tally(run: Run, order: Order, key: Value) -> tuple[Value, Value]:
+    """How many keys are below `key`, and how many equal it."""
+    below, equal = Var(0, "below"), Var(0, "equal")
+
+    def count(block: Block) -> None:
+        keys = order.keys(block)
+        below.set(below + count_lanes(block.restrict(keys < key)))
+        equal.set(equal + count_lanes(block.restrict(keys == key)))
+
+    run.each_block(count)
+    return below.get(), equal.get()
+
+
+@outlined
+def locate(run: Run, order: Order, key: Value, nth: Value) -> Value:
+    """Where the nth element with this key is, counting from 1; the length if there is none."""
+    start, missing, place = Var(0, "start"), Var(nth, "missing"), Var(run.length, "place")
+    with repeat_while(lambda: (start < run.length) & (missing > 0)):
+
+        def search(block: Block) -> None:
+            bits = Var(to_bits(block.restrict(order.keys(block) == key)), "bits")
+            count = popcount(bits).to(INDEX)
+            with when((missing > 0) & (missing <= count)):
+                with loop(1, missing):
+                    bits.set(bits & (bits - 1))
+                place.set(start + block.position + trailing_zeros(bits).to(INDEX))
+            missing.set(missing - count)
+
+        run.part(start, minimum(run.length - start, _CHUNK // 4)).each_block(search)
+        start += _CHUNK // 4
+    return place.get()
+
+
+@outlined
+def extremes(run: Run, keys: KeyRange) -> tuple[Value, Value]:
+    """The least and the greatest key within a range that holds at least one."""
+    width = run.isa.register_bytes // run.elements.element_bytes
+    least, greatest = Var(splat(keys.high, width), "least"), Var(splat(keys.low, width), "greatest")
+
+    def widen(block: Block) -> None:
+        block_keys = keys.order.keys(block)
+        inside = block.restrict(keys.holds(block_keys))
+        for part, active in zip(split(block_keys, width), split(inside, width), strict=True):
+            least.set(where(active, minimum(least, part), least))
+            greatest.set(where(active, maximum(greatest, part), greatest))
+
+    run.each_block(widen)
+    return reduce("minui", least), reduce("maxui", greatest)
+
+
+def all_keys(order: Order) -> KeyRange:
+    kind = order.element.signless
+    return KeyRange(order, Constant(0, kind), Constant(-1, kind))

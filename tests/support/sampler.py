@@ -1,0 +1,28 @@
+"""Rows built to fool the host's sampler."""
+
+import numpy as np
+
+from tilehist.passes.host import sampling, selection
+
+
+def sampled_places(length):
+    """Every index that either kind of sample reads in a row of this length."""
+    places = []
+    for rarity in (selection.ONE_SIDED_RARITY, selection.TWO_SIDED_RARITY):
+        stretches = length // (rarity * sampling.STRETCH)
+        stretches = min(max(stretches, sampling.FEWEST_STRETCHES), sampling.MOST_STRETCHES)
+        starts = sampling.stretch_start(np.arange(stretches), length // stretches)
+        places.append(np.add.outer(starts, np.arange(sampling.STRETCH)).ravel())
+    return np.unique(np.concatenate(places))
+
+
+def fooling(rows, rng, largest=True):
+    """The same rows, reordered so that a sample sees only their largest or smallest elements."""
+    length = rows.shape[1]
+    seen = np.zeros(length, bool)
+    seen[sampled_places(length)] = True
+    ordered = np.sort(rows, axis=1)[:, :: -1 if largest else 1]
+    fooled = np.empty_like(rows)
+    fooled[:, seen] = rng.permuted(ordered[:, : seen.sum()], axis=1)
+    fooled[:, ~seen] = rng.permuted(ordered[:, seen.sum() :], axis=1)
+    return fooled
