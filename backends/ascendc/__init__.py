@@ -1,0 +1,1 @@
+"""Printing `ascend` IR as Ascend C."""

@@ -1,0 +1,1 @@
+"""How each op is printed: one module per dialect, named after it."""

@@ -1,0 +1,194 @@
+"""One call of the Ascend C API for each op. A register is declared on the line that fills it."""
+
+from xdsl.ir import Operation, SSAValue
+
+from tilehist.backends.ascendc.ops.scf import take_over
+from tilehist.backends.ascendc.writer import (
+    Writer,
+    element_type,
+    governed_type,
+    statements,
+    unsigned_type,
+)
+from tilehist.dialects.ascend import compute, kernel, memory
+from tilehist.dialects.ascend.base import Half, is_mask, local_bits
+from tilehist.dialects.types import bits_of
+
+# Calls of the form `Name<T>(results..., operands...)`.
+_PLAIN: dict[type[Operation], str] = {
+    compute.DuplicateOp: "Duplicate",
+    compute.AddOp: "Add",
+    compute.MinOp: "Min",
+    compute.OrOp: "Or",
+    compute.XorOp: "Xor",
+    compute.SelectOp: "Select",
+    compute.InterleaveOp: "Interleave",
+    compute.DeinterleaveOp: "DeInterleave",
+}
+
+
+def _produce(op: Operation, writer: Writer, function: str, *operands: str) -> None:
+    declaration = writer.declare(*op.results)
+    inputs = ", ".join(operands) or writer.arguments(op.operands)
+    writer.line(declaration, f"Reg::{function}({writer.arguments(op.results)}, {inputs});")
+
+
+def _address(writer: Writer, pointer: SSAValue, offset: SSAValue | None, bits: int) -> str:
+    """A pointer to lanes of `bits`: the API wants a register and its address to agree in type."""
+    address = writer[pointer]
+    if offset is not None and writer[offset] != "0u":
+        address += f" + {writer.operand(offset)}"
+    return (
+        address if bits == local_bits(pointer) else f"(__ubuf__ {unsigned_type(bits)}*)({address})"
+    )
+
+
+@statements(*_PLAIN)
+def _plain(op: Operation, writer: Writer) -> None:
+    kind = op.results[0].type
+    _produce(op, writer, _PLAIN[type(op)] + ("" if is_mask(kind) else f"<{element_type(kind)}>"))
+
+
+@statements(compute.HistogramsOp)
+def _histograms(op: compute.HistogramsOp, writer: Writer) -> None:
+    counters = take_over(writer, op.result, op.counters)
+    bins = f"Reg::HistogramsBinType::BIN{int(op.half.data is Half.HIGH)}"
+    how = f"Reg::HistogramsType::{op.counting.data.name}"
+    arguments = f"{counters}, {writer[op.source]}, {writer[op.mask]}"
+    writer.line(f"Reg::Histograms<uint8_t, uint16_t, {bins}, {how}>({arguments});")
+
+
+@statements(compute.CreateMaskOp)
+def _create_mask(op: compute.CreateMaskOp, writer: Writer) -> None:
+    call = f"Reg::CreateMask<{governed_type(op.result.type)}, Reg::MaskPattern::ALL>()"
+    writer.line(f"Reg::MaskReg {writer.name(op.result)} = {call};")
+
+
+@statements(compute.UpdateMaskOp)
+def _update_mask(op: compute.UpdateMaskOp, writer: Writer) -> None:
+    rest = writer.name(op.rest, "left")
+    call = f"Reg::UpdateMask<{governed_type(op.result.type)}>({rest})"
+    mask = f"Reg::MaskReg {writer.name(op.result)} = {call};"
+    writer.line(f"uint32_t {rest} = {writer[op.count]};", mask)
+
+
+@statements(compute.UnpackMaskOp)
+def _unpack_mask(op: compute.UnpackMaskOp, writer: Writer) -> None:
+    _produce(op, writer, f"UnPack<Reg::HighLowPart::{op.half.data.name}EST>")
+
+
+@statements(compute.ArangeOp)
+def _arange(op: compute.ArangeOp, writer: Writer) -> None:
+    # The API has only a signed form.
+    signed, declaration = f"int{bits_of(op.result.type)}_t", writer.declare(op.result)
+    arguments = f"(Reg::RegTensor<{signed}>&){writer[op.result]}, {signed}({writer[op.start]})"
+    writer.line(declaration, f"Reg::Arange<{signed}>({arguments});")
+
+
+@statements(compute.ComparesOp)
+def _compares(op: compute.ComparesOp, writer: Writer) -> None:
+    mode = f"AscendC::CMPMODE::{op.relation.data.name}"
+    _produce(op, writer, f"Compares<{element_type(op.source.type)}, {mode}>")
+
+
+@statements(memory.LoadOp, memory.LoadDeinterleavedOp)
+def _load(op: memory.LoadOp | memory.LoadDeinterleavedOp, writer: Writer) -> None:
+    bits = bits_of(op.results[0].type)
+    how = "" if isinstance(op, memory.LoadOp) else f", Reg::LoadDist::DIST_DINTLV_B{bits}"
+    address = _address(writer, op.pointer, op.offset, bits)
+    _produce(op, writer, f"LoadAlign<{unsigned_type(bits)}{how}>", address)
+
+
+@statements(memory.StoreOp)
+def _store(op: memory.StoreOp, writer: Writer) -> None:
+    address = _address(writer, op.pointer, op.offset, bits_of(op.source.type))
+    arguments = f"{address}, {writer[op.source]}, {writer[op.mask]}"
+    writer.line(f"Reg::StoreAlign<{element_type(op.source.type)}>({arguments});")
+
+
+@statements(memory.GatherOp)
+def _gather(op: memory.GatherOp, writer: Writer) -> None:
+    address = _address(writer, op.pointer, None, op.word_bits)
+    _produce(op, writer, "Gather", address, writer[op.indices], writer[op.mask])
+
+
+@statements(memory.OpenStreamOp)
+def _open_stream(op: memory.OpenStreamOp, writer: Writer) -> None:
+    writer.line(writer.declare(op.stream), "Reg::ClearSpr<AscendC::SpecialPurposeReg::AR>();")
+
+
+@statements(memory.SqueezeOp)
+def _squeeze(op: memory.SqueezeOp, writer: Writer) -> None:
+    _produce(op, writer, f"Squeeze<{element_type(op.source.type)}, Reg::GatherMaskMode::STORE_REG>")
+
+
+@statements(memory.AppendOp)
+def _append(op: memory.AppendOp, writer: Writer) -> None:
+    how = f"{element_type(op.source.type)}, Reg::PostLiteral::POST_MODE_UPDATE"
+    writer.line(f"Reg::StoreUnAlign<{how}>({writer.arguments(op.operands)});")
+
+
+@statements(memory.FlushOp)
+def _flush(op: memory.FlushOp, writer: Writer) -> None:
+    element = element_type(op.pointer.type)
+    writer.line(f"Reg::StoreUnAlignPost<{element}>({writer.arguments(op.operands)});")
+
+
+_QUERIES: dict[type[Operation], str] = {
+    kernel.CoreIndexOp: "GetBlockIdx()",
+    kernel.CoreCountOp: "GetBlockNum()",
+    kernel.StreamBytesOp: "GetSpr<AscendC::SpecialPurposeReg::AR>()",
+}
+
+
+def _define(writer: Writer, result: SSAValue, expression: str, wish: str | None = None) -> None:
+    writer.line(f"{writer.type_of(result)} {writer.name(result, wish)} = {expression};")
+
+
+@statements(*_QUERIES)
+def _query(op: kernel.QueryOp, writer: Writer) -> None:
+    _define(writer, op.result, f"AscendC::{_QUERIES[type(op)]}")
+
+
+@statements(kernel.LocalBufferOp)
+def _local_buffer(op: kernel.LocalBufferOp, writer: Writer) -> None:
+    place = f"AscendC::TPosition::VECCALC, {op.start}, {op.count.value.data}"
+    writer.line(f"{writer.type_of(op.result)} {writer.name(op.result, 'buffer')}({place});")
+
+
+@statements(kernel.AdvanceOp)
+def _advance(op: kernel.AdvanceOp, writer: Writer) -> None:
+    _define(writer, op.result, f"{writer.operand(op.pointer)}[{writer[op.offset]}]", "part")
+
+
+@statements(kernel.CopyInOp, kernel.CopyOutOp)
+def _copy(op: kernel.CopyOp, writer: Writer) -> None:
+    local, distant = writer[op.pointer], f"{writer[op.memory]}[{writer[op.offset]}]"
+    element = element_type(op.pointer.type)
+    size = f"uint32_t({writer.operand(op.count)} * sizeof({element}))"
+    extent = f"AscendC::DataCopyExtParams{{1, {size}, 0, 0, 0}}"
+    if isinstance(op, kernel.CopyInOp):
+        padding = f"AscendC::DataCopyPadExtParams<{element}>{{false, 0, 0, 0}}"
+        writer.line(f"AscendC::DataCopyPad({local}, {distant}, {extent}, {padding});")
+    else:
+        writer.line(f"AscendC::DataCopyPad({distant}, {local}, {extent});")
+
+
+@statements(kernel.GetValueOp)
+def _get_value(op: kernel.GetValueOp, writer: Writer) -> None:
+    _define(
+        writer, op.result, f"{writer.operand(op.memory)}.GetValue({writer[op.offset]})", "value"
+    )
+
+
+@statements(kernel.SetFlagOp, kernel.WaitFlagOp)
+def _flag(op: kernel.FlagOp, writer: Writer) -> None:
+    verb, event = "Set" if isinstance(op, kernel.SetFlagOp) else "Wait", writer[op.event]
+    pipes = f"AscendC::HardEvent::{op.source.data.name}_{op.target.data.name}"
+    number = f"EVENT_ID{event}" if event.isdigit() else f"int32_t({event})"
+    writer.line(f"AscendC::{verb}Flag<{pipes}>({number});")
+
+
+@statements(kernel.BarrierOp)
+def _barrier(op: kernel.BarrierOp, writer: Writer) -> None:
+    writer.line(f"AscendC::PipeBarrier<PIPE_{op.pipe.data.name}>();")

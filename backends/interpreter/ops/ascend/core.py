@@ -1,0 +1,112 @@
+"""The state of one core: its local memory, its pipes and its stream."""
+
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+
+from tilehist.backends.call import Array
+from tilehist.backends.interpreter.machine import Fault
+from tilehist.backends.interpreter.ops.ascend.pipes import Pipes
+from tilehist.dialects.ascend.base import Pipe
+from tilehist.dialects.ascend.hardware import BLOCK_BYTES, LOCAL_MEMORY_BYTES
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """A byte address in local memory, and the buffer that it belongs to."""
+
+    name: str
+    buffer: range
+    address: int
+    element_bytes: int
+
+    def __add__(self, elements: int) -> "Pointer":
+        address = self.address + elements * self.element_bytes
+        return Pointer(self.name, self.buffer, address, self.element_bytes)
+
+    def aligned(self) -> "Pointer":
+        if self.address % BLOCK_BYTES:
+            raise Fault(
+                f"misaligned: byte {self.address - self.buffer.start} of {self.name} "
+                f"is not on a {BLOCK_BYTES}-byte boundary"
+            )
+        return self
+
+
+@dataclass
+class Stream:
+    pointer: Pointer | None = None
+    parts: list[Array] = field(default_factory=list[Array])
+    squeezed: int | None = None
+    """The bytes that the last squeeze kept, until they are appended."""
+
+
+@cache
+def junk() -> Array:
+    """What local memory holds where nothing was written."""
+    return np.random.default_rng(0).integers(0, 256, LOCAL_MEMORY_BYTES, np.uint8)
+
+
+class Core:
+    def __init__(self) -> None:
+        self.start(0, 1)
+
+    def start(self, index: int, count: int) -> None:
+        """Become a fresh core."""
+        self.index, self.count = index, count
+        self.pipes = Pipes()
+        self.stream: Stream | None = None
+        self.last_stream: tuple[int, int] | None = None
+        """The bytes of the stream that ended last, and the vector unit's epoch then."""
+        self.written_buffers: set[int] = set()
+        """The addresses of the buffers in global memory that this core has written."""
+        self._bytes = junk().copy()
+        self._written = np.zeros(LOCAL_MEMORY_BYTES, np.bool_)
+
+    def load(self, pointer: Pointer, size: int) -> Array:
+        """A register's read. It may run past its buffer, where it finds junk."""
+        start, stop = pointer.address, pointer.address + size
+        if start < pointer.buffer.start:
+            raise Fault(f"the load starts before {pointer.name}")
+        if stop > LOCAL_MEMORY_BYTES:
+            raise Fault(
+                f"the load ends at byte {stop:,}, but local memory has {LOCAL_MEMORY_BYTES:,}"
+            )
+        data, end = self._bytes[start:stop].copy(), max(start, min(stop, pointer.buffer.stop))
+        data[end - start :] = junk()[end:stop]
+        if end > start:
+            self.pipes.access_local(Pipe.V, pointer.name, start, end, writes=False)
+        return data
+
+    def read(self, pipe: Pipe, pointer: Pointer, size: int, used: Array | None = None) -> Array:
+        """A read in which every byte counts, or every byte that `used` indexes."""
+        span = self._access(pipe, pointer, size, writes=False)
+        missing = ~self._written[span]
+        if (missing if used is None else missing[used]).any():
+            first = np.argmax(missing) if used is None else used[missing[used]].min()
+            byte = span.start - pointer.buffer.start + int(first)
+            raise Fault(f"read of byte {byte} of {pointer.name}, which was never written")
+        return self._bytes[span].copy()
+
+    def write(self, pipe: Pipe, pointer: Pointer, data: Array, active: Array | None = None) -> None:
+        """Write bytes, or only those that are `active`."""
+        span = self._access(pipe, pointer, len(data), writes=True)
+        chosen = slice(None) if active is None else active
+        self._bytes[span][chosen] = data[chosen]
+        self._written[span][chosen] = True
+
+    def spoil_block(self, address: int) -> None:
+        """Leave junk from `address` to the end of its block."""
+        rest = slice(address, address + -address % BLOCK_BYTES)
+        self._bytes[rest], self._written[rest] = junk()[rest], False
+
+    def _access(self, pipe: Pipe, pointer: Pointer, size: int, *, writes: bool) -> slice:
+        start, stop, buffer = pointer.address, pointer.address + size, pointer.buffer
+        if start < buffer.start or stop > buffer.stop:
+            raise Fault(
+                f"{'write' if writes else 'read'} out of bounds: bytes {start - buffer.start} to "
+                f"{stop - buffer.start} of {pointer.name}, which has {len(buffer)}"
+            )
+        self.pipes.access_local(pipe, pointer.name, start, stop, writes=writes)
+        return slice(start, stop)

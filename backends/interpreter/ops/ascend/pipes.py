@@ -1,0 +1,112 @@
+"""
+Which work of a core's pipes is known to come before which.
+
+The interpreter runs ops one at a time, but on the device the pipes run side by side. So each pipe
+stamps its accesses with its *epoch*, and knows, for every pipe, up to which epoch that one has
+finished. Only flags and barriers add to this knowledge. Two accesses to the same bytes, one of
+them a write, race unless the later one's pipe knows that the earlier one is finished.
+"""
+
+import numpy as np
+
+from tilehist.backends.call import Array
+from tilehist.backends.interpreter.machine import Fault
+from tilehist.dialects.ascend.base import Pipe
+from tilehist.dialects.ascend.hardware import BLOCK_BYTES, EVENTS, LOCAL_MEMORY_BYTES
+from tilehist.dialects.types import signed
+
+_PIPES = (Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3)
+_NUMBER = {pipe: number for number, pipe in enumerate(_PIPES)}
+
+_Stretch = tuple[int, int, int]
+"""The start and the stop of an access to global memory, and its epoch."""
+
+
+class Pipes:
+    def __init__(self) -> None:
+        self._epoch = np.ones(len(_PIPES), np.int64)
+        self._known = np.zeros((len(_PIPES), len(_PIPES)), np.int64)
+        self._raised: dict[tuple[Pipe, Pipe, int], Array] = {}
+        blocks = (len(_PIPES), LOCAL_MEMORY_BYTES // BLOCK_BYTES)
+        self._last_read, self._last_write = np.zeros(blocks, np.int64), np.zeros(blocks, np.int64)
+        self._global_accesses: dict[tuple[Pipe, int], list[_Stretch]] = {}
+
+    def set_flag(self, source: Pipe, target: Pipe, event: int) -> None:
+        if event >= EVENTS:
+            raise Fault(f"flags are numbered 0 to {EVENTS - 1}, found {signed(event, 64)}")
+        if (source, target, event) in self._raised:
+            raise Fault(f"flag {event} from {source} to {target} is set twice without a wait")
+        finished = self._known[_NUMBER[source]].copy()
+        finished[_NUMBER[source]] = self._end_epoch(source)
+        self._raised[source, target, event] = finished
+
+    def wait_flag(self, source: Pipe, target: Pipe, event: int) -> None:
+        finished = self._raised.pop((source, target, event), None)
+        if finished is None:
+            raise Fault(
+                f"flag {signed(event, 64)} from {source} to {target} is not set, "
+                "so the device would wait for ever"
+            )
+        known = self._known[_NUMBER[target]]
+        np.maximum(known, finished, out=known)
+        if target is Pipe.S:
+            # The scalar unit issues all work, so what it waits for, later work waits for.
+            np.maximum(self._known[:, 1:], finished[1:], out=self._known[:, 1:])
+
+    def barrier(self, pipe: Pipe) -> None:
+        if pipe is Pipe.ALL:
+            self._known[:] = self._epoch
+            self._epoch += 1
+            self._global_accesses.clear()
+        else:
+            self._known[_NUMBER[pipe], _NUMBER[pipe]] = self._end_epoch(pipe)
+
+    def epoch(self, pipe: Pipe) -> int:
+        return int(self._epoch[_NUMBER[pipe]])
+
+    def require_finished(self, pipe: Pipe, other: Pipe, epoch: int, race: str) -> None:
+        """Refuse `race` unless `pipe` knows that `other` has finished this epoch."""
+        if epoch > self._known[_NUMBER[pipe], _NUMBER[other]]:
+            flag = f"a flag from {other} to {pipe}"
+            raise Fault(f"{race}; it needs {f'a barrier on {pipe}' if pipe is other else flag}")
+
+    def access_local(self, pipe: Pipe, name: str, start: int, stop: int, *, writes: bool) -> None:
+        number, blocks = _NUMBER[pipe], slice(start // BLOCK_BYTES, -(-stop // BLOCK_BYTES))
+        earlier = [(self._last_write, True)]
+        if writes:
+            earlier.append((self._last_read, False))
+        for stamps, wrote in earlier:
+            latest = stamps[:, blocks].max(axis=1)
+            for other in np.flatnonzero(latest > self._known[number]).tolist():
+                # A store of what was computed from a load follows that load anyway.
+                if wrote or other != number:
+                    race = _race(pipe, writes, name, _PIPES[other], wrote)
+                    self.require_finished(pipe, _PIPES[other], latest[other], race)
+        (self._last_write if writes else self._last_read)[number, blocks] = self._epoch[number]
+
+    def access_global(self, pipe: Pipe, name: str, buffer: int, start: int, stop: int) -> None:
+        """A copy in reads global memory, and a copy out writes it. `buffer` identifies it."""
+        writes = pipe is Pipe.MTE3
+        other = Pipe.MTE2 if writes else Pipe.MTE3
+        for first, last, epoch in self._global_accesses.get((other, buffer), ()):
+            if first < stop and start < last:
+                race = _race(pipe, writes, name, other, not writes)
+                self.require_finished(pipe, other, epoch, race)
+        self._global_accesses.setdefault((pipe, buffer), []).append((start, stop, self.epoch(pipe)))
+
+    def check_idle(self) -> None:
+        """What must hold when a kernel ends."""
+        for source, target, event in self._raised:
+            raise Fault(f"the kernel ends with flag {event} from {source} to {target} still set")
+        copying = int(self._last_read[_NUMBER[Pipe.MTE3]].max())
+        if copying > self._known[_NUMBER[Pipe.S], _NUMBER[Pipe.MTE3]]:
+            raise Fault("the kernel ends while pipe mte3 may still be copying; it needs a barrier")
+
+    def _end_epoch(self, pipe: Pipe) -> int:
+        self._epoch[_NUMBER[pipe]] += 1
+        return self.epoch(pipe) - 1
+
+
+def _race(pipe: Pipe, writes: bool, name: str, other: Pipe, wrote: bool) -> str:
+    now, before = "writes" if writes else "reads", "writing" if wrote else "reading"
+    return f"pipe {pipe} {now} {name} while pipe {other} may still be {before} it"

@@ -1,0 +1,17 @@
+"""The sizes and limits of one vector core of the Ascend 950 (Atlas 350, architecture 3510)."""
+
+REGISTER_BYTES = 256
+VECTOR_REGISTERS = 32
+MASK_REGISTERS = 8
+STREAM_REGISTERS = 4
+
+LOCAL_MEMORY_BYTES = 248 << 10
+BLOCK_BYTES = 32
+"""Local buffers, and the loads, stores and copies that use them, start on multiples of this."""
+
+EVENTS = 6
+"""The flags between one pair of pipes that a kernel may use. The system keeps two more."""
+
+LOOP_DEPTH = 4
+COUNTER_LIMIT = 0xFFFF
+"""The most that a lane of `Histograms` can count. What happens beyond it is not documented."""

@@ -1,0 +1,37 @@
+from collections.abc import Mapping, Sequence
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.passes import ModulePass
+
+from tilehist.backends.ascendc.emitter import emit_ascend_c
+from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.interpreter.ops.ascend.launch import kernel_interpreter
+from tilehist.passes.convert_hist_to_ascend import ConvertHistToAscendPass
+from tilehist.passes.lowering import TileLowering
+from tilehist.passes.verify_ascend_limits import VerifyAscendLimitsPass
+from tilehist.targets.base import Emitter, Engine, Options, Target
+
+
+class AscendTarget(Target):
+    name = "ascend"
+    summary = "Ascend C kernels on the register histogram of the Atlas 350"
+
+    def lowering(self, options: Options) -> TileLowering:
+        return ConvertHistToAscendPass()
+
+    def pipeline(self, options: Options) -> Sequence[ModulePass]:
+        return [*super().pipeline(options), VerifyAscendLimitsPass()]
+
+    def outputs(self) -> Mapping[str, Emitter]:
+        return {"cpp": lambda module, options: emit_ascend_c(module)}
+
+    def engine(
+        self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor
+    ) -> Engine:
+        cores = "1 core" if options.cores == 1 else f"{options.cores} cores"
+        runner = kernel_interpreter(module, function, monitor, options.cores)
+        return Engine(f"interpreted, {cores}", runner)
+
+    def engines_here(self) -> Sequence[Options]:
+        return [Options(interpret=True), Options(interpret=True, cores=3)]

@@ -1,0 +1,154 @@
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import arith, func, scf, vector
+from xdsl.dialects.builtin import IntegerAttr, IntegerType, ModuleOp, i16
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.utils.hints import isa
+
+from tilehist.dialects import signature
+from tilehist.dialects.ascend import hardware
+from tilehist.dialects.ascend.base import (
+    VECTOR_FUNCTION,
+    LocalType,
+    RegisterOp,
+    StreamType,
+    is_mask,
+    is_vector_function,
+)
+from tilehist.dialects.ascend.kernel import FlagOp, LocalBufferOp
+from tilehist.dialects.errors import Error
+from tilehist.dialects.types import INDEX, as_vector
+from tilehist.dialects.verification import functions_of
+
+_BRANCHES = (scf.IfOp, arith.SelectOp, arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp)
+_PLUMBING = (scf.ForOp, scf.IfOp, scf.YieldOp, func.ReturnOp, vector.BitcastOp)
+_REGISTER_FILES = {
+    "vector": hardware.VECTOR_REGISTERS,
+    "mask": hardware.MASK_REGISTERS,
+    "stream": hardware.STREAM_REGISTERS,
+}
+
+
+@dataclass(frozen=True)
+class VerifyAscendLimitsPass(ModulePass):
+    """
+    Refuses Ascend IR that does not fit the device, naming the limit that it breaks.
+
+    - Local buffers end within 248 KiB, and flags are numbered 0 to 5.
+    - At most 32 vector, 8 mask and 4 stream registers are live at once.
+    - A vector function takes only local pointers and scalars, returns nothing, and holds only
+      register ops, scalar arithmetic, loops and branches. A kernel holds no register op.
+    - Its loops are hardware loops: an `i16` counter from 0 in steps of 1, at most 4 deep, with no
+      branch or select inside.
+    """
+
+    name = "verify-ascend-limits"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for function in functions_of(op).values():
+            for nested in function.walk():
+                _check_resources(nested)
+                if isinstance(nested, RegisterOp) and signature.ATTRIBUTE in function.attributes:
+                    message = f"{nested.name} must stand in a function marked {VECTOR_FUNCTION}"
+                    raise Error(message, nested)
+            if is_vector_function(function):
+                _check_interface(function)
+            for block in function.body.blocks:
+                if is_vector_function(function):
+                    _check_vector_code(block, depth=0)
+                _live_before(block, set())
+
+
+def _constant(value: SSAValue) -> int | None:
+    op = value.owner
+    if isinstance(op, arith.ConstantOp) and isa(op.value, IntegerAttr):
+        return op.value.value.data
+    return None
+
+
+def _check_resources(op: Operation) -> None:
+    if isinstance(op, LocalBufferOp) and op.end > hardware.LOCAL_MEMORY_BYTES:
+        limit = hardware.LOCAL_MEMORY_BYTES
+        raise Error(f"this buffer ends at byte {op.end:,}, but local memory has {limit:,}", op)
+    if isinstance(op, FlagOp) and (event := _constant(op.event) or 0) not in range(hardware.EVENTS):
+        raise Error(f"flags are numbered 0 to {hardware.EVENTS - 1}, found {event}", op)
+
+
+def _check_interface(function: func.FuncOp) -> None:
+    if function.function_type.outputs:
+        raise Error("a vector function returns nothing: registers do not outlive it", function)
+    for kind in function.function_type.inputs:
+        if not isinstance(kind, LocalType | IntegerType) and kind != INDEX:
+            raise Error(
+                f"a vector function takes local pointers and scalars, found {kind}", function
+            )
+
+
+def _check_vector_code(block: Block, depth: int) -> None:
+    for op in block.ops:
+        is_scalar = op.dialect_name() == "arith" and not any(map(as_vector, op.result_types))
+        if not (is_scalar or isinstance(op, RegisterOp) or isinstance(op, _PLUMBING)):
+            raise Error(f"{op.name} cannot stand in a vector function", op)
+        if depth and isinstance(op, _BRANCHES):
+            raise Error(f"a hardware loop holds no branch or select, found {op.name}", op)
+        if isinstance(op, scf.ForOp):
+            _check_hardware_loop(op, depth + 1)
+        for nested in (nested for region in op.regions for nested in region.blocks):
+            _check_vector_code(nested, depth + isinstance(op, scf.ForOp))
+
+
+def _check_hardware_loop(op: scf.ForOp, depth: int) -> None:
+    if op.lb.type != i16:
+        raise Error(f"a hardware loop counts in i16, found {op.lb.type}", op)
+    if (_constant(op.lb), _constant(op.step)) != (0, 1):
+        raise Error("a hardware loop counts from the constant 0 in steps of the constant 1", op)
+    outer = op.ub.owner.parent_op() if isinstance(op.ub.owner, Block) else None
+    if isinstance(outer, scf.ForOp) and op.ub is outer.body.block.args[0]:
+        raise Error("a hardware loop cannot be bounded by the counter of another", op)
+    if depth > hardware.LOOP_DEPTH:
+        raise Error(f"hardware loops nest at most {hardware.LOOP_DEPTH} deep", op)
+
+
+def _file_of(value: SSAValue) -> str | None:
+    if isinstance(value.type, StreamType):
+        return "stream"
+    if as_vector(value.type) is None:
+        return None
+    return "mask" if is_mask(value.type) else "vector"
+
+
+def _register_of(value: SSAValue) -> SSAValue:
+    while isinstance(value.owner, vector.BitcastOp):
+        value = value.owner.source
+    return value
+
+
+def _registers_read(op: Operation) -> set[SSAValue]:
+    return {_register_of(value) for value in op.operands if _file_of(value)}
+
+
+def _live_before(block: Block, live: set[SSAValue]) -> set[SSAValue]:
+    """Walk backwards from the registers live after `block`, refusing too many at any op."""
+    for op in reversed(block.ops):
+        if isinstance(op, vector.BitcastOp):
+            continue
+        _check_pressure(op, live.union(op.results))
+        live = live.difference(op.results)
+        blocks = [nested for region in op.regions for nested in region.blocks]
+        entering = [_live_before(nested, live) for nested in blocks]
+        if isinstance(op, scf.ForOp | scf.WhileOp):
+            # What a loop reads from outside must also survive to its next turn.
+            for nested in blocks:
+                _live_before(nested, live.union(*entering))
+        live = live.union(*entering, _registers_read(op))
+        _check_pressure(op, live)
+    return live.difference(block.args)
+
+
+def _check_pressure(op: Operation, live: set[SSAValue]) -> None:
+    files = [_file_of(value) for value in live]
+    for name, limit in _REGISTER_FILES.items():
+        if (needed := files.count(name)) > limit:
+            raise Error(f"{needed} {name} registers are live here, but the core has {limit}", op)
