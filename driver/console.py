@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import signal
 import sys
@@ -22,6 +23,8 @@ def describe(error: Error, command: str) -> str:
 
 
 def run_command(command: str, body: Callable[[], int]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may hold any character.
     try:
         status = body()
         sys.stdout.flush()

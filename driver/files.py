@@ -5,6 +5,7 @@ import mmap
 import os
 import sys
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -65,6 +66,15 @@ def check_writable(path: str) -> None:
         raise Error("cannot write it: it names a folder", Location(path or "''"))
     if not os.path.isdir(os.path.dirname(path) or "."):
         raise Error("cannot write it: its folder does not exist", Location(path))
+    if os.path.exists(path) and not os.access(path, os.W_OK):
+        raise Error("cannot write it: it is read-only", Location(path))
+
+
+def check_spares_inputs(output: str, inputs: Iterable[str]) -> None:
+    """Refuse an output that would take the place of what it is made from."""
+    existing = (path for path in inputs if path != STANDARD_STREAM and os.path.isfile(path))
+    if os.path.isfile(output) and any(os.path.samefile(path, output) for path in existing):
+        raise Error("cannot write it: it is also an input", Location(output))
 
 
 def write_whole(path: str, content: str | bytes) -> None:

@@ -14,7 +14,7 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 
 import tilehist
 from tilehist import pipeline, source
-from tilehist.console import describe, run_command
+from tilehist.console import describe, run_command, start_quickly
 from tilehist.dialects import limits
 from tilehist.dialects.errors import Error
 from tilehist.dialects.verification import verify
@@ -90,6 +90,9 @@ class _Opt(xDSLOptMain):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        start_quickly()
+
     def body() -> int:
         try:
             tool = _Opt("Runs tilehist's and xDSL's passes on IR.", arguments)

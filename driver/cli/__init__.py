@@ -51,4 +51,4 @@ def _parse(words: list[str]) -> argparse.Namespace:
     if "--version" not in words:
         for module in dict.fromkeys(_MODULE_OF_COMMAND.values()):
             import_module(f"{__name__}.{module}").add_commands(commands)
-    return parser.parse_args(words or ["--help"])
+    return parser.parse_args(words)

@@ -8,7 +8,8 @@ from xdsl.dialects.builtin import ModuleOp
 from tilehist import pipeline
 from tilehist.cli.arguments import Commands, add_file, add_target
 from tilehist.cli.loading import load_module, target_for
-from tilehist.files import STANDARD_STREAM, write_whole
+from tilehist.dialects.errors import Error
+from tilehist.files import STANDARD_STREAM, check_spares_inputs, write_whole
 from tilehist.source import to_text
 from tilehist.targets.base import Options
 
@@ -53,6 +54,9 @@ def add_commands(commands: Commands) -> None:
 
 
 def compile_file(args: argparse.Namespace) -> int:
+    if (args.show_encoding or args.expand_blocks) and args.emit != "asm":
+        raise Error("--show-encoding and --expand-blocks need --emit asm")
+    check_spares_inputs(args.output, [args.file])
     options = Options(
         cpu=args.cpu, show_encoding=args.show_encoding, expand_blocks=args.expand_blocks
     )

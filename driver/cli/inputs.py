@@ -4,15 +4,14 @@ from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from xdsl.dialects.func import FuncOp
-
 from tilehist.backends.call import Array
 from tilehist.binding import InputError
-from tilehist.datafiles import Extents, name_of, read_array, reads_standard_input
+from tilehist.datafiles import Extents, name_of, path_of, read_array
 from tilehist.dialects.elements import ELEMENTS, Element, unsigned
 from tilehist.dialects.errors import Error, Location
 from tilehist.dialects.signature import IndexPort, Port
 from tilehist.dialects.types import bits_of
+from tilehist.files import STANDARD_STREAM
 from tilehist.program import Function
 
 
@@ -25,13 +24,13 @@ class Wanted:
     shape: Extents
 
 
-def wanted_by(function: Function, definition: FuncOp) -> tuple[Wanted, ...]:
+def wanted_by(function: Function) -> tuple[Wanted, ...]:
     if function.signature is not None:
         return tuple(map(_wanted_by_port, function.signature.arguments))
     assert function.handwritten is not None
     return tuple(
         Wanted(str(kind), unsigned(max(8, bits_of(kind))), function.handwritten.shape_of(kind))
-        for kind in definition.function_type.inputs
+        for kind in function.handwritten.argument_types
     )
 
 
@@ -44,7 +43,7 @@ def read_inputs(wanted: Sequence[Wanted], specs: Sequence[str]) -> list[Array]:
 
 
 def check_one_standard_input(*specs: str) -> None:
-    if sum(map(reads_standard_input, specs)) > 1:
+    if [path_of(spec) for spec in specs].count(STANDARD_STREAM) > 1:
         raise Error("standard input (-) can be read only once")
 
 

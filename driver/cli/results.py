@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from tilehist.cli import chart, plot
 from tilehist.cli.meaning import Result
+from tilehist.datafiles import path_of
 from tilehist.datafiles.writing import check_holds, encode, lines_of
-from tilehist.files import check_writable, write_whole
+from tilehist.files import check_spares_inputs, check_writable, write_whole
 
 __all__ = ["Result", "check_destinations", "present"]
 
@@ -17,10 +18,12 @@ def check_destinations(args: argparse.Namespace, results: int) -> None:
     """Refuse `-o` and `--plot` before the run, which may be long."""
     if args.output is not None:
         check_holds(args.output, results)
-        check_writable(args.output)
     if args.plot is not None:
         plot.check_possible(args.plot)
-        check_writable(args.plot)
+    for path in (args.output, args.plot):
+        if path is not None:
+            check_writable(path)
+            check_spares_inputs(path, [args.file, *map(path_of, args.inputs)])
 
 
 def present(args: argparse.Namespace, title: str, results: Sequence[Result]) -> None:

@@ -11,7 +11,8 @@ from tilehist.cli.watching import watching
 from tilehist.dialects.errors import Error
 from tilehist.dialects.verification import entry_points
 from tilehist.program import Function, choose_function, entry_names
-from tilehist.targets.base import Options
+from tilehist.targets.base import Options, Target
+from tilehist.targets.compiled import CompiledTarget
 
 _DESCRIPTION = """\
 Runs a function of FILE: natively where this machine can run the target, and otherwise in the
@@ -56,23 +57,30 @@ def add_commands(commands: Commands) -> None:
 
 def run_file(args: argparse.Namespace) -> int:
     check_one_standard_input(args.file, *args.inputs)
-    if args.qemu and args.interpret:
-        raise Error("give only one of --qemu and --interpret")
-    options = Options(
-        interpret=args.interpret or args.profile,
-        cpu=args.cpu,
-        vector_bits=args.vector_bits,
-        qemu=args.qemu and not args.profile,
-        cores=args.cores,
-    )
     module = load_module(args.file)
     name = choose_function(entry_names(module), args.function and args.function.removeprefix("@"))
     definition, target = entry_points(module)[name], target_for(module, args.target)
     with watching(args.profile) as monitor, naming_inputs(args.inputs):
-        function = Function(module, name, target, options, monitor)
+        function = Function(module, name, target, _options(args, target), monitor)
         check_destinations(args, len(function.signature.results) if function.signature else 1)
-        inputs = read_inputs(wanted_by(function, definition), args.inputs)
+        inputs = read_inputs(wanted_by(function), args.inputs)
         arrays = function.run(inputs)
     results = explain_results(definition, function.signature, inputs, arrays)
     present(args, f"@{name} on {function.how}", results)
     return 0
+
+
+def _options(args: argparse.Namespace, target: Target) -> Options:
+    if args.qemu and args.interpret:
+        raise Error("give only one of --qemu and --interpret")
+    if args.qemu and target.name != "sve2":
+        raise Error(f"--qemu runs the target sve2, not {target.name}")
+    # Machine code counts no ops.
+    interpret = args.interpret or (args.profile and isinstance(target, CompiledTarget))
+    return Options(
+        interpret=interpret,
+        cpu=args.cpu,
+        vector_bits=args.vector_bits,
+        qemu=args.qemu and not interpret,
+        cores=args.cores,
+    )

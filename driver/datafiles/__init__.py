@@ -9,9 +9,9 @@ from tilehist.datafiles import binary, text
 from tilehist.datafiles.binary import Extents
 from tilehist.dialects.elements import Element, unsigned
 from tilehist.dialects.errors import Error, Location
-from tilehist.files import STANDARD_STREAM, decode, display_name, map_bytes
+from tilehist.files import decode, display_name, map_bytes
 
-__all__ = ["Extents", "name_of", "read_array", "reads_standard_input"]
+__all__ = ["Extents", "name_of", "path_of", "read_array"]
 
 _FORMAT_OF_SUFFIX = {
     ".npy": "npy",
@@ -68,8 +68,8 @@ def name_of(spec: str) -> str:
     return spec if member else display_name(path)
 
 
-def reads_standard_input(spec: str) -> bool:
-    return _split(spec)[1] == STANDARD_STREAM
+def path_of(spec: str) -> str:
+    return _split(spec)[1]
 
 
 def _is_literal(spec: str, shape: Extents | None = None) -> bool:

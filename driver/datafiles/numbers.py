@@ -15,9 +15,11 @@ _DECIMAL_WITH_MARK = {
     )
     for mark, other in (".,", ",.")
 }
-_TYPOGRAPHY = str.maketrans(
-    "\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}\xa0\u202f\u2009", "-'   "
-)
+_TYPOGRAPHY = {
+    **str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'"),
+    **dict.fromkeys([0xA0, 0x2009, 0x202F], ord(" ")),
+    **{full_width: full_width - 0xFEE0 for full_width in range(0xFF01, 0xFF5F)},
+}
 
 
 class BadNumber(Exception):

@@ -4,6 +4,7 @@ import codecs
 import csv
 import re
 import sys
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,10 +20,12 @@ from tilehist.dialects.errors import Error, Location
 from tilehist.files import decode, normalize_newlines
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]")
-_COMMENT = re.compile(r"(^|\s)(#(?=\s|$)|//).*|^\s*#(?!N/A|[A-Z/0]+[!?]|#+$).*")
+# A spreadsheet's #N/A, #DIV/0! and #### are cells, not comments.
+_COMMENT = re.compile(r"(?<!\S)(#(?!\S)|//|```).*|^ *#(?!N/A|[A-Z/0]+[!?]|#+[,;\t]|#+$).*", re.M)
 _QUOTED = re.compile(r'"[^"]*"')
 _MISSING = re.compile(r"n/?a|null|none|#.*|[-?.]+", re.IGNORECASE)
 _LONGEST_CELL_SHOWN = 40
+_CELLS_JUDGED = 1000
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,17 @@ class _Row:
     line: int
     text: str
     cells: list[str]
+
+    @property
+    def end(self) -> int:
+        """How many cells there are, without the empty ones at the end."""
+        end = len(self.cells)
+        while not self.cells[end - 1]:
+            end -= 1
+        return end
+
+    def cell(self, position: int) -> str:
+        return self.cells[position] if position < len(self.cells) else ""
 
     def place(self, name: str, position: int) -> Location:
         """Where the cell at `position` starts, or for an empty cell where the one before ends."""
@@ -52,20 +66,19 @@ def read_table(text: str, name: str, element: Element, shape: Extents) -> Array:
     text = normalize_newlines(text).rstrip("\x1a")
     if _CONTROL.search(text):
         raise Error("found binary data; expected text", Location(name))
-    lines = [
-        (number, _COMMENT.sub("", line) if "#" in line or "//" in line else line)
-        for number, line in enumerate(text.split("\n"), 1)
-    ]
-    separator = _separator([line for _, line in lines if line.strip()])
-    rows = [row for number, line in lines if any((row := _split(number, line, separator)).cells)]
+    if any(mark in text for mark in ("#", "//", "```")):
+        text = _COMMENT.sub("", text)
+    lines = text.split("\n")
+    separator = _separator([line for line in lines if line.strip()])
+    split = (_split(number, line, separator) for number, line in enumerate(lines, 1))
+    rows = [row for row in split if any(row.cells)]
     headings = _count_headings(rows)
     if headings == len(rows):
         raise Error(f"found no row of numbers; expected {element.numpy_name}", Location(name))
     columns = _data_columns(rows[headings:], rows[headings - 1] if headings else None, name)
     table = _convert(rows[headings:], columns, name, element, separator)
     if headings:
-        note = f"skipped {headings} line(s) of headings above line {rows[headings].line}"
-        print(Location(name).report("note", note), file=sys.stderr)
+        _note(name, f"skipped {headings} line(s) of headings above line {rows[headings].line}")
     if table.size == 1 and not shape:
         return table.reshape(())
     is_vector = 1 in table.shape and table.shape[:1] != shape[:1]
@@ -77,14 +90,14 @@ def _separator(lines: list[str]) -> str | None:
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?', lines[0])):
         return declared[1]
     data = [line for line in lines[-20:] if re.match(r"[\W_]*(\d|nan\b|inf\b)", line, re.I)]
-    sample = _QUOTED.sub("0", "\n".join(line.strip() for line in data))
+    sample = _QUOTED.sub("0", "\n".join(line.strip() for line in data or lines[-1:]))
     for separator in ";|":
         if separator in sample:
             return separator
     if re.search(r"[^,\s] *\t\s*[^,\s]", sample):
         return "\t"
     # In `1,5 2,25` the commas are decimal marks.
-    return "," if "," in sample and not re.search(r",\d+ +[-+]?\d+,\d", sample) else None
+    return "," if "," in sample and not re.search(r",\d+ +[^\w\s,]?\d+,\d", sample) else None
 
 
 def _split(number: int, line: str, separator: str | None) -> _Row:
@@ -104,15 +117,15 @@ def _split(number: int, line: str, separator: str | None) -> _Row:
 
 def _count_headings(rows: list[_Row]) -> int:
     """How many rows at the top are titles and headers. A row of data with a typo is not one."""
-    width = sum(map(bool, rows[-1].cells)) if rows else 0
+    width = min(_CELLS_JUDGED, sum(map(bool, rows[-1].cells))) if rows else 0
     for position, row in enumerate(rows):
-        filled = [cell for cell in row.cells if cell]
-        numeric = [numbers.is_number(cell) or _MISSING.fullmatch(cell) for cell in filled[:1000]]
+        filled = [cell for cell in row.cells if cell][:_CELLS_JUDGED]
+        numeric = sum(bool(numbers.is_number(cell) or _MISSING.fullmatch(cell)) for cell in filled)
         wordy = not re.match(r"[-+.]?\d", filled[0]) or re.match(r"\d{4}-\d\d-|\d+\w* \w", row.text)
-        if all(numeric):
+        if numeric == len(filled):
             if not _is_index_header(row, rows[position + 1 :]):
                 return position
-        elif not wordy or (any(numeric) and len(filled) == width):
+        elif not wordy or 2 * numeric > len(filled) or (numeric and len(filled) == width):
             return position
     return len(rows)
 
@@ -127,37 +140,50 @@ def _is_index_header(header: _Row, rows: list[_Row]) -> bool:
     )
 
 
-def _data_columns(rows: list[_Row], header: _Row | None, name: str) -> slice:
-    """The columns without those that are empty at either side, or that number the rows."""
+def _data_columns(rows: list[_Row], header: _Row | None, name: str) -> list[int]:
+    """All columns but empty ones at either side and, under a header, those that label the rows."""
     start = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
-    if header and len(header.cells) == len(rows[0].cells) > 1 and _is_index_header(header, rows):
-        start = 1
-    ends = [
-        len(row.cells) - next(i for i, c in enumerate(reversed(row.cells)) if c) for row in rows
-    ]
-    for row, end in zip(rows, ends, strict=True):
-        if end != ends[0]:
+    columns = list(range(start, max(row.end for row in rows)))
+    if header is not None and len(header.cells) == len(rows[0].cells) > 1:
+        named = [i for i, title in enumerate(header.cells) if title and len(rows) > 1]
+        labels = [i for i in named if all(_is_word(row.cell(i)) for row in rows)]
+        labels += [0] if _is_index_header(header, rows) else []
+        if labels and set(columns) - set(labels):
+            columns = [column for column in columns if column not in labels]
+            _note(name, f"skipped column(s) {', '.join(str(i + 1) for i in sorted(labels))}")
+    expected = bisect_left(columns, rows[0].end)
+    for row in rows:
+        if (found := bisect_left(columns, row.end)) != expected:
             raise Error(
-                f"found {end - start} value(s) in this row; "
-                f"expected {ends[0] - start}, as in line {rows[0].line}",
-                row.place(name, min(end - 1, ends[0])),
+                f"found {found} value(s) in this row; "
+                f"expected {expected}, as in line {rows[0].line}",
+                row.place(name, columns[max(0, min(found - 1, expected))]),
             )
-    return slice(start, ends[0])
+    return columns
+
+
+def _is_word(cell: str) -> bool:
+    """Whether a cell is empty or plainly no attempt at a number."""
+    return not (re.match(r"\W*\d", cell) or numbers.is_number(cell) or _MISSING.fullmatch(cell))
+
+
+def _note(name: str, message: str) -> None:
+    print(Location(name).report("note", message), file=sys.stderr)
 
 
 def _convert(
-    rows: list[_Row], columns: slice, name: str, element: Element, separator: str | None
+    rows: list[_Row], columns: list[int], name: str, element: Element, separator: str | None
 ) -> Array:
     dtype, is_float = dtype_of_element(element), element.kind is Kind.FLOAT
     if element.name == "bf16" and dtype == np.uint16:
         raise Error("reading text as bfloat16 needs the package ml_dtypes", Location(name))
-    cells = [cell for row in rows for cell in row.cells[columns]]
-    width = len(cells) // len(rows)
+    cells = [row.cells[column] for row in rows for column in columns]
+    width = len(columns)
 
     def refusal(position: int, problem: str) -> Error:
         row, cell = rows[position // width], cells[position][:_LONGEST_CELL_SHOWN]
         message = f"{cell!r} {problem}" if cell else "a cell is empty; expected a number"
-        return Error(message, row.place(name, columns.start + position % width))
+        return Error(message, row.place(name, columns[position % width]))
 
     def carefully() -> Iterator[int | float]:
         mark = numbers.decimal_mark(cells) or ("." if separator == "," and not is_float else None)

@@ -1,0 +1,125 @@
+"""One function on many engines, printed as a table with a row for each."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+
+from tilehist.backends.call import Array
+from tilehist.binding import InputError
+from tilehist.cli.meaning import Result, explain_results
+from tilehist.cli.watching import watching
+from tilehist.dialects.errors import Error, Unsupported
+from tilehist.program import Function
+from tilehist.targets.base import Options, Target
+
+MOST_INTERPRETED = 1 << 17
+"""On more elements than this, interpreting every lowering takes minutes or hours."""
+
+
+@dataclass
+class Comparison:
+    """The first engine that runs is the reference."""
+
+    module: ModuleOp
+    definition: FuncOp
+    inputs: Sequence[Array]
+    always_interpret: bool
+    reference: list[Result] | None = None
+    agreed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+    def across(self, targets: Sequence[Target]) -> None:
+        """A function of tiles, in the tile interpreter and then on each target."""
+        self._try(None, Options())
+        for target in targets:
+            self.within(target)
+
+    def within(self, target: Target, handwritten: bool = False) -> None:
+        """The target's engines, up to a fault: what faults in the interpreter could crash."""
+        for options in target.engines_here():
+            # What a hand-written function returns may rightly depend on the vector length.
+            if handwritten and options.vector_bits not in (None, 128):
+                continue
+            if not self._try(target, options):
+                return
+
+    def verdict(self) -> str:
+        if self.failed:
+            verdict = f"{self.failed} of {self.failed + self.agreed} engines failed"
+        elif self.agreed > 1:
+            verdict = f"{self.agreed} engines agree"
+        else:
+            verdict = "nothing was compared, since fewer than two engines ran"
+        if self.skipped:
+            verdict += (
+                f"; {self.skipped} skipped as slow on over {MOST_INTERPRETED:,} elements"
+                " (--interpret runs them)"
+            )
+        return verdict
+
+    def _try(self, target: Target | None, options: Options) -> bool:
+        """Print one engine's row. Returns False for a refusal or a fault."""
+        name = "tile" if target is None else target.name
+        function = None
+        try:
+            with watching() as monitor:
+                symbol = self.definition.sym_name.data
+                function = Function(self.module, symbol, target, options, monitor)
+                too_slow = target is not None and self._too_slow(function, options)
+                arrays = None if too_slow else function.run(self.inputs)
+        except InputError:
+            raise
+        except Unsupported as refusal:
+            _print_row(name, "", f"refused: {refusal.message}")
+            return False
+        except Error as fault:
+            self.failed += 1
+            _print_row(name, function.how if function else "", "FAULT")
+            print(textwrap.indent(str(fault), "    "), flush=True)
+            return False
+        self.skipped += arrays is None
+        outcome = "skipped" if arrays is None else self._judge(function, arrays)
+        _print_row(name, function.how, outcome)
+        return True
+
+    def _too_slow(self, function: Function, options: Options) -> bool:
+        interpreted = options.interpret or "interpreted" in function.how
+        elements = sum(array.size for array in self.inputs)
+        return interpreted and elements > MOST_INTERPRETED and not self.always_interpret
+
+    def _judge(self, function: Function, arrays: list[Array]) -> str:
+        if self.reference is None:
+            results = explain_results(self.definition, function.signature, self.inputs, arrays)
+            self.reference, self.agreed = results, 1
+            counts = [r.frequencies().sum(dtype=np.uint64) for r in results if r.counts is not None]
+            return f"reference ({sum(map(int, counts)):,} counted)" if counts else "reference"
+        for expected, found in zip(self.reference, arrays, strict=True):
+            if (difference := _first_difference(expected, found)) is not None:
+                self.failed += 1
+                return f"DIFFERS: {difference}"
+        self.agreed += 1
+        return "same"
+
+
+def _first_difference(expected: Result, found: Array) -> str | None:
+    wanted, found = np.atleast_2d(expected.values, found)
+    bits = f"u{wanted.itemsize}"
+    differs = wanted.view(bits) != found.view(bits)
+    if not differs.any():
+        return None
+    place = tuple(np.argwhere(differs)[0].tolist())
+    row, column = ", ".join(map(str, place[:-1])), "column" if expected.counts is None else "bin"
+    return (
+        f"{expected.name}, row {row}, {column} {place[-1]} is {found[place]}, "
+        f"expected {wanted[place]} ({np.count_nonzero(differs):,} of {differs.size:,} differ)"
+    )
+
+
+def _print_row(target: str, how: str, outcome: str) -> None:
+    engine = f"{how.removeprefix(f'{target}, '):<24} " if how else ""
+    print(f"  {target:<7} {engine}{outcome}", flush=True)

@@ -1,0 +1,133 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tilehist import source
+from tilehist.cli.samples import sample_inputs
+from tilehist.dialects.verification import entry_points
+from tilehist.pipeline import lower
+from tilehist.program import Function
+from tilehist.targets import TARGETS, find_target
+from tilehist.targets.base import Engine, Options
+from tilehist.targets.scalar import ScalarTarget
+
+from support.cases import CASES
+from support.engines import by_name
+
+SORT = """
+func.func @sort(%src: !hist.tile<1x9xsi8>) -> !hist.tile<1x9xsi64> {
+  %order = hist.argsort %src : (!hist.tile<1x9xsi8>) -> !hist.tile<1x9xsi64>
+  func.return %order : !hist.tile<1x9xsi64>
+}"""
+
+
+@pytest.fixture
+def scalar_only(monkeypatch):
+    monkeypatch.setattr("tilehist.cli.check.TARGETS", ["scalar"])
+
+
+def test_every_target_agrees(tilehist):
+    done = tilehist("check low_byte.mlir")
+    assert done.status == 0
+    assert set(re.findall(r"^  (\w+) .* same$", done.out, re.MULTILINE)) == set(TARGETS)
+
+
+def test_a_refusal_is_no_failure(tilehist, monkeypatch):
+    monkeypatch.setattr("tilehist.cli.check.TARGETS", ["scalar", "linx"])
+    done = tilehist("check -", SORT.encode())
+    assert done.status == 0
+    assert re.search(r"linx +refused: .*hist\.argsort", done.out)
+
+
+@pytest.mark.usefixtures("scalar_only")
+def test_a_difference_is_shown_at_its_first_row_and_bin(tilehist, monkeypatch):
+    sound = ScalarTarget.engine
+
+    def miscounting(*arguments):
+        engine = sound(*arguments)
+
+        def run(call):
+            engine.run(call)
+            call.buffers["result0"][256 + 7 : 256 + 9] += 1
+
+        return Engine(engine.how, run) if engine.how == "native" else engine
+
+    monkeypatch.setattr(ScalarTarget, "engine", miscounting)
+    np.save("zeros.npy", np.zeros((2, 5), np.uint32))
+    done = tilehist("check top_byte.mlir zeros.npy")
+    assert done.status == 1
+    assert "DIFFERS: result0, row 1, bin 7 is 6, expected 5 (2 of 512 differ)" in done.out
+
+
+def test_lowered_ir_runs_on_its_own_target_and_not_natively_after_a_fault(tilehist):
+    lowered = tilehist("compile low_byte.mlir --target scalar").out
+    done = tilehist("check -", lowered.encode())
+    assert (done.status, re.findall(r"^  (\w+)", done.out, re.MULTILINE)) == (0, ["scalar"] * 2)
+    broken = lowered.replace("arith.constant 128 : index", "arith.constant 999999 : index")
+    done = tilehist("check -", broken.encode())
+    assert done.status == 1
+    assert "FAULT" in done.out
+    assert "native" not in done.out
+
+
+@pytest.mark.usefixtures("scalar_only")
+def test_large_inputs_skip_the_interpreter_unless_asked(tilehist, monkeypatch):
+    monkeypatch.setattr("tilehist.cli.comparison.MOST_INTERPRETED", 100)
+    assert "2 engines agree; 1 skipped" in tilehist("check low_byte.mlir").out
+    assert "3 engines agree\n" in tilehist("check low_byte.mlir --interpret").out
+
+
+@pytest.mark.usefixtures("scalar_only")
+def test_every_function_is_checked(tilehist):
+    Path("both.mlir").write_text(Path("low_byte.mlir").read_text() + SORT)
+    assert re.findall(r"@(\w+)", tilehist("check both.mlir").out) == ["low_byte", "sort"]
+    assert re.findall(r"@(\w+)", tilehist("check both.mlir --function sort").out) == ["sort"]
+
+
+def test_a_bad_input_is_a_mistake_and_not_a_fault(tilehist):
+    np.save("wide.npy", np.zeros(4, np.uint64))
+    assert tilehist("check top_byte.mlir wide.npy").error.startswith("wide.npy: error: src has")
+
+
+def counted_on_samples(text, lowered=False):
+    module = source.parse(text)
+    (name,) = entry_points(module)
+    function = Function(module, name, None, Options())
+    if lowered:
+        lower(module, find_target("scalar"), Options())
+    (counts,) = function.run(sample_inputs(entry_points(module)[name], function.signature))
+    return counts
+
+
+@pytest.mark.parametrize("lowered", [False, True])
+@pytest.mark.parametrize("element", ["ui16", "si32", "f32", "f64"])
+@pytest.mark.parametrize(
+    ("clause", "kind"), [(", %by byte 0", "?x1xui8"), (" byte 0 prefix %by", "?x1xui64")]
+)
+def test_generated_keys_pass_and_fail_the_filter(element, clause, kind, lowered):
+    src, by, dst = (f"!hist.tile<{tile}>" for tile in (f"?x?x{element}", kind, "?x256xui32"))
+    text = f"""
+        func.func @f(%src: {src}, %by: {by}) -> {dst} {{
+          %dst = hist.histogram %src{clause} : ({src}, {by}) -> {dst}
+          func.return %dst : {dst}
+        }}"""
+    counts = counted_on_samples(text, lowered)
+    assert ((counts[:, -1] > 10) & (counts[:, -1] < 300)).all()
+    assert all(len(set(row)) > 5 for row in counts.tolist())
+
+
+@pytest.mark.parametrize("case", CASES[::5], ids=by_name)
+def test_generated_inputs_suit_the_signature(case):
+    assert counted_on_samples(case.text).shape[1] >= 256
+
+
+def test_generated_sizes_move_to_meet_the_rules():
+    src, dst = "!hist.tile<?x?xui8>", "!hist.tile<2x500xui8>"
+    text = f"""
+        func.func @f(%src: {src}, %k: index) -> {dst} {{
+          %v, %i = hist.topk %src, %k : ({src}, index) -> ({dst}, !hist.tile<?x?xsi64>)
+          func.return %v : {dst}
+        }}"""
+    assert counted_on_samples(text).shape == (2, 500)
