@@ -14,6 +14,8 @@ _MODULE_OF_COMMAND = {
     "run": "run",
     "check": "check",
     "targets": "targets",
+    "asm": "linx",
+    "disasm": "linx",
 }
 
 _EXAMPLES = """\

@@ -73,20 +73,12 @@ def check_file(args: argparse.Namespace) -> int:
             print(f"@{name} on {', '.join(args.inputs) or 'generated inputs'} ({_shapes(inputs)})")
             comparison = Comparison(module, definition, inputs, args.interpret)
             if own is None:
-                comparison.across([find_target(target) for target in TARGETS if _here(target)])
+                comparison.across([find_target(target) for target in TARGETS])
             else:
                 comparison.within(own, handwritten=signature is None)
         print(comparison.verdict())
         failures += comparison.failed
     return 1 if failures else 0
-
-
-def _here(name: str) -> bool:
-    try:
-        find_target(name)
-    except ImportError:
-        return False
-    return True
 
 
 def _shapes(inputs: Sequence[Array]) -> str:

@@ -2,6 +2,7 @@
 
 import argparse
 
+from tilehist.cli import linx
 from tilehist.cli.arguments import Commands, add_file, add_inputs, add_target
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.loading import load_module, target_for
@@ -52,10 +53,15 @@ def add_commands(commands: Commands) -> None:
         metavar="OUT.npy",
         help="save the result as .npy, .csv, .tsv, .txt or .bin; several results need .npz",
     )
+    linx.add_run_options(parser)
     parser.set_defaults(handler=run_file)
 
 
 def run_file(args: argparse.Namespace) -> int:
+    if args.file.lower().endswith((".s", ".bin")):
+        return linx.run_kernel(args)
+    if args.argument or args.result or args.scratch:
+        raise Error("--argument, --result and --scratch describe a LinxISA kernel (.s or .bin)")
     check_one_standard_input(args.file, *args.inputs)
     module = load_module(args.file)
     name = choose_function(entry_names(module), args.function and args.function.removeprefix("@"))

@@ -77,6 +77,14 @@ def test_saved_lowered_ir_keeps_its_inputs_and_its_target(tilehist):
     assert "already lowered for scalar" in tilehist("run low.mlir keys.npy --target sve2").error
 
 
+def test_a_linx_kernel(tilehist):
+    Path("fixed.mlir").write_text(
+        Path("top_byte.mlir").read_text().replace("?x?", "2x100").replace("?x", "2x")
+    )
+    tilehist("compile fixed.mlir --target linx --emit asm -o kernel.s")
+    np.testing.assert_array_equal(tilehist("run kernel.s keys.npy").values, COUNTS)
+
+
 def test_a_handwritten_function(tilehist):
     Path("add.mlir").write_text("""
         func.func @add(%a: vector<4xi8>, %b: vector<4xi8>) -> vector<4xi8> {
