@@ -1,0 +1,1 @@
+"""LinxISA 0.56: its encodings, an assembler and a disassembler, and a machine that runs them."""

@@ -1,0 +1,45 @@
+from collections.abc import Mapping, Sequence
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.passes import ModulePass
+
+from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.linx import emitter, machine
+from tilehist.passes.allocate_linx_scalars import AllocateLinxScalarsPass
+from tilehist.passes.allocate_linx_tiles import AllocateLinxTilesPass
+from tilehist.passes.convert_hist_to_linx import ConvertHistToLinxPass
+from tilehist.passes.lowering import TileLowering
+from tilehist.targets.base import Emitter, Engine, Options, Target
+
+
+class LinxTarget(Target):
+    name = "linx"
+    summary = "LinxISA 0.56 tile instructions, with THISTOGRAM"
+    needs_static_shapes = True
+
+    def lowering(self, options: Options) -> TileLowering:
+        return ConvertHistToLinxPass()
+
+    def pipeline(self, options: Options) -> Sequence[ModulePass]:
+        return [self.lowering(options), AllocateLinxTilesPass(), AllocateLinxScalarsPass()]
+
+    def outputs(self) -> Mapping[str, Emitter]:
+        return {"asm": _assembly, "bin": lambda module, _: emitter.to_bytes(module)}
+
+    def engine(
+        self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor
+    ) -> Engine:
+        if options.interpret:
+            return super().engine(module, function, options, monitor)
+        program, _ = emitter.encode([function])
+        return Engine("encoded bytes", machine.runner(program, monitor))
+
+    def engines_here(self) -> Sequence[Options]:
+        return [Options(interpret=True), Options()]
+
+
+def _assembly(module: ModuleOp, options: Options) -> str:
+    return emitter.to_assembly(
+        module, expand_blocks=options.expand_blocks, show_encoding=options.show_encoding
+    )

@@ -1,0 +1,1 @@
+"""The parts of the LinxISA lowering and of its register allocators."""
