@@ -82,4 +82,4 @@ class Unsupported(Error):
 
     def __init__(self, op: TileOp, target: str, reason: str) -> None:
         super().__init__(f"target {target} cannot lower {op.name}: {reason}", op)
-        self.op = op
+        self.op, self.target = op, target

@@ -22,7 +22,6 @@ from tilehist.dialects.types import (
     like,
     scalar_of,
 )
-from tilehist.dialects.vec import Predicate
 
 _I1 = integer(1)
 _NUMBERS = (INDEX, *(integer(bits) for bits in (1, 8, 16, 32, 64)))
@@ -116,26 +115,23 @@ def _lane_problem(op: Operation) -> str | None:
     computes = op.dialect_name() in ("arith", "math") and not isinstance(op, arith.SelectOp)
     if computes and any(scalar_of(kind) not in _NUMBERS or as_memref(kind) for kind in types):
         return "it takes only integers here"
-    if isinstance(op, arith.CmpiOp | arith.IndexCastOp):
-        if any(map(as_vector, types)):
-            return "it takes only scalars here; for vectors, see the vec dialect"
-        if isinstance(op, arith.CmpiOp) and not 0 <= op.predicate.value.data < len(Predicate):
-            return "unknown predicate"
-    elif isinstance(op, vector.BroadcastOp) and types[0] != scalar_of(types[1]):
+    if isinstance(op, arith.CmpiOp | arith.IndexCastOp) and any(map(as_vector, types)):
+        return "it takes only scalars here; for vectors, see the vec dialect"
+    if isinstance(op, vector.BroadcastOp) and types[0] != scalar_of(types[1]):
         return "the source must be a scalar of the vector's element type"
-    elif isinstance(op, vector.CreateMaskOp) and len(op.operands) != 1:
+    if isinstance(op, vector.CreateMaskOp) and len(op.operands) != 1:
         return "it takes one size"
-    elif isinstance(op, vector.BitcastOp) and (
+    if isinstance(op, vector.BitcastOp) and (
         1 in map(bits_of, types) or is_scalable(types[0]) != is_scalable(types[1])
     ):
         return "it converts whole bytes, between two fixed or two scalable vectors"
-    elif isinstance(op, vector.ShuffleOp) and (
+    if isinstance(op, vector.ShuffleOp) and (
         types[0] != types[1] or any(map(is_scalable, types)) or min(op.mask.get_values()) < 0
     ):
         return "it takes two fixed-length vectors of one type, and no negative lane"
-    elif isinstance(op, vector.ExtractOp) and len(op.static_position) != 1:
+    if isinstance(op, vector.ExtractOp) and len(op.static_position) != 1:
         return "it takes one position"
-    elif isinstance(op, vector.ReductionOp) and (
+    if isinstance(op, vector.ReductionOp) and (
         op.acc or op.kind.data not in _REDUCTIONS or (bits_of(types[0]), op.kind.data) == (1, "add")
     ):
         return f"it takes no accumulator, and one of {', '.join(_REDUCTIONS)}"

@@ -1,6 +1,7 @@
 """Widths and lanes of the builtin types that lowered IR uses."""
 
 from functools import cache
+from typing import cast
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
@@ -11,7 +12,6 @@ from xdsl.dialects.builtin import (
     VectorType,
 )
 from xdsl.ir import Attribute
-from xdsl.utils.hints import isa
 
 INDEX = IndexType()
 
@@ -26,12 +26,13 @@ def vector_type(lanes: int, element: Attribute, scalable: bool = False) -> Vecto
     return VectorType(element, [lanes], ArrayAttr([BoolAttr.from_bool(scalable)]))
 
 
+# These run for nearly every op that is built or checked, and xDSL's `isa` is ten times slower.
 def as_vector(kind: Attribute) -> VectorType | None:
-    return kind if isa(kind, VectorType) else None
+    return cast(VectorType, kind) if isinstance(kind, VectorType) else None
 
 
 def as_memref(kind: Attribute) -> MemRefType | None:
-    return kind if isa(kind, MemRefType) else None
+    return cast(MemRefType, kind) if isinstance(kind, MemRefType) else None
 
 
 def scalar_of(kind: Attribute) -> Attribute:
@@ -45,7 +46,7 @@ def bits_of(kind: Attribute) -> int:
     scalar = scalar_of(kind)
     if isinstance(scalar, IndexType):
         return 64
-    assert isa(scalar, IntegerType), f"{kind} does not hold integers"
+    assert isinstance(scalar, IntegerType), f"{kind} does not hold integers"
     return scalar.width.data
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from xdsl.dialects.arith import CmpiOp
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, Region, SSAValue
@@ -13,6 +14,7 @@ from tilehist.dialects.errors import Error
 from tilehist.dialects.hist import TileOp
 from tilehist.dialects.signature import Signature
 from tilehist.dialects.tile_function import analyze, is_tile_function
+from tilehist.dialects.vec import Predicate
 
 TARGET_ATTRIBUTE = "tilehist.target"
 
@@ -71,7 +73,7 @@ def _verify_op(op: Operation, functions: Functions) -> None:
             _verify_call(op, functions)
         else:
             op.verify_()
-            _verify_placement(op)
+            _verify_omissions(op)
     except VerifyException as error:
         # xDSL explains a constraint over several lines; the first and last say what matters.
         first, *rest = [line.strip() for line in str(error).splitlines() if line.strip()] or [""]
@@ -94,8 +96,10 @@ def _verify_call(call: CallOp, functions: Functions) -> None:
         raise VerifyException(f"{call.callee} has the type {expected}")
 
 
-def _verify_placement(op: Operation) -> None:
-    if op.has_trait(NoTerminator):
+def _verify_omissions(op: Operation) -> None:
+    if isinstance(op, CmpiOp) and op.predicate.value.data not in range(len(Predicate)):
+        raise VerifyException(f"there is no predicate {op.predicate.value.data}")
+    if not op.regions or op.has_trait(NoTerminator):
         return
     for block in (block for region in op.regions for block in region.blocks):
         if block.last_op is None or not block.last_op.has_trait(IsTerminator):

@@ -83,5 +83,6 @@ def naming_other_targets() -> Generator[None]:
     try:
         yield
     except Unsupported as refusal:
-        able = ", ".join(name for name in TARGETS if find_target(name).accepts(refusal.op))
+        others = (name for name in TARGETS if name != refusal.target)
+        able = ", ".join(name for name in others if find_target(name).accepts(refusal.op))
         raise refusal.with_hint(f"targets that support it: {able}") from None

@@ -68,8 +68,8 @@ class _Steps:
 
 def _kth_value(op: hist.KthValueOp, steps: _Steps) -> list[SSAValue]:
     key, nth = steps.radix_select(op.k, op.largest is not None)
-    pick = hist.PickOp.of(op.values.type, src=op.src, key=key, nth=nth, lengths=op.lengths)
-    return [steps.add(pick).values]
+    parts = {"src": op.src, "key": key, "nth": nth, "rank": op.k, "lengths": op.lengths}
+    return [steps.add(hist.PickOp.of(op.values.type, **parts)).values]
 
 
 def _topk(op: hist.TopKOp, steps: _Steps) -> list[SSAValue]:

@@ -111,6 +111,9 @@ class TileOp(IRDLOperation, ABC):
         types = parser.parse_function_type()
         if len(types.outputs) != len(definition.results):
             parser.raise_error(f"{cls.name} has {len(definition.results)} result(s)", position)
+        if len(types.inputs) != len(operands):
+            counts = f"{len(operands)} operand(s), but {len(types.inputs)} type(s)"
+            parser.raise_error(f"{cls.name} has {counts}", position)
         values = parser.resolve_operands(list(operands.values()), types.inputs.data, position)
         op = cls.of(*types.outputs.data, **parts, **dict(zip(operands, values, strict=True)))
         op.attributes.update(attributes)

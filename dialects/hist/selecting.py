@@ -30,9 +30,6 @@ from tilehist.dialects.hist.tile import TileType, element_of
 
 INDEX_ELEMENT = ELEMENTS["si64"]
 
-_NEGATIVE_K = "k must not be negative, found {large}"
-_K_BEYOND_ROW = "k is {small}, but a row has only {large} elements"
-
 
 class RowOp(TileOp, ABC):
     """An op on the keys of each row of `src`, or on the first `lengths[row, 0]` of them."""
@@ -45,6 +42,14 @@ class RowOp(TileOp, ABC):
     @property
     def element(self) -> Element:
         return element_of(self.operands[0])
+
+    def check_k(self, shapes: Shapes, k: SSAValue, *, from_one: bool = False) -> Size:
+        number = shapes.number(k)
+        lowest = "k counts from 1" if from_one else "k must not be negative"
+        shapes.require(int(from_one), number, lowest + ", found {large}")
+        complaint = "k is {small}, but a row has only {large} elements"
+        shapes.require(number, shapes[self.operands[0]].valid_cols, complaint)
+        return number
 
     def produce_values(self, shapes: Shapes, values: SSAValue, rows: Size, cols: Size) -> None:
         check_element("the values", values, self.element)
@@ -79,9 +84,8 @@ class KthValueOp(RowOp):
     largest = opt_prop_def(UnitAttr)
 
     def check(self, shapes: Shapes) -> None:
-        rows, k = self.check_rows(shapes, self.src, self.lengths), shapes.number(self.k)
-        shapes.require(1, k, "k counts from 1, found {large}")
-        shapes.require(k, shapes[self.src].valid_cols, _K_BEYOND_ROW)
+        rows = self.check_rows(shapes, self.src, self.lengths)
+        self.check_k(shapes, self.k, from_one=True)
         self.produce_values(shapes, self.values, rows, 1)
 
 
@@ -112,9 +116,7 @@ class TopKOp(RowOp):
     sorted = opt_prop_def(UnitAttr)
 
     def check(self, shapes: Shapes) -> None:
-        rows, k = self.check_rows(shapes, self.src, self.lengths), shapes.number(self.k)
-        shapes.require(0, k, _NEGATIVE_K)
-        shapes.require(k, shapes[self.src].valid_cols, _K_BEYOND_ROW)
+        rows, k = self.check_rows(shapes, self.src, self.lengths), self.check_k(shapes, self.k)
         self.produce_values(shapes, self.values, rows, k)
         self.produce_indices(shapes, self.indices, rows, k)
 
@@ -188,23 +190,29 @@ class PickOp(RowOp):
     The `nth` element of each row, counting from 1, whose key is `key`; 0 if there is none.
 
     Zeros and NaNs share keys, so this is how a selected element gets its own bits back.
-    `key` and `nth` are per-row operands.
+    `key` and `nth` are per-row operands. `rank %k` names the k that led to them. It changes no
+    result, but as in `hist.kth_value` a k that is not from 1 to the valid columns is an error.
     """
 
     name = "hist.pick"
     POSITIONAL: ClassVar = ("src", "key", "nth")
-    CLAUSES: ClassVar = ("lengths",)
+    CLAUSES: ClassVar = ("rank", "lengths")
 
     src = operand_def(TileType)
     key = operand_def(TileType)
     nth = operand_def(TileType)
+    rank = opt_operand_def(IndexType)
     lengths = opt_operand_def(TileType)
     values = result_def(TileType)
+
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
 
     def check(self, shapes: Shapes) -> None:
         rows = self.check_rows(shapes, self.src, self.lengths)
         check_per_row(shapes, "key", self.key, rows, min_bits=self.element.bits)
         check_per_row(shapes, "nth", self.nth, rows)
+        if self.rank is not None:
+            self.check_k(shapes, self.rank, from_one=True)
         self.produce_values(shapes, self.values, rows, 1)
 
 
@@ -214,7 +222,7 @@ class CollectOp(RowOp):
     The elements below `key`, or with `largest` above it, and the first `ties` that equal it.
 
     They come in the row's own order, with their indices, up to k of them. Unused values are 0
-    and unused indices -1. `key` and `ties` are per-row operands.
+    and unused indices -1. `key` and `ties` are per-row operands. k is at most the valid columns.
     """
 
     name = "hist.collect"
@@ -231,10 +239,9 @@ class CollectOp(RowOp):
     largest = opt_prop_def(UnitAttr)
 
     def check(self, shapes: Shapes) -> None:
-        rows, k = self.check_rows(shapes, self.src, self.lengths), shapes.number(self.k)
+        rows, k = self.check_rows(shapes, self.src, self.lengths), self.check_k(shapes, self.k)
         check_per_row(shapes, "key", self.key, rows, min_bits=self.element.bits)
         check_per_row(shapes, "ties", self.ties, rows)
-        shapes.require(0, k, _NEGATIVE_K)
         self.produce_values(shapes, self.values, rows, k)
         self.produce_indices(shapes, self.indices, rows, k)
 

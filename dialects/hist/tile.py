@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ArrayAttr, IntAttr
 from xdsl.ir import Attribute, ParametrizedAttribute, SSAValue, TypeAttribute
@@ -49,7 +50,7 @@ class TileType(ParametrizedAttribute, TypeAttribute):
 
     @staticmethod
     def of(element: Element, storage: Extents, valid: Extents | None = None) -> TileType:
-        return TileType(*_parameters(element.type, storage, valid))
+        return _tile_type(element.type, storage, valid)
 
     @property
     def element(self) -> Element:
@@ -87,9 +88,9 @@ class TileType(ParametrizedAttribute, TypeAttribute):
                 if len(sizes) != 2:
                     parser.raise_error(f"`valid` has 2 sizes, found {len(sizes)}", start)
                 valid = (sizes[0], sizes[1])
-        parameters = _parameters(element_type, _decode(_encode(shape)), valid)
+        rows, cols = (None if size == DYNAMIC_INDEX else size for size in shape)
         try:
-            return TileType(*parameters).parameters
+            return _tile_type(element_type, (rows, cols), valid).parameters
         except VerifyException as error:  # Point at the type, not at the op around it.
             parser.raise_error(str(error), start)
 
@@ -118,13 +119,12 @@ def check_tile_size(extents: Extents) -> None:
         )
 
 
-def _parameters(
-    element_type: Attribute, storage: Extents, valid: Extents | None
-) -> tuple[ArrayAttr[IntAttr], ArrayAttr[IntAttr], Attribute]:
+@lru_cache(1024)
+def _tile_type(element_type: Attribute, storage: Extents, valid: Extents | None) -> TileType:
     # A valid region that is the whole tile has one spelling: none. Only `?` columns can differ.
     if valid is None or (valid == storage and storage[1] is not None):
-        return _encode(storage), _encode(()), element_type
-    return _encode(storage), _encode(valid), element_type
+        return TileType(_encode(storage), _encode(()), element_type)
+    return TileType(_encode(storage), _encode(valid), element_type)
 
 
 def tile_type(value: SSAValue) -> TileType:
