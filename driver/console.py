@@ -23,8 +23,7 @@ def describe(error: Error, command: str) -> str:
 
 
 def run_command(command: str, body: Callable[[], int]) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A name may hold any character.
+    _prepare_streams()
     try:
         status = body()
         sys.stdout.flush()
@@ -44,3 +43,11 @@ def run_command(command: str, body: Callable[[], int]) -> int:
         print(f"{command}: error: {error.strerror or error}", file=sys.stderr)
         return 1
     return status
+
+
+def _prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # The shell has closed it.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may hold any character.

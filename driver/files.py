@@ -15,7 +15,7 @@ STANDARD_STREAM = "-"
 
 
 def display_name(path: str) -> str:
-    return "<stdin>" if path == STANDARD_STREAM else path
+    return "<stdin>" if path == STANDARD_STREAM else path or "''"
 
 
 def read_bytes(path: str, limit: int | None = None) -> bytes:
@@ -63,7 +63,7 @@ def read_text(path: str, limit: int | None = None) -> str:
 def check_writable(path: str) -> None:
     """Refuse early a path that `write_whole` would refuse."""
     if os.path.isdir(path) or not os.path.basename(path):
-        raise Error("cannot write it: it names a folder", Location(path or "''"))
+        raise Error("cannot write it: it names a folder", Location(display_name(path)))
     if not os.path.isdir(os.path.dirname(path) or "."):
         raise Error("cannot write it: its folder does not exist", Location(path))
     if os.path.exists(path) and not os.access(path, os.W_OK):

@@ -75,16 +75,21 @@ class Comparison:
         except InputError:
             raise
         except Unsupported as refusal:
-            _print_row(name, "", f"refused: {refusal.message}")
+            # The other rows show which targets do support it.
+            reason = refusal.message.removeprefix(f"target {name} ").partition("; targets that")[0]
+            _print_row(name, "", f"refused: {reason}")
             return False
         except Error as fault:
             self.failed += 1
             _print_row(name, function.how if function else "", "FAULT")
             print(textwrap.indent(str(fault), "    "), flush=True)
             return False
-        self.skipped += arrays is None
-        outcome = "skipped" if arrays is None else self._judge(function, arrays)
-        _print_row(name, function.how, outcome)
+        if arrays is None:
+            self.skipped += 1
+            # A function that is compiled per shape has no engine to name before it runs.
+            _print_row(name, function.how if function.engine else "interpreted", "skipped")
+        else:
+            _print_row(name, function.how, self._judge(function, arrays))
         return True
 
     def _too_slow(self, function: Function, options: Options) -> bool:

@@ -38,12 +38,14 @@ def list_targets(args: argparse.Namespace) -> int:
 def _describe(target: Target) -> str:
     kinds = (kind for kind in hist.HIST.operations if issubclass(kind, hist.TileOp))
     probe = source.parse(_PROBE)
-    engines = (Function(probe, "probe", target, options) for options in target.engines_here())
-    ways = dict.fromkeys(function.how.removeprefix(f"{target.name}, ") for function in engines)
+    # Vector lengths and numbers of cores are the user's to choose, so one of each kind will do.
+    choices = {(options.interpret, options.qemu): options for options in target.engines_here()}
+    engines = (Function(probe, "probe", target, options) for options in choices.values())
+    ways = dict.fromkeys(function.how.split(", ")[1] for function in engines)
     facts = {
         "emits": ", ".join(["ir", *target.outputs()]),
         "ops": ", ".join(kind.name for kind in kinds if target.lowers(kind)),
-        "runs here": "; ".join(ways),
+        "runs here": ", ".join(ways),
     }
     default = " (default)" if target.name == DEFAULT_TARGET else ""
     lines = [f"{target.name}{default}: {target.summary}"]

@@ -4,10 +4,12 @@ import codecs
 import csv
 import re
 import sys
+import warnings
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -70,6 +72,26 @@ def read_table(text: str, name: str, element: Element, shape: Extents) -> Array:
         text = _COMMENT.sub("", text)
     lines = text.split("\n")
     separator = _separator([line for line in lines if line.strip()])
+    table = _plain_table(lines, separator, element)
+    if table is None:
+        table = _any_table(lines, separator, element, name)
+    if table.size == 1 and not shape:
+        return table.reshape(())
+    is_vector = 1 in table.shape and table.shape[:1] != shape[:1]
+    return table.reshape(-1) if is_vector or (len(shape) == 1 and 1 in table.shape) else table
+
+
+def _plain_table(lines: list[str], separator: str | None, element: Element) -> Array | None:
+    """A table of nothing but decimal numbers that fit, which NumPy reads many times faster."""
+    if element.name == "bf16":
+        return None
+    with suppress(ValueError, TypeError, Warning), warnings.catch_warnings(action="error"):
+        table = np.loadtxt(lines, element.numpy_name, None, separator, ndmin=2)
+        return None if np.isinf(table).any() else table
+    return None
+
+
+def _any_table(lines: list[str], separator: str | None, element: Element, name: str) -> Array:
     split = (_split(number, line, separator) for number, line in enumerate(lines, 1))
     rows = [row for row in split if any(row.cells)]
     headings = _count_headings(rows)
@@ -79,10 +101,7 @@ def read_table(text: str, name: str, element: Element, shape: Extents) -> Array:
     table = _convert(rows[headings:], columns, name, element, separator)
     if headings:
         _note(name, f"skipped {headings} line(s) of headings above line {rows[headings].line}")
-    if table.size == 1 and not shape:
-        return table.reshape(())
-    is_vector = 1 in table.shape and table.shape[:1] != shape[:1]
-    return table.reshape(-1) if is_vector or (len(shape) == 1 and 1 in table.shape) else table
+    return table
 
 
 def _separator(lines: list[str]) -> str | None:
@@ -195,7 +214,7 @@ def _convert(
 
     wide = np.dtype(np.float64) if is_float else dtype
     try:
-        values = np.array(list(map(float if is_float else int, cells)), wide)
+        values = np.array(list(map(float if is_float else partial(int, base=0), cells)), wide)
     except (ValueError, OverflowError):
         values = np.array(list(carefully()), wide)
     with np.errstate(over="ignore"):
