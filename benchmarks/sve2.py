@@ -107,7 +107,8 @@ def tool(*command: str | Path, given: str | None = None) -> str:
 
 @cache
 def linked(text: str, target_name: str) -> tuple[QemuFunction, Signature]:
-    module, target, options = source.parse(text), find_target(target_name), Options(cpu="armv9-a")
+    module, target = source.parse(text), find_target(target_name)
+    options = Options(cpu=None if target_name == "sve2" else CORES[0])
     lower(module, target, options)
     (function,) = entry_points(module).values()
     return QemuFunction(module, function, target.cpu(options)), Signature.attached_to(function)

@@ -40,8 +40,14 @@ translation: Rules[Callable[[Any, Writer], str | Sequence[str] | None]] = Rules(
 
 def required_features(module: ModuleOp) -> frozenset[str]:
     """The CPU features that the module's ops need."""
-    needs = (op.features for op in module.walk() if isinstance(op, PrimitiveOp))
-    return frozenset[str]().union(*needs)
+    return frozenset[str]().union(*map(_features_of, module.walk()))
+
+
+def _features_of(op: Operation) -> frozenset[str]:
+    if isinstance(op, PrimitiveOp) and op.features:
+        return op.features
+    arguments = op.function_type.inputs if isinstance(op, FuncOp) else ()
+    return frozenset(["sve"] if any(map(is_scalable, (*op.result_types, *arguments))) else [])
 
 
 def export(
@@ -59,8 +65,8 @@ def export(
     if public is None:
         public = {name: symbol_of(function) for name, function in entry_points(module).items()}
     for op in module.walk():
-        # LLVM aborts the whole process on an intrinsic whose feature is off.
-        if isinstance(op, PrimitiveOp) and (missing := op.features - cpu.features):
+        # LLVM aborts the whole process on an intrinsic or a type whose feature is off.
+        if missing := _features_of(op) - cpu.features:
             raise Error(f"{op.name} needs {', '.join(sorted(missing))}, which {cpu.name} lacks", op)
     functions = functions_of(module)
     names = LocalNames()

@@ -118,7 +118,10 @@ def _scratch_note(function: CFunction) -> str:
 
 def _scratch_query(function: CFunction, signature: Signature, names: Mapping[str, str]) -> str:
     def piece_bytes(piece: Scratch) -> str:
-        items = " * ".join(f"(size_t){_spell(factor, names)}" for factor in piece.factors)
+        sizes = [f"(size_t){names[f]}" for f in piece.factors if isinstance(f, str)]
+        items = " * ".join(
+            [*sizes, *(str(f) for f in piece.factors if isinstance(f, int) and f != 1)]
+        )
         items += f" / {piece.divisor}" * (piece.divisor > 1)
         items = f"({items} + {piece.extra})" if piece.extra else items
         unit = SCRATCH_ALIGNMENT

@@ -26,7 +26,7 @@ static char *receive(enum role role, size_t size) {
   char *start = mmap(NULL, span + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   check(start != MAP_FAILED, "out of memory");
   start += page;
-  check(mprotect(start, span, PROT_READ | PROT_WRITE) == 0, "out of memory");
+  check(size == 0 || mprotect(start, span, PROT_READ | PROT_WRITE) == 0, "out of memory");
   char *buffer = start + span - size;
   if (role != SCRATCH) check(fread(buffer, 1, size, stdin) == size, "its input ended early");
   if (role == INPUT) mprotect(start, span, PROT_READ);

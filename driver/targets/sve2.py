@@ -12,7 +12,8 @@ from tilehist.passes.lowering import TileLowering
 from tilehist.targets.base import Engine, Options, Target
 from tilehist.targets.compiled import CompiledTarget
 
-_ANY_SVE2 = CPUS["armv9-a"]
+# LLVM's generic schedule is for in-order cores, and spills in the counting loop.
+_ANY_SVE2 = replace(CPUS["armv9-a"], tune="neoverse-v2")
 _CHECKED_BITS = (128, 256, 384, 512, 2048)
 
 

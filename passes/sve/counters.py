@@ -8,19 +8,25 @@ from tilehist.dialects.hist import BINS
 from tilehist.dialects.sve import MAX_VECTOR_BYTES, SEGMENT_BYTES
 from tilehist.passes.builder import (
     I16,
+    I64,
     Buffer,
     Operand,
     Value,
     Var,
+    bitcast,
+    concatenate,
     last_lane_everywhere,
     local,
     loop,
+    reduce,
     running_sums,
     shuffle,
     splat,
+    step,
     table,
     vscale,
     when,
+    where,
     zeros,
 )
 from tilehist.passes.sve.registers import vector_bytes
@@ -66,23 +72,28 @@ class Counters:
         with loop(0, GROUPS + 1, name="group") as group:
             self.store(group, nothing, nothing)
 
-    def _across_segments(self, group: Value) -> tuple[Value, Value]:
-        halves = self._halves(group)
-        even, odd = sums = [Var(half.load(0, _LANES)) for half in halves]
-        with loop(_LANES, vscale() * _LANES, _LANES, name="segment") as segment:
-            for total, half in zip(sums, halves, strict=True):
-                total += half.load(segment, _LANES)
-        return even.get().named("even"), odd.get().named("odd")
+    def _add_up_segments(self) -> None:
+        """Leave each register's totals in its first segment."""
+        in_low_half = (step(2, I64, scalable=True) & 1) == 0
+        with loop(0, GROUPS, name="group") as group:
+            for half, counts in zip(self._halves(group), self.load(group), strict=True):
+                # No total passes 16 bits, so one 64-bit sum adds four counters side by side.
+                fours = bitcast(counts, I64)
+                low = reduce("add", where(in_low_half, fours, 0))
+                high = reduce("add", where(in_low_half, 0, fours))
+                half.store(0, bitcast(concatenate([splat(low, 1), splat(high, 1)]), I16))
 
     def flush(self, out: Buffer, false_zeros: Value, *, add: Value, cumulative: bool) -> None:
         """
         Write the 256 counts to `out`, or where `add` is set, add them to it.
 
-        Bin 0 may have wrapped, but the true counts must total less than 65,536.
+        The counts, false zeros included, must total less than 65,536.
         """
+        with when(vscale() > 1):
+            self._add_up_segments()
         carry = Var(splat(0 - false_zeros.to(I16), _LANES), "carry")
         with loop(0, GROUPS, name="group") as group:
-            even, odd = self._across_segments(group)
+            even, odd = (half.load(0, _LANES) for half in self._halves(group))
             if cumulative:
                 up_to_odd = running_sums(even + odd) + carry
                 even, odd = up_to_odd - odd, up_to_odd

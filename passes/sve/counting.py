@@ -1,6 +1,5 @@
 """Counting a buffer of bytes with HISTSEG, one pair of groups at a time."""
 
-import operator
 from collections.abc import Callable, Sequence
 
 from tilehist.dialects.sve import SEGMENT_BYTES
@@ -14,7 +13,6 @@ from tilehist.passes.builder import (
     Value,
     Var,
     bitcast,
-    ceil_div,
     loop,
     minimum,
     otherwise,
@@ -22,7 +20,6 @@ from tilehist.passes.builder import (
     popcount,
     reduce,
     repeat_while,
-    round_down,
     step,
     trailing_zeros,
     when,
@@ -37,6 +34,7 @@ from tilehist.passes.sve.registers import (
     histseg,
     load_registers,
     vector_bytes,
+    whole_steps,
 )
 
 BLOCK = 15
@@ -67,11 +65,11 @@ def _groups_in(data: Buffer, length: Value) -> Value:
     # Even lanes look for groups 0 to 7 and odd lanes for the rest, so a pair makes a 16-bit mask.
     nibbles, bit = lane >> 1 | (lane & 1) << 3, Constant(1, lane.type) << (lane >> 1)
     seen = Var(zeros(SEGMENT_BYTES, I8, scalable=True), "seen")
-    whole = round_down(length, width * _SURVEY_STEP)
-    with loop(0, whole, width * _SURVEY_STEP, name="at") as at:
+    done = Var(0, "done")
+    with whole_steps(done, length, width * _SURVEY_STEP) as at:
         found = [histseg(nibbles, part >> 4) for part in load_registers(data + at, _SURVEY_STEP)]
-        seen.set(seen | _combine(operator.or_, found))
-    with loop(whole, length, width, name="at") as at:
+        seen.set(seen | _combine(Value.__or__, found))
+    with loop(done, length, width, name="at") as at:
         active = first_bytes(length - at)
         seen.set(seen | histseg(nibbles, where(active, data.load_masked(at, active) >> 4, GROUPS)))
     return reduce("or", bitcast(where(seen == 0, 0, bit), I16)).to(I32)
@@ -99,7 +97,7 @@ class _Group:
         self._even, self._odd = Var(even, "even"), Var(odd, "odd")
 
     def matches(self, registers: Sequence[Value]) -> Value:
-        return _combine(operator.add, [histseg(self._bins, data) for data in registers])
+        return _combine(Value.__add__, [histseg(self._bins, data) for data in registers])
 
     def add(self, matches: Value) -> None:
         self._even.set(add_even_bytes(self._even, matches))
@@ -120,25 +118,25 @@ def count_bytes(data: Buffer, length: Value, counters: Counters) -> Value:
     """Add the bytes to the counters. Returns how many zeros of padding were counted with them."""
     width = vector_bytes()
     block, tail_step = width * BLOCK, width * _TAIL_STEP
-    whole = round_down(length, block)
     groups = _groups_to_count(data, length)
-    remaining = Var(groups, "remaining")
+    remaining, done = Var(groups, "remaining"), Var(0, "done")
     with repeat_while(lambda: remaining != 0):
         # Two groups share each load, which leaves the vector pipes as the only limit.
         pair = [_Group(counters, _take_lowest(remaining)) for _ in range(2)]
-        with loop(0, whole, block, name="at") as at:
+        done.set(0)
+        with whole_steps(done, length, block) as at:
             registers = load_registers(data + at, BLOCK)
             for group in pair:
                 group.add(group.matches(registers))
-        with when(whole < length):
+        with when(done < length):
             tails = [Var(zeros(SEGMENT_BYTES, I8, scalable=True), "tail") for _ in pair]
-            with loop(whole, length, tail_step, name="at") as at:
+            with loop(done, length, tail_step, name="at") as at:
                 registers = load_registers(data + at, _TAIL_STEP, length - at)
                 for group, tail in zip(pair, tails, strict=True):
                     tail += group.matches(registers)
+                done.set(at + tail_step)
             for group, tail in zip(pair, tails, strict=True):
                 group.add(tail)
         for group in pair:
             group.put_back()
-    padding = ceil_div(length, tail_step) * tail_step - length
-    return where((groups & 1) == 0, 0, padding)
+    return where((groups & 1) == 0, 0, done - length)

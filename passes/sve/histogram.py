@@ -20,7 +20,8 @@ from tilehist.passes.sve.staging import stage
 from tilehist.passes.tiles import Operands
 
 BATCH = 2 * BLOCK * MAX_VECTOR_BYTES
-WINDOW = 0xFFFF // BATCH * BATCH
+WINDOW = 8 * BATCH
+"""With the last batch's padding, still less than 65,536."""
 
 
 def histogram(op: hist.HistogramOp, operands: Operands) -> None:

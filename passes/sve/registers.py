@@ -1,12 +1,33 @@
 """The `sve` ops, and whole-register loads and masks, for the builder."""
 
+from collections.abc import Generator
+from contextlib import contextmanager
+
 from tilehist.dialects import sve
 from tilehist.dialects.sve import SEGMENT_BYTES
-from tilehist.passes.builder import INDEX, Buffer, Operand, Value, first_lanes, result, vscale
+from tilehist.passes.builder import (
+    INDEX,
+    Buffer,
+    Operand,
+    Value,
+    Var,
+    first_lanes,
+    loop,
+    result,
+    vscale,
+)
 
 
 def vector_bytes() -> Value:
     return (vscale() * SEGMENT_BYTES).named("vector_bytes")
+
+
+@contextmanager
+def whole_steps(done: Var, length: Value, stride: Value) -> Generator[Value]:
+    """Advance `done` while a whole stride fits in `length`. That needs no division."""
+    with loop(done, length - stride + 1, stride, name="at") as at:
+        yield at
+        done.set(at + stride)
 
 
 def first_bytes(count: Operand) -> Value:

@@ -1,11 +1,10 @@
 """From elements to a buffer of digits, which is what HISTSEG can count."""
 
+import functools
 from collections.abc import Sequence
-from functools import reduce
-from operator import and_
 
 from tilehist.dialects.types import integer
-from tilehist.passes.builder import I8, Buffer, Value, Var, bitcast, loop, round_down, where
+from tilehist.passes.builder import I8, Buffer, Value, Var, bitcast, loop, reduce, where
 from tilehist.passes.keys import Digits, order_key
 from tilehist.passes.sve.registers import (
     count_active,
@@ -14,6 +13,7 @@ from tilehist.passes.sve.registers import (
     load_registers,
     odd_lanes,
     vector_bytes,
+    whole_steps,
 )
 
 _UNROLL = 4
@@ -49,16 +49,15 @@ def stage(digits: Digits, elements: Buffer, length: Value, staged: Buffer) -> tu
         conditions = [] if limit is None else [first_bytes(limit)]
         for above in range(byte + 1, element.size):
             conditions.append(planes[above] == (digits.prefix >> 8 * above).to(I8))
-        passes = reduce(and_, conditions).named("passes")
+        passes = functools.reduce(Value.__and__, conditions).named("passes")
         staged.store(filled.get(), where(passes, planes[byte], 0))
-        survivors = count_active(passes)
-        passed.set(passed + survivors)
-        filled.set(filled + where(survivors == 0, 0, width))
+        passed.set(passed + count_active(passes))
+        filled.set(filled + where(reduce("or", passes), width, 0))
 
-    whole = round_down(length, width * _UNROLL)
-    with loop(0, whole, width * _UNROLL, name="col") as col:
+    done = Var(0, "done")
+    with whole_steps(done, length, width * _UNROLL) as col:
         for number in range(_UNROLL):
             stage_register(col + width * number)
-    with loop(whole, length, width, name="col") as col:
+    with loop(done, length, width, name="col") as col:
         stage_register(col, length - col)
     return (filled.get(), passed.get()) if digits.filtered else (length, length)

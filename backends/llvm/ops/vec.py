@@ -35,7 +35,8 @@ def _step(op: vec.StepOp, out: Writer) -> str:
 
 @translation(vec.VScaleOp)
 def _vscale(op: vec.VScaleOp, out: Writer) -> str:
-    return out.intrinsic("vscale", op.result.type)
+    # Without `noundef` LLVM may freeze the value, and then no longer fold it into addresses.
+    return out.let("call noundef i64 @llvm.vscale()")
 
 
 @translation(vec.PrefetchOp)
