@@ -40,7 +40,7 @@ class ConvertHistToLinxPass(TileLowering):
         if unknown := source.signature.run_time_sizes:
             raise Error(
                 f"target linx needs static shapes, but {unknown[0]} is known only at run time; "
-                "write a number for each `?`, or run the function, which compiles it for its inputs",
+                "write a number for each `?`, or run it, which compiles it for its inputs",
                 source.function,
             )
         _check_buffer_count(len(source.signature.parameters), source)

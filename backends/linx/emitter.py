@@ -18,6 +18,7 @@ from tilehist.dialects import linx
 from tilehist.dialects.errors import Error, Location
 from tilehist.dialects.linx import register_of
 from tilehist.dialects.signature import Signature
+from tilehist.dialects.subset import check_runnable
 from tilehist.dialects.verification import entry_points
 
 
@@ -26,6 +27,7 @@ def encode(functions: Iterable[FuncOp]) -> tuple[Program, list[int]]:
     linker = Linker()
     offsets: list[int] = []
     for function in functions:
+        check_runnable(function)
         offsets.append(linker.offset)
         _Emitter(linker).emit_block(function.body.block)
     return linker.link(), offsets
@@ -49,7 +51,8 @@ def to_assembly(module: ModuleOp, *, expand_blocks: bool, show_encoding: bool) -
 
 def _heading(function: FuncOp) -> list[str]:
     name, signature = symbol_of(function), Signature.attached_to(function)
-    return ["", *(declarations(signature) if signature else ()), f".globl {name}", f"{name}:"]
+    buffers = declarations(signature) if signature and not signature.run_time_sizes else []
+    return ["", *buffers, f".globl {name}", f"{name}:"]
 
 
 class _Emitter:

@@ -4,11 +4,13 @@ a wrong register or a missing `.reuse` does here what it would do in the encoded
 """
 
 from collections.abc import Callable, Sequence
+from operator import call
 from typing import Any
 
 from xdsl.ir import Operation, SSAValue
 
 from tilehist.backends.interpreter.machine import Action, Fault, Machine, as_results, semantics
+from tilehist.backends.interpreter.memory import Memory
 from tilehist.backends.linx import tiles
 from tilehist.backends.linx.memory import AddressSpace
 from tilehist.backends.linx.scalars import ScalarRegisters
@@ -22,10 +24,11 @@ def _reader(value: SSAValue, machine: Machine) -> Callable[[int], int]:
     return lambda number: registers.read(register) if register else number
 
 
-def _scalar(op: Operation, machine: Machine, compute: Callable[..., int]) -> Action:
+def _scalar(op: Operation, machine: Machine, compute: Callable[[int], int]) -> Action:
+    """`compute` takes the sum of the op's operands, which is 0 where it has none."""
     readers = [_reader(value, machine) for value in op.operands]
     write = _writer(op, machine)
-    return lambda *numbers: write(compute(*(r(n) for r, n in zip(readers, numbers, strict=True))))
+    return lambda *numbers: write(compute(sum(map(call, readers, numbers))))
 
 
 def _writer(op: Operation, machine: Machine) -> Callable[[int], int]:
@@ -42,18 +45,22 @@ def _writer(op: Operation, machine: Machine) -> Callable[[int], int]:
 @semantics(linx.AddressOp)
 def _address(op: linx.AddressOp, machine: Machine) -> Action:
     memory, write = machine.device(AddressSpace), _writer(op, machine)
-    return lambda buffer: write(memory.place(buffer))
+
+    def address(buffer: Memory) -> int:
+        return write(memory.place(buffer))
+
+    return address
 
 
 @semantics(linx.AddiOp, linx.SubiOp)
 def _add_immediate(op: linx.ImmediateOp, machine: Machine) -> Action:
     step = -op.immediate if isinstance(op, linx.SubiOp) else op.immediate
-    return _scalar(op, machine, lambda rs=0: rs + step)
+    return _scalar(op, machine, lambda rs: rs + step)
 
 
 @semantics(linx.LuiOp)
 def _lui(op: linx.LuiOp, machine: Machine) -> Action:
-    return _scalar(op, machine, lambda: op.immediate << isa.IMMEDIATE_BITS)
+    return _scalar(op, machine, lambda _: op.immediate << isa.IMMEDIATE_BITS)
 
 
 @semantics(linx.ShiftOp)
@@ -63,7 +70,7 @@ def _shift(op: linx.ShiftOp, machine: Machine) -> Action:
 
 @semantics(linx.AddOp, linx.MoveOp)
 def _sum(op: Operation, machine: Machine) -> Action:
-    return _scalar(op, machine, lambda *numbers: sum(numbers))
+    return _scalar(op, machine, lambda total: total)
 
 
 @semantics(linx.LoopOp)

@@ -1,0 +1,193 @@
+"""The shared cases, and shapes beyond one tile, from encoded bytes and from lowered IR."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+
+import tilehist
+from tilehist import source
+from tilehist.backends.interpreter.lowered import interpreter
+from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.linx.assembler import assemble
+from tilehist.binding import bind, results_of
+from tilehist.dialects import linx
+from tilehist.dialects.linx.isa import DataType, Dimensions
+from tilehist.dialects.signature import Signature
+from tilehist.passes import builder
+from tilehist.passes.linx.scalars import constant
+from tilehist.targets import find_target
+from tilehist.targets.base import Options
+
+from support.cases import CASES, Case, crowded, matching_idx, random_case, tile, uniform
+from support.engines import by_name, check_case, prepare, run
+from support.linx import compiled, run_assembly
+from support.reference import assert_same_bits
+
+both_ways = pytest.mark.parametrize("interpret", [False, True])
+
+
+def expressible(case):
+    filtered_as_needed = case.filtered or case.byte == case.src.itemsize - 1
+    plain = case.lengths is None and not case.frequencies
+    return case.src.dtype in (np.uint16, np.uint32) and filtered_as_needed and plain
+
+
+def _large_cases(rng):
+    def prefixes(src, byte, dtype):
+        return (src[:, :1] >> 8 * (byte + 1)).astype(dtype)
+
+    tall = crowded(rng, (1000, 40), np.uint16)
+    yield Case("1000-rows", tall, 0, prefixes(tall, 0, np.uint8), valid=(1000, 37))
+    yield Case("1000-rows-shared-prefix", tall, 0, prefix=prefixes(tall[:1], 0, np.uint32))
+    tall = crowded(rng, (1000, 9), np.uint32)
+    yield Case("1000-rows-u32", tall, 1, matching_idx(tall, 1), counts=np.uint64)
+    yield Case("1000-prefixes", tall, 0, prefix=prefixes(tall, 0, np.uint32), counts=np.uint8)
+    yield Case("70000-rows", tall[:1], 3, pad="max", dst_shape=(70_000, 257), counts=np.uint8)
+    yield Case("wide-padding", tall[:4], 3, pad="max", dst_shape=(7, 100_000), counts=np.uint64)
+    yield Case("no-columns", tall, 3, valid=(900, 0), pad="max", dst_shape=(1000, 259))
+    wide = crowded(rng, (7, 140_000), np.uint32)
+    yield Case("nested-loops", wide, 2, matching_idx(wide[:, :99], 2), valid=(7, 139_999))
+    yield Case("whole-strips", wide[:3, :131_072], 1, prefix=prefixes(wide[:3], 1, np.uint16))
+
+
+LARGE = list(_large_cases(np.random.default_rng(7)))
+
+
+@both_ways
+@pytest.mark.parametrize("case", [*filter(expressible, CASES), *LARGE], ids=by_name)
+def test_case(case, interpret):
+    check_case(case, "linx", interpret=interpret)
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if not expressible(case)], ids=by_name)
+def test_the_rest_is_refused_by_name(case):
+    reason = "not \\w+\\d|`unfiltered`|`lengths`|`frequencies`"
+    message = rf"<string>:2:3: .* lower hist.histogram: .*({reason}); .* support it: host, scalar"
+    with pytest.raises(tilehist.Error, match=message):
+        prepare(case.text, "linx")
+
+
+def test_random_cases():
+    cases = (random_case(seed, [np.uint16, np.uint32]) for seed in range(150))
+    for case in filter(expressible, cases):
+        check_case(case, "linx")
+
+
+@pytest.mark.parametrize("passes", [1, 2, 3])
+@pytest.mark.parametrize("case", [LARGE[3], LARGE[-2]], ids=by_name)
+def test_each_stage_is_saved_and_runs(case, passes):
+    module = source.parse(case.text)
+    for step in find_target("linx").pipeline(Options())[:passes]:
+        step.apply(Context(), module)
+    saved = source.to_text(module)
+    module = source.parse(saved)
+    (function,) = module.ops
+    call = bind(Signature.attached_to(function), case.inputs)
+    interpreter(module, function, Monitor(), 128)(call)
+    assert_same_bits(results_of(call)[0], case.expected)
+    assert_same_bits(tilehist.compile(saved)(*case.inputs), case.expected)
+
+
+@pytest.mark.parametrize("options", [{}, {"expand_blocks": True, "show_encoding": True}])
+def test_assembly_runs_like_its_source(options):
+    case = LARGE[0]
+    text = compiled(case.text, **options)
+    assert ("THISTOGRAM <" in text) == (not options)
+    assert assemble(text).code == compiled(case.text, "bin")
+    assert_same_bits(run_assembly(text, case.inputs)[0], case.expected)
+
+
+def test_an_input_may_end_at_its_last_valid_element():
+    case = Case("", uniform(np.random.default_rng(1), (3, 64), np.uint16), 1, valid=(2, 33))
+    function = prepare(case.text, "linx")
+    call = bind(function.signature, case.inputs)
+    call = replace(call, buffers=call.buffers | {"src": call.buffers["src"][: 64 + 33]})
+    function.engine.run(call)
+    assert_same_bits(results_of(call)[0], case.expected)
+
+
+def top_byte(rows, cols):
+    src, dst = tile((rows, cols), np.uint32), tile((rows, 256), np.uint32)
+    return (
+        f"func.func @f(%src: {src}) -> {dst} {{\n"
+        f"  %dst = hist.histogram %src byte 3 : ({src}) -> {dst}\n  func.return %dst : {dst}\n}}\n"
+    )
+
+
+def test_code_size_is_bounded():
+    shapes = [(100, 10**6), (10**6, 10**6), (7, 10**11), (4 * 10**9, 200)]
+    assert max(len(compiled(top_byte(*shape), "bin")) for shape in shapes) < 700
+
+
+@pytest.mark.parametrize("number", [0, 4095, 4096, -1, -4096, 2**31 - 1, 2**31, -(2**43) - 5])
+@both_ways
+def test_constants_of_any_width(number, interpret):
+    """A load from no buffer names its address, which shows what the register holds."""
+    module, shape = ModuleOp([]), Dimensions(1, 1, 1)
+    with builder.building(module), builder.function("f", []) as function:
+        builder.emit(linx.LoadOp.of([constant(number), None], shape, DataType.unsigned(1), 1))
+        builder.give_back()
+    Signature((), ()).attach(function)
+    module.body.block.add_op(function)
+    with pytest.raises(tilehist.Error, match=f"address {number % 2**64:#x},"):
+        run(source.to_text(module), [], "linx", interpret=interpret)
+
+
+def test_lowering_needs_static_shapes():
+    with pytest.raises(tilehist.Error, match=r"1:1: .* static shapes, but src\.rows"):
+        compiled(top_byte("?", 4))
+
+
+@pytest.mark.parametrize("name", ['"a b"', '"f:\\0ABSTOP"', "int"])
+def test_an_unsafe_name_runs_but_is_no_symbol(name):
+    text = top_byte(1, 1).replace("@f", f"@{name}")
+    assert run(text, [np.zeros((1, 1), np.uint32)], "linx")[0].all()
+    with pytest.raises(tilehist.Error, match="cannot be a symbol"):
+        compiled(text)
+
+
+@pytest.mark.parametrize("name", ["a0", "last", "THISTOGRAM"])
+def test_a_name_may_look_like_assembly(name):
+    text = top_byte(1000, 4).replace("@f", f"@{name}")
+    assert assemble(compiled(text)).code == compiled(text, "bin")
+
+
+def sums(arguments, shape, dtype=np.uint16):
+    """Gives twice the sum of its arguments, and the first one. Two rounds read each argument."""
+    kind = tile(shape, dtype)
+    lines = [f"%s0 = hist.copy %x0 : ({kind}) -> {kind}"]
+    for step in range(1, 2 * arguments):
+        lines += [
+            f"%c{step} = hist.copy %x{step % arguments} : ({kind}) -> {kind}",
+            f"%s{step} = hist.add %s{step - 1}, %c{step} : ({kind}, {kind}) -> {kind}",
+        ]
+    parameters = ", ".join(f"%x{n}: {kind}" for n in range(arguments))
+    lines.append(f"func.return %s{2 * arguments - 1}, %x0 : {kind}, {kind}")
+    return f"func.func @f({parameters}) -> ({kind}, {kind}) {{\n" + "\n".join(lines) + "\n}"
+
+
+@both_ways
+@pytest.mark.parametrize("shape", [(2, 3), (0, 3), (900, 130), (4, 100_001)])
+def test_many_ops_with_every_argument_register(shape, interpret):
+    rng = np.random.default_rng(5)
+    inputs = [uniform(rng, shape, np.uint16) for _ in range(5)]
+    total, first = run(sums(5, shape), inputs, "linx", interpret=interpret)
+    assert_same_bits(total, sum(inputs) * 2)
+    assert_same_bits(first, inputs[0])
+
+
+def test_more_buffers_than_registers_are_refused():
+    with pytest.raises(tilehist.Error, match=r"needs 9 buffers .* only 8 argument registers"):
+        prepare(sums(6, (2, 3)), "linx")
+
+
+def test_several_functions():
+    text = top_byte(400, 2) + top_byte(500, 3).replace("@f", "@g")
+    src = uniform(np.random.default_rng(3), (500, 3), np.uint32)
+    assert_same_bits(tilehist.compile(text, "linx")["g"](src), Case("", src, 3).expected)
+    program = assemble(compiled(text))
+    assert program.code == compiled(text, "bin")
+    assert program.labels["g"] == len(compiled(top_byte(400, 2), "bin"))
