@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -18,12 +19,13 @@ from tilehist.dialects.ascend.base import (
     is_vector_function,
 )
 from tilehist.dialects.ascend.kernel import FlagOp, LocalBufferOp
+from tilehist.dialects.ascend.liveness import live_after, underlying
 from tilehist.dialects.errors import Error
 from tilehist.dialects.types import INDEX, as_vector
 from tilehist.dialects.verification import functions_of
 
 _BRANCHES = (scf.IfOp, arith.SelectOp, arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp)
-_PLUMBING = (scf.ForOp, scf.IfOp, scf.YieldOp, func.ReturnOp, vector.BitcastOp)
+_VECTOR_CODE = (RegisterOp, scf.ForOp, scf.IfOp, scf.YieldOp, func.ReturnOp, vector.BitcastOp)
 _REGISTER_FILES = {
     "vector": hardware.VECTOR_REGISTERS,
     "mask": hardware.MASK_REGISTERS,
@@ -58,7 +60,7 @@ class VerifyAscendLimitsPass(ModulePass):
             for block in function.body.blocks:
                 if is_vector_function(function):
                     _check_vector_code(block, depth=0)
-                _live_before(block, set())
+                _check_pressure(block)
 
 
 def _constant(value: SSAValue) -> int | None:
@@ -89,7 +91,7 @@ def _check_interface(function: func.FuncOp) -> None:
 def _check_vector_code(block: Block, depth: int) -> None:
     for op in block.ops:
         is_scalar = op.dialect_name() == "arith" and not any(map(as_vector, op.result_types))
-        if not (is_scalar or isinstance(op, RegisterOp) or isinstance(op, _PLUMBING)):
+        if not (is_scalar or isinstance(op, _VECTOR_CODE)):
             raise Error(f"{op.name} cannot stand in a vector function", op)
         if depth and isinstance(op, _BRANCHES):
             raise Error(f"a hardware loop holds no branch or select, found {op.name}", op)
@@ -104,6 +106,8 @@ def _check_hardware_loop(op: scf.ForOp, depth: int) -> None:
         raise Error(f"a hardware loop counts in i16, found {op.lb.type}", op)
     if (_constant(op.lb), _constant(op.step)) != (0, 1):
         raise Error("a hardware loop counts from the constant 0 in steps of the constant 1", op)
+    if (_constant(op.ub) or 0) < 0:
+        raise Error("a hardware loop here turns at most 32,767 times, as scf.for is signed", op)
     outer = op.ub.owner.parent_op() if isinstance(op.ub.owner, Block) else None
     if isinstance(outer, scf.ForOp) and op.ub is outer.body.block.args[0]:
         raise Error("a hardware loop cannot be bounded by the counter of another", op)
@@ -119,36 +123,25 @@ def _file_of(value: SSAValue) -> str | None:
     return "mask" if is_mask(value.type) else "vector"
 
 
-def _register_of(value: SSAValue) -> SSAValue:
-    while isinstance(value.owner, vector.BitcastOp):
-        value = value.owner.source
-    return value
+def _registers_read(op: Operation) -> list[SSAValue]:
+    if isinstance(op, vector.BitcastOp):
+        return []
+    return [underlying(value) for value in op.operands if _file_of(value)]
 
 
-def _registers_read(op: Operation) -> set[SSAValue]:
-    return {_register_of(value) for value in op.operands if _file_of(value)}
-
-
-def _live_before(block: Block, live: set[SSAValue]) -> set[SSAValue]:
-    """Walk backwards from the registers live after `block`, refusing too many at any op."""
-    for op in reversed(block.ops):
-        if isinstance(op, vector.BitcastOp):
-            continue
-        _check_pressure(op, live.union(op.results))
-        live = live.difference(op.results)
-        blocks = [nested for region in op.regions for nested in region.blocks]
-        entering = [_live_before(nested, live) for nested in blocks]
-        if isinstance(op, scf.ForOp | scf.WhileOp):
-            # What a loop reads from outside must also survive to its next turn.
-            for nested in blocks:
-                _live_before(nested, live.union(*entering))
-        live = live.union(*entering, _registers_read(op))
-        _check_pressure(op, live)
-    return live.difference(block.args)
-
-
-def _check_pressure(op: Operation, live: set[SSAValue]) -> None:
-    files = [_file_of(value) for value in live]
-    for name, limit in _REGISTER_FILES.items():
-        if (needed := files.count(name)) > limit:
-            raise Error(f"{needed} {name} registers are live here, but the core has {limit}", op)
+def _check_pressure(body: Block) -> None:
+    values = [*body.args, *(value for op in body.walk() for value in (*op.operands, *op.results))]
+    files = {
+        value: _file_of(value) for value in dict.fromkeys(values) if underlying(value) is value
+    }
+    if not any(files.values()):
+        return
+    live = live_after(body, _registers_read)
+    for op in body.walk():
+        before = live[op].difference(op.results).union(_registers_read(op))
+        for registers in (before, live[op].union(op.results)):
+            needed = Counter(map(files.get, registers))
+            for name, limit in _REGISTER_FILES.items():
+                if needed[name] > limit:
+                    message = f"{needed[name]} {name} registers are live here"
+                    raise Error(f"{message}, but the core has {limit}", op)

@@ -59,8 +59,8 @@ def _definition(heading: str, parameters: list[str], body: list[str]) -> str:
 
 
 def _vector_function(function: FuncOp, symbols: dict[str, str]) -> str:
-    writer = Writer(symbols, in_vector_function=True)
-    parameters = [writer.declare(argument).removesuffix(";") for argument in function.args]
+    writer = Writer(function, symbols)
+    parameters = [writer.target(argument) for argument in function.args]
     writer.block(function.body.block)
     heading = f"static __simd_vf__ inline void {symbols[function.sym_name.data]}"
     return _definition(heading, parameters, writer.lines)
@@ -69,7 +69,7 @@ def _vector_function(function: FuncOp, symbols: dict[str, str]) -> str:
 def _kernel(function: FuncOp, symbols: dict[str, str]) -> str:
     if function.function_type.outputs:
         raise Error("a kernel returns nothing; it writes its results to memrefs", function)
-    writer = Writer(symbols, in_vector_function=False)
+    writer = Writer(function, symbols)
     writer.line("AscendC::InitSocState();")
     parameters: list[str] = []
     names: list[str] = []
@@ -79,8 +79,8 @@ def _kernel(function: FuncOp, symbols: dict[str, str]) -> str:
             parameters.append(f"__gm__ uint8_t* {names[-1]}")
             writer.global_tensor(argument, names[-1])
         elif argument.type == INDEX or isinstance(argument.type, IntegerType):
-            names.append(writer.name(argument))
-            parameters.append(f"{writer.type_of(argument)} {names[-1]}")
+            parameters.append(writer.target(argument))
+            names.append(writer[argument])
         else:
             raise Error(f"a kernel takes memrefs and scalars, found {argument.type}", function)
     writer.block(function.body.block)

@@ -4,7 +4,7 @@ from abc import ABC
 from enum import auto
 from typing import ClassVar
 
-from xdsl.dialects.builtin import IntegerType, VectorType, i1
+from xdsl.dialects.builtin import VectorType, i1
 from xdsl.dialects.func import FuncOp
 from xdsl.dialects.utils import EnumAttribute
 from xdsl.ir import (
@@ -55,6 +55,10 @@ def is_mask(kind: Attribute) -> bool:
     return as_vector(kind) is not None and scalar_of(kind) == i1
 
 
+def is_register_or_mask(kind: Attribute) -> bool:
+    return kind in _REGISTERS or kind in _MASKS
+
+
 def register_bits(value: SSAValue, role: str, widest: int = 64) -> int:
     """The width of a register's lanes, or a verifier error that names `role`."""
     if value.type not in _REGISTERS:
@@ -85,7 +89,7 @@ class LocalType(ParametrizedAttribute, TypeAttribute):
     element: Attribute
 
     def verify(self) -> None:
-        if self.element not in map(IntegerType, _WIDTHS):
+        if self.element not in [integer(bits) for bits in _WIDTHS]:
             raise VerifyException(f"local memory holds i8, i16, i32 or i64, found {self.element}")
 
 

@@ -174,7 +174,7 @@ def in_pieces(
 ) -> Generator[tuple[Value, Value]]:
     """A loop that gives the start and the size of each piece of a range."""
     with loop(start, stop, piece, name=name) as first:
-        yield first, minimum(index(stop) - first, piece).named("count")
+        yield first, minimum((index(stop) - first).named("left"), piece).named("count")
 
 
 class Filler:

@@ -39,7 +39,6 @@ from tilehist.passes.builder import (
     hoist,
     index,
     loop,
-    minimum,
 )
 from tilehist.passes.builder.scopes import current_scope
 
@@ -211,8 +210,9 @@ Repeats = tuple[Value, Value, Value]
 
 def repeats_for(count: Operand, lanes: int) -> Repeats:
     """Worked out by the kernel, so that the vector function gets plain loop bounds."""
-    rest = index(count) % lanes
-    return (index(count) // lanes).to(I16), minimum(rest, 1).to(I16), rest.to(I32)
+    count = index(count).to(I32).named("elements")
+    whole, rest = (count // lanes).to(I16).named("whole"), (count % lanes).named("rest")
+    return whole, (rest != 0).to(I16), rest
 
 
 def each_repeat(repeats: Repeats, bits: int) -> Iterator[tuple[Value, Value]]:

@@ -64,21 +64,22 @@ class _RadixSelect:
         for byte in reversed(range(self._element.size)):
             self._counter.count(row, Digit(self._element, byte, key), self._totals)
             with reading_results():
-                bin, below = self._find_bin(rank)
-                equal = (get_value(self._totals, bin).to(INDEX) - below).named("equal")
+                bin, below, through = self._find_bin(rank, equal)
+            equal = (through - below).named("equal")
             key, rank = (bin.to(I8).named("key"), *key), (rank - below).named("rank")
         return _Threshold(key, equal, equal - rank + 1 if self._largest else rank)
 
-    def _find_bin(self, rank: Value) -> tuple[Value, Value]:
-        """By bisection: the first bin whose total reaches `rank`, and the total before it."""
-        bin, below = Var(0, "bin"), Var(0, "below")
+    def _find_bin(self, rank: Value, counted: Value) -> tuple[Value, Value, Value]:
+        """By bisection: the first bin whose total reaches `rank`, the total before, and its own."""
+        bin, below, through = Var(0, "bin"), Var(0, "below"), Var(counted, "through")
         with loop(0, 8, name="halving") as halving:
             beyond = (bin + (Constant(BINS // 2, INDEX) >> halving)).named("beyond")
             total = get_value(self._totals, beyond - 1).to(INDEX).named("total")
             short = (total < rank).named("falls_short")
             bin.set(where(short, beyond, bin))
             below.set(where(short, total, below))
-        return bin.get(), below.get()
+            through.set(where(short, through, total))
+        return bin.get(), below.get(), through.get()
 
 
 def kth_value(op: hist.KthValueOp, core: Core) -> None:

@@ -1,10 +1,11 @@
 """Scalars. An index is an `int64_t`, and every other integer is unsigned."""
 
-from xdsl.dialects import arith, scf
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.hints import isa
 
+from tilehist.backends.ascendc.variables import is_expression
 from tilehist.backends.ascendc.writer import Writer, statements, unsigned_type
 from tilehist.dialects.errors import Error
 from tilehist.dialects.types import INDEX, as_memref, as_vector, bits_of, signed
@@ -23,8 +24,6 @@ _OPERATORS: dict[type[Operation], str] = {
     arith.ShRUIOp: ">>",
 }
 _NEEDS_UNSIGNED = (arith.DivUIOp, arith.RemUIOp, arith.ShLIOp, arith.ShRUIOp)
-# These would evaluate an expression twice, or after its variables have changed.
-_REREADING = (scf.YieldOp, scf.ForOp, arith.MinUIOp, arith.MaxUIOp)
 _RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
 
@@ -33,16 +32,13 @@ def _is_constant(value: SSAValue) -> bool:
 
 
 def _define(op: Operation, writer: Writer, expression: str, *, compound: bool = True) -> None:
-    """Give the result a variable, unless it is a nameless step on the way to the next statement."""
     (result,) = op.results
     if as_vector(result.type) is not None or as_memref(result.type) is not None:
         raise Error(f"in Ascend C, {op.name} takes only scalars", op)
-    user = result.get_user_of_unique_use()
-    nearby = user is not None and user.parent is op.parent
-    if nearby and result.name_hint is None and not isinstance(user, _REREADING):
-        writer.bind(result, expression, compound=compound)
+    if is_expression(result):
+        writer.spell(result, expression, compound=compound)
     else:
-        writer.line(f"{writer.type_of(result)} {writer.name(result)} = {expression};")
+        writer.assign(result, expression)
 
 
 def _as_unsigned(value: SSAValue, writer: Writer) -> str:
@@ -76,7 +72,7 @@ def _constant(op: arith.ConstantOp, writer: Writer) -> None:
         literal = "true" if number else "false"
     else:
         literal = f"{digits}u" if bits == 32 else f"{unsigned_type(bits)}({digits})"
-    writer.bind(op.result, literal, compound=literal.startswith("-"))
+    writer.spell(op.result, literal, compound=literal.startswith("-"))
 
 
 @statements(*_OPERATORS)

@@ -2,7 +2,6 @@
 
 from xdsl.ir import Operation, SSAValue
 
-from tilehist.backends.ascendc.ops.scf import take_over
 from tilehist.backends.ascendc.writer import (
     Writer,
     element_type,
@@ -51,25 +50,24 @@ def _plain(op: Operation, writer: Writer) -> None:
 
 @statements(compute.HistogramsOp)
 def _histograms(op: compute.HistogramsOp, writer: Writer) -> None:
-    counters = take_over(writer, op.result, op.counters)
+    writer.copy([op.result], [op.counters])
     bins = f"Reg::HistogramsBinType::BIN{int(op.half.data is Half.HIGH)}"
     how = f"Reg::HistogramsType::{op.counting.data.name}"
-    arguments = f"{counters}, {writer[op.source]}, {writer[op.mask]}"
+    arguments = writer.arguments([op.result, op.source, op.mask])
     writer.line(f"Reg::Histograms<uint8_t, uint16_t, {bins}, {how}>({arguments});")
 
 
 @statements(compute.CreateMaskOp)
 def _create_mask(op: compute.CreateMaskOp, writer: Writer) -> None:
     call = f"Reg::CreateMask<{governed_type(op.result.type)}, Reg::MaskPattern::ALL>()"
-    writer.line(f"Reg::MaskReg {writer.name(op.result)} = {call};")
+    writer.assign(op.result, call)
 
 
 @statements(compute.UpdateMaskOp)
 def _update_mask(op: compute.UpdateMaskOp, writer: Writer) -> None:
-    rest = writer.name(op.rest, "left")
-    call = f"Reg::UpdateMask<{governed_type(op.result.type)}>({rest})"
-    mask = f"Reg::MaskReg {writer.name(op.result)} = {call};"
-    writer.line(f"uint32_t {rest} = {writer[op.count]};", mask)
+    count = f"{writer.target(op.rest, 'left')} = {writer[op.count]};"
+    call = f"Reg::UpdateMask<{governed_type(op.result.type)}>({writer[op.rest]})"
+    writer.line(count, f"{writer.target(op.result)} = {call};")
 
 
 @statements(compute.UnpackMaskOp)
@@ -141,24 +139,24 @@ _QUERIES: dict[type[Operation], str] = {
 }
 
 
-def _define(writer: Writer, result: SSAValue, expression: str, wish: str | None = None) -> None:
-    writer.line(f"{writer.type_of(result)} {writer.name(result, wish)} = {expression};")
-
-
 @statements(*_QUERIES)
 def _query(op: kernel.QueryOp, writer: Writer) -> None:
-    _define(writer, op.result, f"AscendC::{_QUERIES[type(op)]}")
+    writer.assign(op.result, f"AscendC::{_QUERIES[type(op)]}")
 
 
 @statements(kernel.LocalBufferOp)
 def _local_buffer(op: kernel.LocalBufferOp, writer: Writer) -> None:
     place = f"AscendC::TPosition::VECCALC, {op.start}, {op.count.value.data}"
-    writer.line(f"{writer.type_of(op.result)} {writer.name(op.result, 'buffer')}({place});")
+    target = writer.target(op.result, "buffer")
+    is_new = target != writer[op.result]
+    writer.line(
+        f"{target}({place});" if is_new else f"{target} = {writer.type_of(op.result)}({place});"
+    )
 
 
 @statements(kernel.AdvanceOp)
 def _advance(op: kernel.AdvanceOp, writer: Writer) -> None:
-    _define(writer, op.result, f"{writer.operand(op.pointer)}[{writer[op.offset]}]", "part")
+    writer.assign(op.result, f"{writer.operand(op.pointer)}[{writer[op.offset]}]", "part")
 
 
 @statements(kernel.CopyInOp, kernel.CopyOutOp)
@@ -176,9 +174,7 @@ def _copy(op: kernel.CopyOp, writer: Writer) -> None:
 
 @statements(kernel.GetValueOp)
 def _get_value(op: kernel.GetValueOp, writer: Writer) -> None:
-    _define(
-        writer, op.result, f"{writer.operand(op.memory)}.GetValue({writer[op.offset]})", "value"
-    )
+    writer.assign(op.result, f"{writer.operand(op.memory)}.GetValue({writer[op.offset]})", "value")
 
 
 @statements(kernel.SetFlagOp, kernel.WaitFlagOp)

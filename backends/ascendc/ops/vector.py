@@ -5,4 +5,4 @@ from tilehist.backends.ascendc.writer import Writer, statements
 
 @statements(vector.BitcastOp)
 def _bitcast(op: vector.BitcastOp, writer: Writer) -> None:
-    writer.bind(op.result, f"({writer.type_of(op.result)}&){writer[op.source]}")
+    writer.spell(op.result, f"({writer.type_of(op.result)}&){writer[op.source]}")

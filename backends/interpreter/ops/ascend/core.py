@@ -76,12 +76,13 @@ class Core:
         data, end = self._bytes[start:stop].copy(), max(start, min(stop, pointer.buffer.stop))
         data[end - start :] = junk()[end:stop]
         if end > start:
-            self.pipes.access_local(Pipe.V, pointer.name, start, end, writes=False)
+            self.pipes.access_local(Pipe.V, pointer.name, slice(start, end), writes=False)
         return data
 
     def read(self, pipe: Pipe, pointer: Pointer, size: int, used: Array | None = None) -> Array:
         """A read in which every byte counts, or every byte that `used` indexes."""
-        span = self._access(pipe, pointer, size, writes=False)
+        span = _span(pointer, size, "read")
+        self.pipes.access_local(pipe, pointer.name, span, writes=False)
         missing = ~self._written[span]
         if (missing if used is None else missing[used]).any():
             first = np.argmax(missing) if used is None else used[missing[used]].min()
@@ -89,9 +90,18 @@ class Core:
             raise Fault(f"read of byte {byte} of {pointer.name}, which was never written")
         return self._bytes[span].copy()
 
-    def write(self, pipe: Pipe, pointer: Pointer, data: Array, active: Array | None = None) -> None:
-        """Write bytes, or only those that are `active`."""
-        span = self._access(pipe, pointer, len(data), writes=True)
+    def write(
+        self,
+        pipe: Pipe,
+        pointer: Pointer,
+        data: Array,
+        active: Array | None = None,
+        *,
+        in_place: bool = False,
+    ) -> None:
+        """Write bytes, or only those that `active` indexes."""
+        span = _span(pointer, len(data), "write")
+        self.pipes.access_local(pipe, pointer.name, span, writes=True, in_place=in_place)
         chosen = slice(None) if active is None else active
         self._bytes[span][chosen] = data[chosen]
         self._written[span][chosen] = True
@@ -101,12 +111,12 @@ class Core:
         rest = slice(address, address + -address % BLOCK_BYTES)
         self._bytes[rest], self._written[rest] = junk()[rest], False
 
-    def _access(self, pipe: Pipe, pointer: Pointer, size: int, *, writes: bool) -> slice:
-        start, stop, buffer = pointer.address, pointer.address + size, pointer.buffer
-        if start < buffer.start or stop > buffer.stop:
-            raise Fault(
-                f"{'write' if writes else 'read'} out of bounds: bytes {start - buffer.start} to "
-                f"{stop - buffer.start} of {pointer.name}, which has {len(buffer)}"
-            )
-        self.pipes.access_local(pipe, pointer.name, start, stop, writes=writes)
-        return slice(start, stop)
+
+def _span(pointer: Pointer, size: int, access: str) -> slice:
+    start, stop, buffer = pointer.address, pointer.address + size, pointer.buffer
+    if start < buffer.start or stop > buffer.stop:
+        raise Fault(
+            f"{access} out of bounds: bytes {start - buffer.start} to {stop - buffer.start} "
+            f"of {pointer.name}, which has {len(buffer)}"
+        )
+    return slice(start, stop)

@@ -8,6 +8,8 @@ from tilehist.dialects.ascend import memory
 from tilehist.dialects.ascend.base import Pipe
 from tilehist.dialects.ascend.hardware import REGISTER_BYTES
 
+_Load = memory.LoadOp | memory.LoadDeinterleavedOp
+
 
 def _bytes_of(register: Array) -> Array:
     return np.ascontiguousarray(register).view(np.uint8)
@@ -36,12 +38,15 @@ def _load_deinterleaved(op: memory.LoadDeinterleavedOp, machine: Machine) -> Act
 @semantics(memory.StoreOp)
 def _store(op: memory.StoreOp, machine: Machine) -> Action:
     core = machine.device(Core)
+    # Loading and storing through one pointer is taken for an update, which registers keep in order.
+    in_place = any(isinstance(use.operation, _Load) for use in op.pointer.uses)
 
     def store(pointer: Pointer, offset: int, source: Array, mask: Array) -> None:
         target = (pointer + offset).aligned()
         active = np.flatnonzero(np.repeat(mask, source.itemsize))
         if len(active):
-            core.write(Pipe.V, target, _bytes_of(source)[: active[-1] + 1], active)
+            data = _bytes_of(source)[: active[-1] + 1]
+            core.write(Pipe.V, target, data, active, in_place=in_place)
 
     return store
 

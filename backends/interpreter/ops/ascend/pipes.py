@@ -70,16 +70,19 @@ class Pipes:
             flag = f"a flag from {other} to {pipe}"
             raise Fault(f"{race}; it needs {f'a barrier on {pipe}' if pipe is other else flag}")
 
-    def access_local(self, pipe: Pipe, name: str, start: int, stop: int, *, writes: bool) -> None:
-        number, blocks = _NUMBER[pipe], slice(start // BLOCK_BYTES, -(-stop // BLOCK_BYTES))
+    def access_local(
+        self, pipe: Pipe, name: str, span: slice, *, writes: bool, in_place: bool = False
+    ) -> None:
+        """A write is `in_place` if it follows from its pipe's own read, and so cannot pass it."""
+        number = _NUMBER[pipe]
+        blocks = slice(span.start // BLOCK_BYTES, -(-span.stop // BLOCK_BYTES))
         earlier = [(self._last_write, True)]
         if writes:
             earlier.append((self._last_read, False))
         for stamps, wrote in earlier:
             latest = stamps[:, blocks].max(axis=1)
             for other in np.flatnonzero(latest > self._known[number]).tolist():
-                # A store of what was computed from a load follows that load anyway.
-                if wrote or other != number:
+                if wrote or other != number or not in_place:
                     race = _race(pipe, writes, name, _PIPES[other], wrote)
                     self.require_finished(pipe, _PIPES[other], latest[other], race)
         (self._last_write if writes else self._last_read)[number, blocks] = self._epoch[number]

@@ -1,0 +1,70 @@
+// RUN: tilehist-opt %s -p convert-hist-to-ascend,verify-ascend-limits | filecheck %s
+// RUN: tilehist-opt %s -t 'tilehist{target=ascend output=cpp}' | filecheck %s --check-prefix CPP
+
+// A row that fits local memory takes one copy in, one vector function and one copy out.
+func.func @short_rows(%src: !hist.tile<4x600xui32>, %idx: !hist.tile<2x1xui8>) -> !hist.tile<4x256xui32> {
+  %dst = hist.histogram %src, %idx byte 1 : (!hist.tile<4x600xui32>, !hist.tile<2x1xui8>) -> !hist.tile<4x256xui32>
+  func.return %dst : !hist.tile<4x256xui32>
+}
+// CHECK:       tilehist.target = "ascend"
+// CHECK-LABEL: func.func @short_rows(%src: memref<?xi32>, %idx: memref<?xi8>, %result0: memref<?xi32>)
+// CHECK-SAME:    tilehist.signature
+// CHECK:         scf.for %row = %core to %c4 step %cores
+// CHECK:           ascend.wait_flag v to mte2, %in_slot
+// CHECK:           ascend.copy_in %piece_slot, %src, {{.*}}, %c600
+// CHECK-NEXT:      ascend.set_flag mte2 to v, %in_slot
+// CHECK-NEXT:      ascend.wait_flag mte2 to v, %in_slot
+// CHECK:           func.call @count_row(
+// CHECK-NEXT:      ascend.set_flag v to mte3, %out_slot
+// CHECK:           ascend.copy_out %totals_slot, %result0, {{.*}}, %c256
+// CHECK:           ascend.set_flag v to mte2, %in_slot
+// CHECK:         ascend.barrier all
+// CHECK-NEXT:    func.return
+
+// A longer one streams in pieces, and its counters are widened after every second piece.
+func.func @long_row(%src: !hist.tile<1x200000xui32>) -> !hist.tile<1x256xui64> {
+  %dst = hist.histogram %src byte 3 frequencies : (!hist.tile<1x200000xui32>) -> !hist.tile<1x256xui64>
+  func.return %dst : !hist.tile<1x256xui64>
+}
+// CHECK-LABEL: func.func @long_row(
+// CHECK:         scf.for %batch = %c0 to %c200000 step %c61440
+// CHECK:           scf.for %col = %batch to {{.*}} step %c30720
+// CHECK:             ascend.copy_in
+// CHECK:             func.call @count_piece(
+// CHECK:             scf.yield
+// CHECK:           func.call @widen(
+
+// Each pass of the radix select reads the row where it lies in local memory.
+func.func @top8(%src: !hist.tile<2x512xui16>) -> !hist.tile<2x8xsi64> {
+  %k = arith.constant 8 : index
+  %values, %indices = hist.topk %src, %k : (!hist.tile<2x512xui16>, index) -> (!hist.tile<2x8xui16>, !hist.tile<2x8xsi64>)
+  func.return %indices : !hist.tile<2x8xsi64>
+}
+// CHECK-LABEL: func.func @top8(
+// CHECK:         ascend.copy_in
+// CHECK-NOT:     ascend.copy_in
+// CHECK:         func.call @list_chosen(
+// CHECK:         ascend.stream_bytes
+// CHECK:         func.call @fetch(
+
+// The inner loop has chained compares and no tail mask. The tail follows it.
+// CHECK-LABEL: func.func private @count_row(
+// CHECK-SAME:    ascend.vector_function
+// CHECK:         scf.for %repeat = %c0_i16 to %c2_i16 step %c1_i16
+// CHECK-NOT:       ascend.update_mask
+// CHECK:           %[[FIRST:.*]] = ascend.compares eq, %byte2s, %{{.*}}, %all_b8
+// CHECK-NEXT:      %[[BOTH:.*]] = ascend.compares eq, %byte3s, %{{.*}}, %[[FIRST]]
+// CHECK-NEXT:      ascend.histograms low, accumulate, %{{.*}}, %byte1s, %[[BOTH]]
+// CHECK-NEXT:      ascend.histograms high, accumulate, %{{.*}}, %byte1s, %[[BOTH]]
+// CHECK-NEXT:      scf.yield
+// CHECK:         ascend.update_mask %c88_i32
+
+// CPP:       bisheng kernel.asc --npu-arch=dav-3510
+// CPP:       static __simd_vf__ inline void count_row(
+// CPP:         for (uint16_t repeat = 0; repeat < uint16_t(2); ++repeat) {
+// CPP-NOT:       Move
+// CPP:           Reg::Histograms<uint8_t, uint16_t, Reg::HistogramsBinType::BIN1, Reg::HistogramsType::ACCUMULATE>(high_bins, byte1s, matches_1);
+// CPP-NEXT:    }
+// CPP:       short_rows<<<cores, 0, stream>>>(src_gm, idx_gm, result0_gm);
+// CPP:       __global__ __vector__ void short_rows(
+// CPP:         asc_vf_call<count_row>(
