@@ -6,7 +6,6 @@ from tilehist.backends.linx import formats
 from tilehist.backends.linx.formats import Instruction
 from tilehist.backends.linx.syntax import HISTOGRAM_LENGTH, one_line
 
-_OPENING = (*formats.TILE_STARTS, *formats.SCALAR_STARTS, *formats.STOPS)
 _ENCODING_COLUMN = 52
 
 
@@ -24,7 +23,7 @@ def disassemble(
     for offset, end, text in _statements(decoded, labels, expand_blocks):
         lines += (headings or {}).get(offset, ())
         lines += [f"{labels[offset]}:"] if offset in labels else []
-        line = ("  " if decoded[offset].format in _OPENING else "    ") + text
+        line = ("  " if decoded[offset].format in formats.BOUNDARIES else "    ") + text
         if show_encoding:
             line = f"{line:{_ENCODING_COLUMN}} // {offset:04x}: {code[offset:end].hex(' ')}"
         lines.append(line)

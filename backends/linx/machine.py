@@ -22,7 +22,6 @@ from tilehist.dialects.hist import Pad
 from tilehist.dialects.linx import isa
 
 _STEPS_BETWEEN_REPORTS = 1 << 15
-_BOUNDARIES = (*formats.TILE_STARTS, *formats.SCALAR_STARTS, *formats.STOPS)
 _OPERAND_COUNTS = {  # Source tiles, result tiles, and the registers that may be given.
     "TLOAD": (0, 1, (1, 2)),
     "TSTORE": (1, 0, (1, 2)),
@@ -117,7 +116,7 @@ class Machine:
                 "the kernel leaves its code here, without `C.BSTART.STD RET`, `c.setc.tgt ra`"
             )
         start = self._decode(offset)
-        if start.format not in _BOUNDARIES:
+        if start.format not in formats.BOUNDARIES:
             raise Fault(f"{start.format.mnemonic} is outside a block, which a BSTART must open")
         is_tile = start.format in formats.TILE_STARTS
         body: dict[int, Instruction] = {}
@@ -126,7 +125,7 @@ class Machine:
             if end == len(self._program.code):
                 self._offset = offset
                 raise Fault("this block is never closed by a BSTART or a BSTOP")
-            if (instruction := self._decode(end)).format in _BOUNDARIES:
+            if (instruction := self._decode(end)).format in formats.BOUNDARIES:
                 break
             if (instruction.format in formats.DESCRIPTORS) != is_tile:
                 kind = "a tile" if is_tile else "a scalar"

@@ -58,6 +58,9 @@ def _entry(program: Program, wanted: str | None) -> int:
     kernels = [
         offset for offset, notes in program.notes.items() if interface.declared(notes).results
     ]
+    if misplaced := set(kernels) - {0, *program.labels.values()}:
+        message = "declare buffers before a kernel's first instruction, or beside its label"
+        raise Error(message, program.notes[min(misplaced)][0][1])
     if wanted is None and len(kernels) > 1:
         names = ", ".join(n for n, at in program.labels.items() if at in kernels and n[0] != ".")
         raise Error(f"it has several kernels; name one with --function: {names}", program.origin)

@@ -63,6 +63,11 @@ def test_compiled_assembly_takes_the_inputs_of_its_source(tilehist, kernel):
     assert tilehist("run two.s src.csv idx.npy --function low_byte").values.tolist() == COUNTS
 
 
+def test_a_stray_declaration_does_not_move_the_entry(tilehist, kernel):
+    Path("k.s").write_text(EXAMPLE.replace("// The first half", "// @result 1x1xui8 //"))
+    assert "k.s:36:6: error: declare buffers before" in tilehist("run k.s src.npy idx.npy").error
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -83,7 +83,7 @@ def _mutate_text(rng, text):
         alike = [
             other for other in words if other[0] == word[0] or word.isdigit() & other.isdigit()
         ]
-        return rng.choice(rng.choice((_ODD, alike, alike)))
+        return rng.choice(rng.choice((_ODD, alike, alike)) or _ODD)
 
     return "".join(_mutate(rng, words, spare))
 

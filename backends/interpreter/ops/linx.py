@@ -4,7 +4,6 @@ a wrong register or a missing `.reuse` does here what it would do in the encoded
 """
 
 from collections.abc import Callable, Sequence
-from operator import call
 from typing import Any
 
 from xdsl.ir import Operation, SSAValue
@@ -28,7 +27,11 @@ def _scalar(op: Operation, machine: Machine, compute: Callable[[int], int]) -> A
     """`compute` takes the sum of the op's operands, which is 0 where it has none."""
     readers = [_reader(value, machine) for value in op.operands]
     write = _writer(op, machine)
-    return lambda *numbers: write(compute(sum(map(call, readers, numbers))))
+
+    def run(*numbers: int) -> int:
+        return write(compute(sum(read(n) for read, n in zip(readers, numbers, strict=True))))
+
+    return run
 
 
 def _writer(op: Operation, machine: Machine) -> Callable[[int], int]:
