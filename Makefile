@@ -25,7 +25,7 @@ typing-tree:
 	cp -rs $(CURDIR)/dialects $(CURDIR)/passes $(CURDIR)/backends build/typing/tilehist/
 
 bench: .venv/bench.stamp
-	$(BIN)/python benchmarks/host.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/host $(ARGS)
 
 clean:
 	rm -rf .venv build dist *.egg-info

@@ -1,5 +1,5 @@
 """
-The AVX-512 instructions that portable vector ops cannot express, on 512-bit vectors.
+The x86 vector instructions that portable ops cannot express.
 
 Each op is named after its instruction in Intel's Software Developer's Manual, volume 2.
 """
@@ -13,6 +13,7 @@ from tilehist.dialects.primitive import PrimitiveOp, expect_type, integer_vector
 from tilehist.dialects.types import bits_of, vector_type
 
 _BYTES = vector_type(64, i8)
+_SIXTEEN_BYTES = vector_type(16, i8)
 _QUADWORDS = vector_type(8, i64)
 
 
@@ -96,4 +97,19 @@ class AffineOp(PrimitiveOp):
         return frozenset(["avx512bw", "gfni"])
 
 
-AVX = Dialect("avx", [TernaryLogicOp, CompressOp, LookUpOp, AffineOp])
+@irdl_op_definition
+class ShuffleBytesOp(PrimitiveOp):
+    """`result[i] = source[indices[i] % 16]`, or 0 where the index has its top bit set."""
+
+    name = "avx.vpshufb"
+
+    source = operand_def(_SIXTEEN_BYTES)
+    indices = operand_def(_SIXTEEN_BYTES)
+    result = result_def(_SIXTEEN_BYTES)
+
+    @property
+    def features(self) -> frozenset[str]:
+        return frozenset(["avx"])
+
+
+AVX = Dialect("avx", [TernaryLogicOp, CompressOp, LookUpOp, AffineOp, ShuffleBytesOp])

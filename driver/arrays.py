@@ -35,8 +35,10 @@ def dtype_of_element(element: Element) -> np.dtype[Any]:
 
 def as_array(value: Any, name: str) -> tuple[Array, Element]:
     """An aligned array in native byte order, with any strides, and its element type."""
-    if isinstance(value, np.ndarray):
-        array = _without_mask(value, name)  # pyright: ignore[reportUnknownArgumentType]
+    if type(value) is np.ndarray:
+        array: Array = value
+    elif isinstance(value, np.ndarray):
+        array = _without_mask(cast(Array, value), name)
     elif hasattr(value, "__dlpack__"):
         return _from_tensor(value, name)
     else:

@@ -1,6 +1,5 @@
 """`tilehist.histogram`."""
 
-from functools import cache
 from typing import Any, cast
 
 import numpy as np
@@ -11,7 +10,7 @@ from tilehist.dialects import hist
 from tilehist.dialects.elements import ELEMENTS
 from tilehist.dialects.errors import Error
 from tilehist.dialects.hist import BINS
-from tilehist.kernels import COLUMN, Choices, Kernel, matrix_of
+from tilehist.kernels import COLUMN, Choices, Kernel, compiled_once, matrix_of
 from tilehist.rows import Rows
 from tilehist.targets import DEFAULT_TARGET
 from tilehist.threads import spread, threads_for
@@ -47,15 +46,16 @@ def histogram(
     row is too long for that. `out` receives them. The remaining options are `compile`'s.
     """
     rows = Rows(x, axis)
-    top = rows.element.top_byte
+    top = rows.matrix.itemsize - 1
     byte = top if byte is None else as_integer(byte, "byte")
     if not 0 <= byte <= top:
         raise Error(f"{rows.element.numpy_name} has bytes 0 to {top}, found byte {byte}")
     columns: list[Array] = []
     filtered = prefix is not None and byte < top
-    if prefix is not None:
-        checked = rows.column(prefix, "prefix", (1 << 8 * (top - byte)) - 1)
-        columns = [checked] if filtered else []
+    if filtered:
+        columns.append(rows.column(prefix, "prefix", (1 << 8 * (top - byte)) - 1))
+    elif prefix is not None and rows.column(prefix, "prefix", rows.element.all_ones).any():
+        raise Error("the top byte has no bytes above it for a prefix to match; name a lower byte")
     if lengths is not None:
         columns.append(rows.column(lengths, "lengths", rows.cols))
     if out is not None:
@@ -67,11 +67,11 @@ def histogram(
     flags = (filtered, lengths is not None, bool(cumulative))
     kernel = _histogram_kernel(rows.element.name, byte, dtype, flags, choices)
     threads = threads_for(rows.count * (rows.cols + BINS), threads)
-    in_place = out is not None and axis == -1 and out.flags.carray and out.dtype.isnative
+    in_place = out is not None and rows.along_last_axis and out.flags.carray and out.dtype.isnative
     if out is not None and in_place:
         counts = np.asarray(out).reshape(rows.count, BINS)
     else:
-        counts = np.empty((rows.count, BINS), dtype)
+        counts = rows.new_result(BINS, dtype)
     if threads > rows.count and kernel.is_native:
         _count_in_slices(kernel, rows, columns, lengths is not None, counts, threads, choices)
     else:
@@ -108,7 +108,7 @@ def _count_in_slices(
         partials[0][:] = counts
 
 
-@cache
+@compiled_once
 def _histogram_kernel(
     element_name: str, byte: int, dtype: np.dtype[Any], flags: tuple[bool, ...], choices: Choices
 ) -> Kernel:
@@ -123,7 +123,7 @@ def _histogram_kernel(
     return Kernel(hist.HistogramOp, element, operands, [matrix_of(count, BINS)], clauses, choices)
 
 
-@cache
+@compiled_once
 def _add_kernel(dtype: np.dtype[Any], choices: Choices) -> Kernel:
     counts = matrix_of(ELEMENTS[f"ui{8 * dtype.itemsize}"], BINS)
     return Kernel(hist.AddOp, counts.element, {"rhs": counts}, [counts], {}, choices)
@@ -140,8 +140,9 @@ def _count_dtype(dtype: Any) -> np.dtype[Any]:
 
 
 def _check_out(out: object, x: Any, rows: Rows, dtype: Any) -> None:
-    if not isinstance(out, np.ndarray) or hasattr(out, "mask"):
-        raise Error(f"out must be a plain NumPy array, found {type(out).__name__}")
+    kind, is_masked = type(out).__name__, hasattr(out, "mask")
+    if is_masked or not isinstance(out, np.ndarray):
+        raise Error(f"out must be a plain NumPy array, found {kind}")
     array = cast(Array, out)
     if array.shape != rows.shape_with(BINS):
         raise Error(f"out has shape {array.shape}; expected {rows.shape_with(BINS)}")
@@ -149,7 +150,9 @@ def _check_out(out: object, x: Any, rows: Rows, dtype: Any) -> None:
         raise Error(f"out has {array.dtype} elements, but dtype is {_count_dtype(dtype)}")
     if not array.flags.writeable:
         raise Error("out is read-only")
-    if any(size > 1 and not stride for size, stride in zip(array.shape, array.strides, strict=True)):
+    if any(
+        size > 1 and not stride for size, stride in zip(array.shape, array.strides, strict=True)
+    ):
         raise Error("out overlaps itself")
-    if np.shares_memory(array, x if isinstance(x, np.ndarray) else rows.matrix):
+    if np.shares_memory(array, cast(Array, x) if isinstance(x, np.ndarray) else rows.array):
         raise Error("out overlaps x")

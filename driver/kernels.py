@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, ParamSpec
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
@@ -14,10 +14,13 @@ from tilehist.backends.call import Array
 from tilehist.backends.llvm.native import NativeFunction
 from tilehist.dialects import hist
 from tilehist.dialects.elements import Element, unsigned
+from tilehist.dialects.errors import Error
 from tilehist.program import Function
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 from tilehist.threads import spread
+
+P = ParamSpec("P")
 
 Choices = tuple[str, bool, int | None, str | None, bool, int]
 """The options of `compile`, in its order: target, interpret, vector_bits, cpu, qemu, cores."""
@@ -33,6 +36,24 @@ _SCRATCH_BYTES = 1 << 20
 
 def matrix_of(element: Element, cols: int | None = None) -> hist.TileType:
     return hist.TileType.of(element, (None, cols))
+
+
+def compiled_once(build: Callable[P, "Kernel"]) -> Callable[P, "Kernel"]:
+    """Keep the kernel that `build` makes for each set of arguments."""
+    kernels: dict[tuple[object, ...], Kernel] = {}
+
+    def find(*args: P.args, **kwargs: P.kwargs) -> Kernel:
+        try:
+            return kernels[args]
+        except KeyError:
+            pass
+        except TypeError:
+            raise Error(
+                "each option must be a name, a number or a flag, not a collection"
+            ) from None
+        return kernels.setdefault(args, build(*args, **kwargs))
+
+    return find
 
 
 class Kernel:

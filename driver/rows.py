@@ -7,16 +7,23 @@ import numpy as np
 
 from tilehist.arrays import as_array, as_integer, rows_in_place
 from tilehist.backends.call import Array
+from tilehist.binding import check_memory
 from tilehist.dialects.errors import Error
+
+_LARGE_BITS = 24
+"""Arrays of fewer elements than this power of two are not worth checking against memory."""
 
 
 class Rows:
     """The input of an array function, as a matrix whose rows are contiguous and `pitch` apart."""
 
-    __slots__ = ("_axis", "_batch", "cols", "count", "element", "matrix", "pitch")
+    __slots__ = ("_axis", "_batch", "array", "cols", "count", "element", "matrix", "pitch")
 
     def __init__(self, x: Any, axis: Any) -> None:
-        array, self.element = as_array(x, "x")
+        self.array, self.element = as_array(x, "x")
+        array = self.array
+        if array.size >> _LARGE_BITS and not array.flags.c_contiguous and 0 in array.strides:
+            check_memory(array.nbytes)  # A broadcast has to be copied out.
         if axis is None:
             array, axis = array.reshape(-1), -1
         last = array.ndim - 1
@@ -30,6 +37,16 @@ class Rows:
         self.count = prod(self._batch)
         matrix = array if last == 1 else array.reshape(self.count, self.cols)
         self.matrix, self.pitch = rows_in_place(matrix)
+
+    @property
+    def along_last_axis(self) -> bool:
+        return self._axis == len(self._batch)
+
+    def new_result(self, width: int, dtype: Any) -> Array:
+        """An uninitialised matrix with a row for each of these."""
+        if self.count * width >> _LARGE_BITS:
+            check_memory(self.count * width * np.dtype(dtype).itemsize)
+        return np.empty((self.count, width), dtype)
 
     def shape_with(self, width: int) -> tuple[int, ...]:
         """The input's shape, with `width` along the axis."""

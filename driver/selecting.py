@@ -1,6 +1,5 @@
 """`tilehist.kth_value`, `tilehist.topk` and `tilehist.argsort`."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from tilehist.dialects.elements import ELEMENTS
 from tilehist.dialects.errors import Error
 from tilehist.dialects.hist import INDEX_ELEMENT
 from tilehist.dialects.types import INDEX
-from tilehist.kernels import COLUMN, Choices, Kernel, matrix_of
+from tilehist.kernels import COLUMN, Choices, Kernel, compiled_once, matrix_of
 from tilehist.rows import Rows
 from tilehist.targets import DEFAULT_TARGET
 from tilehist.threads import threads_for
@@ -50,7 +49,7 @@ def kth_value(
     _check_within(k, rows.cols if column is None else int(column.min(initial=rows.cols)))
     choices = (target, interpret, vector_bits, cpu, qemu, cores)
     kernel = _kth_value_kernel(rows.element.name, bool(largest), column is not None, choices)
-    values = np.empty((rows.count, 1), rows.matrix.dtype)
+    values = rows.new_result(1, rows.matrix.dtype)
     operands = (k,) if column is None else (k, column)
     kernel(rows.matrix, rows.pitch, operands, (values,), threads_for(rows.matrix.size, threads))
     return rows.restore_column(values)
@@ -89,8 +88,8 @@ def topk(
     flags = (bool(largest), bool(sorted), column is not None)
     kernel = _topk_kernel(rows.element.name, flags, choices)
     found = min(k, rows.cols)
-    values = np.empty((rows.count, found), rows.matrix.dtype)
-    indices = np.empty((rows.count, found), np.int64)
+    values = rows.new_result(found, rows.matrix.dtype)
+    indices = rows.new_result(found, np.int64)
     operands = (found,) if column is None else (found, column)
     work = rows.count * (rows.cols + found * _SORTING_COST * bool(sorted))
     kernel(rows.matrix, rows.pitch, operands, (values, indices), threads_for(work, threads))
@@ -123,7 +122,7 @@ def argsort(
     rows = Rows(x, axis)
     choices = (target, interpret, vector_bits, cpu, qemu, cores)
     kernel = _argsort_kernel(rows.element.name, bool(descending), choices)
-    indices = np.empty((rows.count, rows.cols), np.int64)
+    indices = rows.new_result(rows.cols, np.int64)
     threads = threads_for(indices.size * _SORTING_COST, threads)
     kernel(rows.matrix, rows.pitch, (), (indices,), threads)
     return rows.restore(indices)
@@ -134,7 +133,7 @@ def _check_within(k: int, length: int) -> None:
         raise Error(f"k is {k}, but a row has only {length} element(s)")
 
 
-@cache
+@compiled_once
 def _kth_value_kernel(element_name: str, largest: bool, lengths: bool, choices: Choices) -> Kernel:
     element = ELEMENTS[element_name]
     operands = {"k": INDEX, "lengths": COLUMN if lengths else None}
@@ -142,7 +141,7 @@ def _kth_value_kernel(element_name: str, largest: bool, lengths: bool, choices: 
     return Kernel(hist.KthValueOp, element, operands, results, {"largest": largest}, choices)
 
 
-@cache
+@compiled_once
 def _topk_kernel(element_name: str, flags: tuple[bool, bool, bool], choices: Choices) -> Kernel:
     element, (largest, sorted, lengths) = ELEMENTS[element_name], flags
     operands = {"k": INDEX, "lengths": COLUMN if lengths else None}
@@ -151,7 +150,7 @@ def _topk_kernel(element_name: str, flags: tuple[bool, bool, bool], choices: Cho
     return Kernel(hist.TopKOp, element, operands, results, clauses, choices)
 
 
-@cache
+@compiled_once
 def _argsort_kernel(element_name: str, descending: bool, choices: Choices) -> Kernel:
     element, results = ELEMENTS[element_name], [matrix_of(INDEX_ELEMENT)]
     return Kernel(hist.ArgsortOp, element, {}, results, {"descending": descending}, choices)

@@ -19,7 +19,7 @@ class ConvertHistToHostPass(TileLowering):
     Lowers tile ops to tuned vector code for a family of CPUs.
 
     `isa` is `avx512-gfni` (Ice Lake, Zen 4 and later), `avx512`, `avx2` or `generic`. The last
-    two use only portable ops. The `host` target picks the best family that its CPU can run.
+    uses only portable ops. The `host` target picks the best family that its CPU can run.
     """
 
     name = "convert-hist-to-host"

@@ -25,6 +25,7 @@ from tilehist.dialects.types import integer
 from tilehist.dialects.verification import TARGET_ATTRIBUTE
 from tilehist.passes import builder
 from tilehist.passes.builder import I8, Buffer, Value, ceil_div, index
+from tilehist.passes.inline_tile_calls import InlineTileCallsPass
 from tilehist.passes.tiles import Operands, Tile
 
 OpLowering = Callable[[Any, Operands], None]
@@ -59,6 +60,7 @@ class TileLowering(ModulePass, ABC):
         return ()
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        InlineTileCallsPass().apply(ctx, op)
         sources = [f for f in op.ops if isinstance(f, FuncOp) and is_tile_function(f)]
         for source in sources:
             self.check_supported(analyze(_give_results_own_buffers(source)))

@@ -21,7 +21,10 @@ class Row:
 
 
 SHARED_DIALECTS = {"hist": "dialects.hist:HIST", "vec": "dialects.vec:VEC"}
-SHARED_PASSES = {"expand-hist-select": "passes.expand_hist_select:ExpandHistSelectPass"}
+SHARED_PASSES = {
+    "expand-hist-select": "passes.expand_hist_select:ExpandHistSelectPass",
+    "inline-tile-calls": "passes.inline_tile_calls:InlineTileCallsPass",
+}
 
 DEFAULT_TARGET = "host"
 

@@ -10,14 +10,14 @@ from tilehist.dialects.types import integer
 from tilehist.passes.builder import (
     I8,
     Buffer,
-    concatenate,
-    leading_zeros,
     Operand,
     Value,
     bitcast,
+    concatenate,
     first_lanes,
     index,
     lanes,
+    leading_zeros,
     local,
     loop,
     round_down,
@@ -31,7 +31,7 @@ from tilehist.passes.keys import Digits, order_key
 
 BLOCK = 64
 _CACHE_LINE = 64
-_PREFETCH_BYTES = 4096
+_PREFETCH_BYTES = 8192
 
 PLAIN_BYTES = Digits(unsigned(8), 0)
 

@@ -8,14 +8,14 @@ from tilehist.dialects import hist
 from tilehist.dialects.elements import Kind
 from tilehist.dialects.hist import BINS
 from tilehist.passes.builder import (
+    I1,
     I8,
     I32,
     I64,
     Buffer,
+    Constant,
     Value,
     Var,
-    Constant,
-    I1,
     local,
     loop,
     minimum,

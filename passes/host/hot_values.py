@@ -85,7 +85,7 @@ def count_with_hot_values(run: Run, digits: Digits, hot: Buffer, counts: Buffer)
 
         def count_block(block: Block) -> None:
             values, _ = digits_in(block, digits)
-            lower, upper = look_up(*table[:2], values), look_up(*table[2:], values)
+            lower, upper = look_up(table[0], table[1], values), look_up(table[2], table[3], values)
             bits = where(compare(Predicate.SLT, values, 0), upper, lower)
             append(run.isa, stage, size, values, block.restrict(bits == 0))
             bits = bits if block.active is None else where(block.active, bits, 0)

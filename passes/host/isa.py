@@ -1,10 +1,11 @@
-"""The families of CPU that get their own code, and the AVX-512 instructions as builder calls."""
+"""The families of CPU that get their own code, and their instructions as builder calls."""
 
 from enum import Enum
 
 from xdsl.dialects.builtin import IntegerAttr, i64
 
 from tilehist.dialects import avx
+from tilehist.dialects.types import vector_type
 from tilehist.passes.builder import (
     I8,
     I64,
@@ -12,11 +13,13 @@ from tilehist.passes.builder import (
     Constant,
     Value,
     bitcast,
+    concatenate,
     popcount,
     result,
+    take,
     to_bits,
+    zeros,
 )
-from tilehist.dialects.types import vector_type
 
 
 class Isa(Enum):
@@ -33,7 +36,7 @@ class Isa(Enum):
         return {
             Isa.AVX512_GFNI: avx512 | {"avx512vbmi", "avx512vbmi2", "avx512bitalg", "gfni"},
             Isa.AVX512: avx512,
-            Isa.AVX2: frozenset(["avx2"]),
+            Isa.AVX2: frozenset(["avx", "avx2"]),
             Isa.GENERIC: frozenset[str](),
         }[self]
 
@@ -57,6 +60,12 @@ def compress(value: Value, mask: Value) -> Value:
 
 def look_up(low: Value, high: Value, indices: Value) -> Value:
     return result(avx.LookUpOp([low.ssa, indices.ssa, high.ssa], indices.type))
+
+
+def shuffle_bytes(value: Value, indices: Value) -> Value:
+    """Reorder 8 bytes."""
+    operands = [concatenate([part, zeros(8, I8)]).ssa for part in (value, indices)]
+    return take(result(avx.ShuffleBytesOp(operands, vector_type(16, I8))), range(8))
 
 
 def full_adder(a: Value, b: Value, c: Value) -> tuple[Value, Value]:

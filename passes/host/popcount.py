@@ -10,6 +10,7 @@ both, adding from one set of queues while it fills the other.
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 
+from tilehist.dialects.vec import Predicate
 from tilehist.passes.builder import (
     I8,
     I16,
@@ -34,7 +35,6 @@ from tilehist.passes.builder import (
     take,
     zeros,
 )
-from tilehist.dialects.vec import Predicate
 from tilehist.passes.host.blocks import BLOCK, Block, Run, digits_in
 from tilehist.passes.host.isa import compress, count_bit_positions, count_lanes, full_adder
 from tilehist.passes.keys import Digits
@@ -99,13 +99,17 @@ def count_by_popcount(run: Run, digits: Digits, counts: Buffer) -> None:
 def _split_block(block: Block, digits: Digits, queues: Buffer, ends: Sequence[Var]) -> None:
     """Append each digit to the queue for its top two bits."""
     values, wanted = digits_in(block, digits)
-    bit7, bit6 = (compare(Predicate.SLT, bits, 0) for bits in (values, values + values))
-    for end, members in zip(
-        ends, (~(bit7 | bit6), ~bit7 & bit6, bit7 & ~bit6, bit7 & bit6), strict=True
-    ):
-        members = members if wanted is None else members & wanted
+    # Read as signed, the two middle quarters lie at the ends, so each takes one comparison.
+    second, third = compare(Predicate.SGE, values, 64), compare(Predicate.SLT, values, 192)
+    masks = [values < 64, second, third, values >= 192]
+    if wanted is not None:
+        masks = [mask & wanted for mask in masks]
+    sizes = [count_lanes(mask) for mask in masks]
+    if wanted is None:
+        sizes[3] = BLOCK - (sizes[0] + sizes[1] + sizes[2])
+    for end, members, size in zip(ends, masks, sizes, strict=True):
         queues.store(end, compress(values, members))
-        end += count_lanes(members)
+        end += size
 
 
 @outlined

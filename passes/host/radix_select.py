@@ -5,6 +5,7 @@ Each pass spreads the keys still in question over 256 bins, and keeps the bin th
 Spreading the actual range, not a fixed byte, wastes no pass on high bits that all keys share.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tilehist.dialects.hist import BINS
@@ -15,23 +16,27 @@ from tilehist.passes.builder import (
     Value,
     Var,
     assign,
+    first_lanes,
+    index,
+    leading_zeros,
     local,
     loop,
     maximum,
     minimum,
+    otherwise,
     outlined,
+    popcount,
     repeat_while,
+    to_bits,
+    trailing_zeros,
     when,
     where,
 )
-from tilehist.passes.host.blocks import KeyRange, Order, Run
+from tilehist.passes.host.blocks import BLOCK, KeyRange, Order, Run
 from tilehist.passes.host.counters import clear, write_counts
 from tilehist.passes.host.isa import count_lanes
-from tilehist.passes.host.scans import Hits, all_keys, extremes, gather_range
+from tilehist.passes.host.scans import FEW, Hits, all_keys, extremes, gather_range, store_keys
 from tilehist.passes.host.staging import count_by_compressing
-
-_FEW = 48
-"""Up to this many keys are ranked by comparing each with all, which is quicker than a pass."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +54,13 @@ def select(run: Run, order: Order, rank: Value, work: Hits, *, tight: bool = Tru
 
     `tight` spends a pass on finding the range of the keys, which pays for any but a long row.
     """
-    keys = KeyRange(order, *extremes(run, all_keys(order))) if tight else all_keys(order)
-    return Answer(*_radix_select(run, keys, rank, work))
+    answer = [Var(Constant(0, run.elements.element), "key"), Var(0, "nth"), Var(0, "equal")]
+    with when(run.length <= FEW):
+        assign(answer, _quickselect(run, order, rank))
+    with otherwise():
+        keys = KeyRange(order, *extremes(run, all_keys(order))) if tight else all_keys(order)
+        assign(answer, _radix_select(run, keys, rank, work))
+    return Answer(*(part.get() for part in answer))
 
 
 @outlined
@@ -65,7 +75,7 @@ def _radix_select(run: Run, keys: KeyRange, rank: Value, work: Hits) -> tuple[Va
         assign((low, high), extremes(source, keys))
 
     # Until the bin fits in the work buffer, each pass reads the whole run.
-    with when((low < high) & (count > _FEW)):
+    with when(low < high):
         narrow(run)
     with repeat_while(lambda: (low < high) & (count > work.capacity)):
         tighten(run)
@@ -76,13 +86,13 @@ def _radix_select(run: Run, keys: KeyRange, rank: Value, work: Hits) -> tuple[Va
     kept = replace(run, elements=work.values, length=kept_count)
     with when(low < high):
         kept_count.set(gather_range(run, keys, work)[0])
-    with repeat_while(lambda: (low < high) & (count > _FEW)):
+    with repeat_while(lambda: (low < high) & (count > FEW)):
         tighten(kept)
         with when(low < high):
             narrow(kept)
             kept_count.set(gather_range(kept, keys, work)[0])
     with when(low < high):
-        assign((low, rank, count), _rank_few(kept, keys.order, rank))
+        assign((low, rank, count), _quickselect(kept, keys.order, rank))
     return low.get(), rank.get(), count.get()
 
 
@@ -102,15 +112,35 @@ def _narrow(run: Run, keys: KeyRange, rank: Value) -> tuple[Value, Value, Value,
     return low, low + minimum(span, keys.high - low), rank - before, counts[bin].to(INDEX) - before
 
 
-def _rank_few(run: Run, order: Order, rank: Value) -> tuple[Value, Value, Value]:
-    key, nth, equal = Var(Constant(0, run.elements.element)), Var(0, "nth"), Var(0, "equal")
-    block = run.last_block(0)
-    keys = order.keys(block)
-    with loop(0, run.length) as position:
-        own = order.key(run.elements[position])
-        below, through = (count_lanes(block.restrict(mask)) for mask in (keys < own, keys <= own))
-        chosen = (below < rank) & (rank <= through)
-        key.set(where(chosen, own, key))
-        nth.set(where(chosen, rank - below, nth))
-        equal.set(where(chosen, through - below, equal))
-    return key.get(), nth.get(), equal.get()
+@outlined
+def _quickselect(run: Run, order: Order, rank: Value) -> tuple[Value, Value, Value]:
+    """Select among few keys without moving any: those still in question are bits of a mask."""
+    keys = local(FEW, run.elements.element, "keys")
+    starts = range(0, FEW, BLOCK)
+    store_keys(run, order, keys)
+    alive = [Var(to_bits(first_lanes(run.length - start, BLOCK)), "alive") for start in starts]
+    pivot, rank, equal = Var(Constant(0, keys.element), "pivot"), Var(rank, "rank"), Var(0, "equal")
+    with repeat_while(lambda: equal == 0):
+        # A pivot from the middle of the fuller block halves a sorted run too.
+        use_second = popcount(alive[1]) > popcount(alive[0])
+        bits = where(use_second, alive[1], alive[0])
+        middle = (trailing_zeros(bits) + (63 - leading_zeros(bits))) >> 1
+        lane = (middle + trailing_zeros(bits >> middle)).to(INDEX)
+        pivot.set(keys[lane + where(use_second, BLOCK, 0)])
+
+        blocks = [
+            (keys.load(start, BLOCK), mask) for start, mask in zip(starts, alive, strict=True)
+        ]
+        less = [to_bits(block < pivot) & mask for block, mask in blocks]
+        more = [to_bits(block > pivot) & mask for block, mask in blocks]
+        below = _count(less)
+        through = _count(alive) - _count(more)
+        goes_down, goes_up = rank <= below, rank > through
+        assign(alive, [where(goes_down, *sides) for sides in zip(less, more, strict=True)])
+        equal.set(where(goes_down | goes_up, 0, through - below))
+        rank -= where(goes_down, 0, where(goes_up, through, below))
+    return pivot.get(), rank.get(), equal.get()
+
+
+def _count(masks: Sequence[Value]) -> Value:
+    return sum((popcount(mask).to(INDEX) for mask in masks), start=index(0))

@@ -32,6 +32,9 @@ from tilehist.passes.builder import (
 from tilehist.passes.host.blocks import BLOCK, Block, KeyRange, Order, Run
 from tilehist.passes.host.isa import Isa, compress, count_lanes
 
+FEW = 2 * BLOCK
+"""Up to this many keys are compared directly, which is quicker than any pass over 256 bins."""
+
 _CHUNK = 4096
 """Elements are fetched after each chunk is searched, while it is still in the nearest cache."""
 _USUAL_HITS = 16
@@ -169,6 +172,19 @@ def extremes(run: Run, keys: KeyRange) -> tuple[Value, Value]:
 
     run.each_block(widen)
     return reduce("minui", least), reduce("maxui", greatest)
+
+
+def store_keys(run: Run, order: Order, keys: Buffer) -> None:
+    """Write out FEW keys: those of a run no longer than that, and then the greatest key."""
+    keys.store(0, splat(Constant(-1, keys.element), FEW))
+
+    def store(block: Block) -> None:
+        values = order.keys(block)
+        keys.store(
+            block.position, values if block.active is None else where(block.active, values, -1)
+        )
+
+    run.each_block(store, prefetch=False)
 
 
 def all_keys(order: Order) -> KeyRange:

@@ -15,7 +15,6 @@ from tilehist.dialects.signature import Scratch
 from tilehist.passes.builder import (
     I1,
     INDEX,
-    Buffer,
     Constant,
     Value,
     Var,
@@ -188,7 +187,7 @@ def _collect(run: Run, order: Order, key: Value, ties: Value, best: Hits) -> Val
 
 def _look_up_indices(best: Hits, candidates: Hits) -> None:
     """Turn places among the candidates into places in the row."""
-    places: Buffer | None = best.indices
+    places = best.indices
     assert places is not None
     assert candidates.indices is not None
     with loop(0, best.capacity) as number:

@@ -1,7 +1,7 @@
 """
 Rows of at most 255 elements, where clearing, summing and writing 256 bins is most of the work.
 
-Counters are single bytes, so a whole table is four vectors. Eight rows are counted in one
+Counters are single bytes, so a whole table is four vectors. Four rows are counted in one
 interleaved loop, which keeps repeats apart as sub-tables would, with nothing to merge.
 """
 
@@ -16,6 +16,7 @@ from tilehist.passes.builder import (
     Value,
     Var,
     bitcast,
+    ceil_div,
     last_lane_everywhere,
     local,
     loop,
@@ -37,7 +38,9 @@ from tilehist.passes.tiles import Tile
 
 MAX_LENGTH = 255
 
-_GROUP = 8
+_GROUP = 4
+_BURST = 4
+"""Elements of one row counted back to back, so that their stores often share a cache line."""
 _STRIDE = BINS + BLOCK
 
 
@@ -93,13 +96,16 @@ def _stage(run: Run, digits: Digits, stage: Buffer) -> tuple[Value, Value]:
 
 
 def _count_group(isa: Isa, staged: Buffer, sizes: Buffer, longest: Value, tables: Buffer) -> None:
+    longest = ceil_div(longest, _BURST) * _BURST
     clear(isa, tables, _GROUP * BINS)
     for member in range(_GROUP):
         # Start bin 0 below zero, by the number of zeros that stand for nothing.
         tables[member * BINS] = (sizes[member] - longest).to(I8)
-    with loop(0, longest) as position:
+    with loop(0, longest, _BURST) as position:
         for member in range(_GROUP):
-            tables[staged[position + member * _STRIDE].to(INDEX) + member * BINS] += 1
+            for lane in range(_BURST):
+                digit = staged[position + (member * _STRIDE + lane)]
+                tables[digit.to(INDEX) + member * BINS] += 1
 
 
 def _write_row(isa: Isa, table: Buffer, out: Buffer, cumulative: bool) -> None:

@@ -5,7 +5,6 @@ Each index travels in one 64-bit word with as much of its key as fits above it. 
 which the keys can differ are sorted, in digits as wide as the row's length makes worthwhile.
 """
 
-import os
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.signature import Scratch
@@ -37,14 +36,13 @@ from tilehist.passes.builder import (
 from tilehist.passes.host.blocks import BLOCK, Order, Run
 from tilehist.passes.host.counters import clear
 from tilehist.passes.host.isa import Isa, count_lanes
-from tilehist.passes.host.scans import all_keys, extremes
+from tilehist.passes.host.scans import FEW, all_keys, extremes, store_keys
 from tilehist.passes.scalar_ops import fill
 from tilehist.passes.tiles import Operands
 
-_FEW = 2 * BLOCK
-"""Up to this many keys are placed by comparing each with all."""
-_WIDEST_DIGIT = int(os.environ.get("W", 11))
-_PF = int(os.environ.get("PF", 16))
+_WIDEST_DIGIT = 11
+_PREFETCH_WORDS = 16
+"""There are too many write streams for the CPU to follow by itself."""
 
 
 def scratch_for(op: hist.ArgsortOp, shapes: Shapes) -> list[Scratch]:
@@ -94,18 +92,15 @@ def _count_off(indices: Buffer, count: Value, first: Operand, stride: int) -> No
 @outlined
 def sort_indices(row: Run, order: Order, chosen: Run, indices: Buffer, spare: Buffer) -> None:
     """Sort ascending `indices` into `row` by their keys. `chosen` holds their elements."""
-    with when(chosen.length <= _FEW):
+    with when(chosen.length <= FEW):
         _place_by_comparing(chosen, order, indices, spare)
     with otherwise():
         _radix_sort(row, order, chosen, indices, spare)
 
 
 def _place_by_comparing(chosen: Run, order: Order, indices: Buffer, spare: Buffer) -> None:
-    keys = local(_FEW, chosen.elements.element, "keys")
-    with loop(0, chosen.length, BLOCK, name="block") as start:
-        block = chosen.part(start, minimum(chosen.length - start, BLOCK)).last_block(0)
-        assert block.active is not None
-        keys.store(start, where(block.active, order.keys(block), -1))
+    keys = local(FEW, chosen.elements.element, "keys")
+    store_keys(chosen, order, keys)
     with loop(0, chosen.length) as position:
         spare[position] = indices[position]
     with loop(0, chosen.length) as position:
@@ -182,15 +177,15 @@ def _scatter(
 
     def move(word: Value) -> None:
         bin = (word >> shift & mask).to(INDEX)
-        place = next_free[bin]
-        next_free[bin] = place + 1
-        out[place.to(INDEX)] = word & keep
-        if _PF:
-            out.prefetch(place.to(INDEX) + _PF)
+        place = next_free[bin].to(INDEX)
+        next_free[bin] = (place + 1).to(I64)
+        out[place] = word & keep
+        out.prefetch(place + _PREFETCH_WORDS)
 
-    with when(keep == -1), loop(0, count) as position:
+    is_last = keep != -1
+    with when(is_last), loop(0, count) as position:
+        move(words[position])
+    with otherwise(), loop(0, count) as position:
         word = words[position]
         move(word)
         next_counts[(word >> shift >> width & mask).to(INDEX)] += 1
-    with otherwise(), loop(0, count) as position:
-        move(words[position])

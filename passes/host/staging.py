@@ -15,6 +15,7 @@ from tilehist.passes.builder import (
     Constant,
     Value,
     Var,
+    bitcast,
     local,
     loop,
     minimum,
@@ -23,6 +24,7 @@ from tilehist.passes.builder import (
     popcount,
     repeat_while,
     split,
+    table,
     to_bits,
     trailing_zeros,
     view,
@@ -31,28 +33,26 @@ from tilehist.passes.builder import (
 )
 from tilehist.passes.host import popcount as positional
 from tilehist.passes.host.blocks import BLOCK, PLAIN_BYTES, Block, KeyRange, Run, digits_in
-from tilehist.passes.host.isa import Isa, compress, count_lanes
-from tilehist.passes.host.subtables import count_in_subtables, count_one_by_one
+from tilehist.passes.host.isa import Isa, compress, count_lanes, shuffle_bytes
+from tilehist.passes.host.subtables import count_in_tables, count_scalar
 from tilehist.passes.keys import Digits
 
-import os
-
-_STAGED = int(os.environ.get("STAGED", 16384))
+_STAGED = 16384
 """Bytes to gather before counting them: enough to hide the counter's set-up."""
 _CHUNK = 8192
-_SPARSE = 12
-"""With fewer matches than this in an average listed block, visiting them beats counting all 64."""
+_SPARSE, _NEARLY_FULL = 20, 61
+"""Matches per listed block below which compacting pays: bit by bit, and by shuffling."""
 
 
 def count_directly(run: Run, digits: Digits, counts: Buffer) -> None:
     """Add every element's digit to `counts`, by the best general method."""
     if run.isa is not Isa.AVX512_GFNI:
-        count_in_subtables(run, digits, counts)
+        count_in_tables(run, digits, counts)
         return
     with when(run.length >= positional.MIN_LENGTH):
         positional.count_by_popcount(run, digits, counts)
     with otherwise():
-        count_one_by_one(run, digits, counts)
+        count_scalar(run, digits, counts)
 
 
 def append(isa: Isa, stage: Buffer, size: Var, values: Value, mask: Value | None) -> None:
@@ -100,7 +100,7 @@ def count_by_compressing(run: Run, digits: Digits | KeyRange, counts: Buffer) ->
 def _list_blocks(
     chunk: Run, digits: Digits | KeyRange, counts: Buffer, stage: Buffer, size: Var
 ) -> None:
-    """Without a compress instruction: drop only the blocks in which nothing matches."""
+    """Without a compress instruction: list the blocks in which anything matches, then compact."""
     masks, listed = local(_CHUNK // BLOCK + 1, I64, "masks"), stage + size
     blocks, matches = Var(0, "blocks"), Var(0, "matches")
 
@@ -113,13 +113,38 @@ def _list_blocks(
         matches.set(matches + popcount(bits).to(INDEX))
 
     chunk.each_block(list_block)
-    with when(matches < blocks * _SPARSE):
-        with loop(0, blocks, name="listed") as number:
-            bits = Var(masks[number], "bits")
-            with repeat_while(lambda: bits != 0):
-                counts[listed[number * BLOCK + trailing_zeros(bits).to(INDEX)].to(INDEX)] += 1
-                bits.set(bits & (bits - 1))
+    with when(matches < blocks * (_NEARLY_FULL if chunk.isa is Isa.AVX2 else _SPARSE)):
+        if chunk.isa is Isa.AVX2:
+            _compact_by_shuffling(listed, masks, blocks)
+        else:
+            _compact_bit_by_bit(listed, masks, blocks)
+        size += matches
     with otherwise():
         # The rejected lanes stay, as zeros that bin 0 must not keep.
         size += blocks * BLOCK
         counts[0] -= (blocks * BLOCK - matches).to(counts.element)
+
+
+def _compact_by_shuffling(listed: Buffer, masks: Buffer, blocks: Value) -> None:
+    """Eight bytes at a time, with a table that has a shuffle for each mask of eight bits."""
+    active_lanes = (bytes(lane for lane in range(8) if mask >> lane & 1) for mask in range(256))
+    shuffles = local(256, I64, "shuffles")
+    shuffles.store(0, table([int.from_bytes(lanes, "little") for lanes in active_lanes], I64))
+    kept = Var(0, "kept")
+    with loop(0, blocks, name="listed") as number:
+        bits, block = masks[number], listed + number * BLOCK
+        for lane in range(0, BLOCK, 8):
+            mask = bits >> lane & 255
+            indices = bitcast(shuffles.load(mask.to(INDEX), 1), I8)
+            listed.store(kept, shuffle_bytes(block.load(lane, 8), indices))
+            kept += popcount(mask).to(INDEX)
+
+
+def _compact_bit_by_bit(listed: Buffer, masks: Buffer, blocks: Value) -> None:
+    kept = Var(0, "kept")
+    with loop(0, blocks, name="listed") as number:
+        bits, block = Var(masks[number], "bits"), listed + number * BLOCK
+        with repeat_while(lambda: bits != 0):
+            listed[kept] = block[trailing_zeros(bits).to(INDEX)]
+            bits.set(bits & (bits - 1))
+            kept += 1

@@ -43,3 +43,11 @@ def _affine(op: avx.AffineOp, machine: Machine) -> Action:
         return np.packbits(np.bitwise_count(products) & 1, axis=2, bitorder="big").reshape(64)
 
     return multiply
+
+
+@semantics(avx.ShuffleBytesOp)
+def _shuffle_bytes(op: avx.ShuffleBytesOp, machine: Machine) -> Action:
+    def shuffle(source: Array, indices: Array) -> Array:
+        return source[indices % 16] * (indices < 128)
+
+    return shuffle

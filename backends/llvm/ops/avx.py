@@ -22,3 +22,8 @@ def _look_up(op: avx.LookUpOp, out: Writer) -> str:
 @translation(avx.AffineOp)
 def _affine(op: avx.AffineOp, out: Writer) -> str:
     return out.intrinsic("x86.vgf2p8affineqb.512", op.result.type, *op.operands, "i8 0")
+
+
+@translation(avx.ShuffleBytesOp)
+def _shuffle_bytes(op: avx.ShuffleBytesOp, out: Writer) -> str:
+    return out.intrinsic("x86.ssse3.pshuf.b.128", op.result.type, *op.operands)
