@@ -26,6 +26,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]")
 _COMMENT = re.compile(r"(?<!\S)(#(?!\S)|//|```).*|^ *#(?!N/A|[A-Z/0]+[!?]|#+[,;\t]|#+$).*", re.M)
 _QUOTED = re.compile(r'"[^"]*"')
 _MISSING = re.compile(r"n/?a|null|none|#.*|[-?.]+", re.IGNORECASE)
+_RULE = re.compile(r"[-=_:+]{3,}")
+_EMPTY_CELL = "a cell is empty; expected a number"
 _LONGEST_CELL_SHOWN = 40
 _CELLS_JUDGED = 1000
 
@@ -94,6 +96,8 @@ def _plain_table(lines: list[str], separator: str | None, element: Element) -> A
 def _any_table(lines: list[str], separator: str | None, element: Element, name: str) -> Array:
     split = (_split(number, line, separator) for number, line in enumerate(lines, 1))
     rows = [row for row in split if any(row.cells)]
+    if '""' in lines and all(len(row.cells) == 1 for row in rows):  # A data frame's missing value.
+        raise Error(_EMPTY_CELL, Location(name, lines.index('""') + 1, 1, '""'))
     headings = _count_headings(rows)
     if headings == len(rows):
         raise Error(f"found no row of numbers; expected {element.numpy_name}", Location(name))
@@ -137,15 +141,19 @@ def _split(number: int, line: str, separator: str | None) -> _Row:
 def _count_headings(rows: list[_Row]) -> int:
     """How many rows at the top are titles and headers. A row of data with a typo is not one."""
     width = min(_CELLS_JUDGED, sum(map(bool, rows[-1].cells))) if rows else 0
+    above = None
     for position, row in enumerate(rows):
         filled = [cell for cell in row.cells if cell][:_CELLS_JUDGED]
+        if _RULE.fullmatch("".join(filled)):
+            continue
         numeric = sum(bool(numbers.is_number(cell) or _MISSING.fullmatch(cell)) for cell in filled)
         wordy = not re.match(r"[-+.]?\d", filled[0]) or re.match(r"\d{4}-\d\d-|\d+\w* \w", row.text)
         if numeric == len(filled):
             if not _is_index_header(row, rows[position + 1 :]):
                 return position
-        elif not wordy or 2 * numeric > len(filled) or (numeric and len(filled) == width):
+        elif not wordy or 2 * numeric > len(filled) or (numeric and width in (len(filled), above)):
             return position
+        above = len(filled)
     return len(rows)
 
 
@@ -201,7 +209,7 @@ def _convert(
 
     def refusal(position: int, problem: str) -> Error:
         row, cell = rows[position // width], cells[position][:_LONGEST_CELL_SHOWN]
-        message = f"{cell!r} {problem}" if cell else "a cell is empty; expected a number"
+        message = f"{cell!r} {problem}" if cell else _EMPTY_CELL
         return Error(message, row.place(name, columns[position % width]))
 
     def carefully() -> Iterator[int | float]:
