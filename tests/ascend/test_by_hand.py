@@ -90,6 +90,45 @@ def test_handwritten_kernel_as_cpp(tmp_path):
         np.testing.assert_array_equal(out, swapped(turns))
 
 
+# C++ would promote these bytes to signed ints, and compute on 32 bits of a plain literal.
+SCALARS = """
+func.func @scalars(%out: memref<1xi64>, %a: i8, %b: i8) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %big = arith.constant 100000 : index
+  %0 = arith.addi %a, %b : i8
+  %1 = arith.maxui %0, %b : i8
+  %2 = arith.cmpi slt, %a, %b : i8
+  %3 = arith.extsi %a : i8 to i64
+  %4 = arith.extui %1 : i8 to i64
+  %5 = arith.select %2, %3, %4 : i64
+  %6 = arith.muli %big, %big : index
+  %7 = arith.index_cast %6 : index to i64
+  %8 = arith.addi %5, %7 : i64
+  %local = ascend.local_buffer {address = 0, count = 32} : !ascend.local<i64>
+  func.call @put(%local, %8) : (!ascend.local<i64>, i64) -> ()
+  ascend.barrier all
+  ascend.copy_out %local, %out, %c0, %c1 : !ascend.local<i64>, memref<1xi64>, index, index
+  ascend.barrier all
+  func.return
+}
+func.func private @put(%to: !ascend.local<i64>, %x: i64) attributes {ascend.vector_function} {
+  %at = arith.constant 0 : i32
+  %all = ascend.create_mask : vector<32xi1>
+  %0 = ascend.duplicate %x : (i64) -> vector<32xi64>
+  ascend.store %to, %at, %0, %all : !ascend.local<i64>, i32, vector<32xi64>, vector<32xi1>
+  func.return
+}"""
+
+
+@needs("g++")
+def test_scalars_keep_their_width_and_sign_in_cpp(tmp_path):
+    compiled, out = ascend.Compiled([SCALARS], tmp_path), np.zeros(1, np.int64)
+    for a, b, expected in [(200, 100, -56), (100, 200, 200), (100, 27, 127)]:
+        compiled.launch(SCALARS, [out, a, b])
+        assert out[0] == 10**10 + expected
+
+
 @pytest.mark.parametrize("name", ["main", "Reg", "PIPE_V", "int", '"a b"'])
 def test_a_kernel_name_that_cpp_cannot_take_is_refused(name):
     with pytest.raises(tilehist.Error, match="the function name"):
