@@ -59,6 +59,8 @@ class Predicate(StrEnum):
 
 @irdl_attr_definition
 class PredicateAttr(EnumAttribute[Predicate], SpacedOpaqueSyntaxAttribute):
+    """`eq`, `ne`, or `s` for signed or `u` for unsigned before `lt`, `le`, `gt` or `ge`."""
+
     name = "vec.predicate"
 
 

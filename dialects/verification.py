@@ -1,6 +1,6 @@
 """Verifying a module with one located error, and the checks that xDSL leaves out."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 
 from xdsl.dialects.arith import CmpiOp
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr
@@ -17,6 +17,8 @@ from tilehist.dialects.tile_function import analyze, is_tile_function
 from tilehist.dialects.vec import Predicate
 
 TARGET_ATTRIBUTE = "tilehist.target"
+
+_CONTEXT_FREE = ("arith.", "math.", "vector.", "vec.", "memref.load", "memref.store")
 
 
 def lowered_for(module: ModuleOp) -> str | None:
@@ -40,8 +42,12 @@ def verify(module: ModuleOp) -> None:
     _check_outline(module)
     functions = functions_of(module)
     tile_functions = set(filter(is_tile_function, functions.values()))
+    verified: set[Hashable] = set()
     for op in _checking_definitions(module.body, set()):
-        _verify_op(op, functions)
+        # Lowered code repeats a few forms thousands of times, and xDSL's verifiers are slow.
+        if (form := _form(op)) not in verified:
+            _verify_op(op, functions)
+            verified.add(form)
         _check_level(op, functions, tile_functions)
     _verify_op(module, functions)
     check_calls(functions)
@@ -55,6 +61,13 @@ def verify(module: ModuleOp) -> None:
 def check_calls(functions: Functions) -> None:
     check_depth(functions)
     check_inlined_size(filter(is_tile_function, functions.values()), functions)
+
+
+def _form(op: Operation) -> Hashable:
+    """All that decides whether `op` is valid. Where its surroundings may matter, the op itself."""
+    if op.regions or op.successors or op.attributes or not op.name.startswith(_CONTEXT_FREE):
+        return op
+    return type(op), *op.operand_types, None, *op.result_types, *op.properties.items()
 
 
 def _check_level(op: Operation, functions: Functions, tile_functions: Collection[FuncOp]) -> None:

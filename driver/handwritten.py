@@ -1,7 +1,7 @@
 """Running a low-level function that was written by hand, and so has no tile signature."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
@@ -95,7 +95,9 @@ class HandwrittenFunction:
             if found.kind is Kind.FLOAT or found.bits != element.bits:
                 raise Error(f"{name} has {array.dtype} elements; expected {element.numpy_name}")
         else:
-            array = as_elements(value, element, name)
+            array = as_elements(_twos_complement(value, element.bits), element, name)
+        if bits_of(kind) == 1 and (array.view(np.uint8) > 1).any():
+            raise Error(f"{name} must hold only 0 and 1")
         shape = self.shape_of(kind)
         if array.size == 1 and not shape:
             array = array.reshape(())
@@ -105,6 +107,14 @@ class HandwrittenFunction:
             expected = ", ".join("any" if size is None else str(size) for size in shape)
             raise Error(f"{name} has shape {array.shape}; expected ({expected})")
         return array.view(unsigned_dtype(element.bits)).astype(dtype_of(kind), order="C")
+
+
+def _twos_complement(value: Any, bits: int) -> Any:
+    """Signless integers may be given as negative numbers."""
+    if isinstance(value, list | tuple):
+        return [_twos_complement(part, bits) for part in cast(Sequence[Any], value)]
+    is_negative = isinstance(value, int) and -(1 << bits - 1) <= value < 0
+    return value + (1 << bits) if is_negative else value
 
 
 def _interpreter_value(array: Array, kind: Attribute, name: str) -> Memory | Array | int:

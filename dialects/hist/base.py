@@ -33,6 +33,8 @@ class Pad(StrEnum):
 
 @irdl_attr_definition
 class PadAttr(EnumAttribute[Pad], SpacedOpaqueSyntaxAttribute):
+    """The `pad` clause of `hist.histogram`: `zero`, `max`, `min` or `null`."""
+
     name = "hist.pad"
 
 
@@ -42,10 +44,9 @@ Part = SSAValue | Pad | int | bool | None
 
 class TileOp(IRDLOperation, ABC):
     """
-    An op on whole tiles, written `name %a, %b clause... : (operand types) -> result types`.
+    An op on whole tiles: its `POSITIONAL` operands, then its `CLAUSES`.
 
-    A clause is a flag, `byte N`, `pad P`, or a keyword and an operand. Clauses may come in any
-    order, and operand types follow the order in which the operands are written.
+    A clause is a flag, `byte N`, `pad P`, or a keyword and an operand.
     """
 
     POSITIONAL: ClassVar[tuple[str, ...]]
