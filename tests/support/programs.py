@@ -16,24 +16,21 @@ class Style:
 
     ops: tuple[str, ...]
     sources: tuple[np.dtype, ...]
-    counts: tuple[np.dtype, ...] = tuple(UNSIGNED)
     extensions: bool = True
-    """Whether histograms may go beyond THISTOGRAM."""
+    """Whether histograms may have `unfiltered`, `lengths` and `frequencies`."""
     sorts: bool = True
 
 
 _COUNTING = ("histogram", "histogram", "histogram", "add", "copy")
 _STEPS = ("find_bin", "pick", "collect", "scatter")
+_MANUAL_TYPES = (DTYPES["ui16"], DTYPES["ui32"])
 _EVERY_TYPE = tuple(DTYPES.values())
 
 STYLES = {
-    "thistogram": Style(("histogram",), tuple(UNSIGNED[1:3]), extensions=False),
+    "thistogram": Style(("histogram",), _MANUAL_TYPES, extensions=False),
+    "sums": Style(_COUNTING, _MANUAL_TYPES, extensions=False),
     "counting": Style(_COUNTING, _EVERY_TYPE),
-    "unsorted": Style(
-        (*_COUNTING, "kth_value", "topk"),
-        tuple(dtype for dtype in _EVERY_TYPE if dtype.itemsize < 8),
-        sorts=False,
-    ),
+    "unsorted": Style((*_COUNTING, "kth_value", "topk"), _EVERY_TYPE, sorts=False),
     "steps": Style(("histogram", *_STEPS), _EVERY_TYPE),
     "everything": Style((*_COUNTING, *_STEPS, "kth_value", "topk", "argsort"), _EVERY_TYPE),
 }
@@ -60,7 +57,7 @@ class _Value:
     """Known for arguments, so that filters can be made to match."""
 
 
-def random_program(seed, style=None, max_ops=5, max_cols=400):
+def random_program(seed, style=None, max_ops=4, max_cols=400):
     rng = np.random.default_rng(seed)
     style = style or list(STYLES)[rng.integers(len(STYLES))]
     writer = _Writer(rng, STYLES[style], max_cols)
@@ -130,7 +127,7 @@ class _Writer:
         def suits(value):
             return value.dtype in self.style.sources and value.cols >= min_cols
 
-        if found := self.existing(suits, 0.65):
+        if found := self.existing(suits, 0.75):
             return found
         dtype = self.choose(*self.style.sources)
         rows = self.choose(0, *[1, 1, 2, 2, 3] * 4)
@@ -199,7 +196,7 @@ class _Writer:
         src, beyond = self.source(), self.style.extensions
         byte = self.between(0, src.dtype.itemsize - 1)
         above = src.dtype.itemsize - 1 - byte
-        kind = self.choose("idx", "prefix", "prefix", "unfiltered") if beyond else "idx"
+        kind = self.choose("idx", "prefix", "prefix", "unfiltered" if beyond else "idx")
         idx = prefix = None
         if kind == "idx" and (above or self.chance(0.2)):
             idx = self.idx(src, above)
@@ -231,7 +228,7 @@ class _Writer:
         return self.argument(column(list(self.some_key(src, 0).to_bytes(src.dtype.itemsize))))
 
     def room_for_counts(self, rows):
-        dtype = self.choose(*self.style.counts)
+        dtype = self.choose(*UNSIGNED)
         if self.chance(0.75):
             return dtype, rows, 256
         dynamic, self.dynamic = self.dynamic, False  # A `?` would be exactly as large as needed.
@@ -284,11 +281,12 @@ class _Writer:
     def pick(self):
         src = self.source()
         operands, results = [src, *self.key_and_count(src)], [(src.dtype, src.rows, 1)]
-        self.emit("pick", operands, results, lengths=self.lengths(src))
+        rank = self.index(self.between(1, src.cols)) if src.cols and self.chance(0.3) else None
+        self.emit("pick", operands, results, rank=rank, lengths=self.lengths(src))
 
     def collect(self):
         src = self.source()
-        k = self.between(0, src.cols + 3)
+        k = self.between(0, src.cols)
         operands = [src, *self.key_and_count(src), self.index(k)]
         clauses = {"largest": self.chance(0.5), "lengths": self.lengths(src)}
         self.emit("collect", operands, _values_and_indices(src, k), **clauses)
@@ -311,8 +309,7 @@ class _Writer:
     def function(self):
         """Returns nearly all that nothing reads, and maybe arguments and other tiles again."""
         returned = [value for value in self.unread[:-1] if self.chance(0.9)] + self.unread[-1:]
-        spare = [v for v in self.tiles if "copy" in self.style.ops or v not in self.arguments]
-        returned += [self.choose(*spare) for _ in range(self.choose(0, 0, 1, 2))]
+        returned += [self.choose(*self.tiles) for _ in range(self.choose(0, 0, 1, 2))]
         arguments = ", ".join(f"{value.name}: {value.type}" for value in self.arguments)
         body = [*self.lines, f"func.return {_names(returned)} : {_types(returned)}"]
         heading = f"func.func @kernel({arguments}) -> ({_types(returned)}) {{"

@@ -1,0 +1,100 @@
+"""
+Random programs of several tile ops give the tile interpreter's bits on every engine.
+
+pytest tries a few. For a long run: `python tests/test_random_programs.py --count 2000`.
+"""
+
+import argparse
+import gc
+import random
+import sys
+import time
+import traceback
+from collections import Counter
+from dataclasses import asdict, replace
+
+import pytest
+
+from tilehist.dialects.errors import Unsupported
+from tilehist.targets import TARGETS, find_target
+
+from support.engines import prepare, run, run_on_junk
+from support.programs import random_program
+from support.reference import assert_same_bits
+
+HOST_CPUS = (None, None, "x86-64-v4", "x86-64-v3", "x86-64")
+
+
+def rotation(seed, targets):
+    """One interpreter of each target, and one compiled engine, chosen by the seed."""
+    interpreters, compiled = [], []
+    for target in targets:
+        here = find_target(target).engines_here()
+        if target == "host":  # Each family of CPUs has its own lowering.
+            here = [replace(options, cpu=cpu) for options in here for cpu in HOST_CPUS]
+        interpreters.append([(target, options) for options in here if options.interpret])
+        compiled.append([(target, options) for options in here if not options.interpret])
+    rng = random.Random(seed)
+    return [
+        rng.choice(engines)
+        for engines in (*interpreters, rng.choice([c for c in compiled if c] or interpreters))
+    ]
+
+
+def compare(program, expected, target, options):
+    """Returns how the engine describes itself. Raises if it differs."""
+    try:
+        function = prepare(program.text, target, **asdict(options))
+        results = run_on_junk(function, program.inputs)
+    except Unsupported:
+        return f"{target}, refused"
+    for found, wanted in zip(results, expected, strict=True):
+        assert_same_bits(found, wanted)
+    return function.how
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_target_agrees(seed):
+    program = random_program(seed, max_ops=3)
+    expected = run(program.text, program.inputs, "tile")
+    for target, options in rotation(seed, TARGETS):
+        compare(program, expected, target, options)
+
+
+@pytest.mark.parametrize("seed", range(100, 116))
+def test_steps_of_selection_agree_on_inconsistent_operands(seed):
+    program = random_program(seed, "steps", max_ops=3)
+    expected = run(program.text, program.inputs, "tile")
+    for target, options in rotation(seed, ["scalar"]):
+        assert "refused" not in compare(program, expected, target, options)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=2000)
+    parser.add_argument("--seconds", type=float, default=float("inf"), help="stop early")
+    parser.add_argument("--targets", nargs="+", default=list(TARGETS))
+    args = parser.parse_args()
+    gc.set_threshold(100_000)  # IR is many small objects, and collecting takes a third of the time.
+    tally, deadline = Counter(), time.monotonic() + args.seconds
+    for seed in range(args.first, args.first + args.count):
+        if time.monotonic() > deadline:
+            break
+        program = random_program(seed)
+        expected = run(program.text, program.inputs, "tile")
+        tally["programs"] += 1
+        for target, options in rotation(seed, args.targets):
+            try:
+                tally[compare(program, expected, target, options)] += 1
+            except Exception:
+                tally["differences"] += 1
+                print(f"seed {seed}, {target}, {options}\n{program.text}", file=sys.stderr)
+                traceback.print_exc(limit=-3)
+    for what, count in sorted(tally.items()):
+        print(f"{count:7}  {what}")
+    return int("differences" in tally)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
