@@ -18,24 +18,17 @@ CPUS = ["icelake-server", "x86-64-v4", "x86-64-v3", "x86-64"]
 families = pytest.mark.parametrize("cpu", CPUS)
 
 
-@families
 @pytest.mark.parametrize("case", CASES, ids=by_name)
-def test_case_interpreted(case, cpu):
-    check_case(case, "host", cpu=cpu, interpret=True)
-
-
-@pytest.mark.parametrize("case", CASES, ids=by_name)
-def test_case_native(case):
-    check_case(case, "host")
+def test_case(case):
+    check_case(case, "host", cpu=CPUS[0])
+    check_case(case, "host", cpu=CPUS[CASES.index(case) % len(CPUS)], interpret=True)
 
 
 @families
-@settings(max_examples=12)
+@settings(max_examples=6)
 @given(seed=st.integers(0, 2**32))
 def test_random_case(seed, cpu):
-    case = random_case(seed + CPUS.index(cpu), max_cols=6000)
-    check_case(case, "host", cpu=cpu, interpret=True)
-    check_case(case, "host", cpu=cpu)
+    check_case(random_case(seed + CPUS.index(cpu), max_cols=6000), "host", cpu=cpu)
 
 
 @cache

@@ -13,7 +13,7 @@ SSA values, and static sizes fold as the IR is built.
 """
 
 from tilehist.dialects.types import INDEX
-from tilehist.passes.builder.control import loop, otherwise, repeat_while, when
+from tilehist.passes.builder.control import either, loop, otherwise, repeat_while, when
 from tilehist.passes.builder.functions import building, call_outlined, function, give_back, outlined
 from tilehist.passes.builder.memory import Buffer, local, view
 from tilehist.passes.builder.scopes import emit, hoist, located_at
@@ -84,6 +84,7 @@ __all__ = [
     "coerce",
     "compare",
     "concatenate",
+    "either",
     "emit",
     "extract",
     "first_lanes",

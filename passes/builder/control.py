@@ -104,6 +104,17 @@ def otherwise() -> Generator[None]:
     _join(test, then, alternative)
 
 
+def either(condition: Value, then: Callable[[], object], alternative: Callable[[], object]) -> None:
+    """`when` and `otherwise` for arms that are large: one that cannot be reached is never built."""
+    if condition.known is not None:
+        (then if condition.known else alternative)()
+        return
+    with when(condition):
+        then()
+    with otherwise():
+        alternative()
+
+
 def _join(test: SSAValue, then: Scope, alternative: Scope) -> scf.IfOp:
     changed = list(then.assigned | alternative.assigned)
     needs_else = bool(changed) or alternative.block.first_op is not None

@@ -4,18 +4,18 @@
 A choice on a static size folds away as the IR is built. Any other is made at run time.
 """
 
+from functools import partial
+
 from tilehist.dialects import hist
 from tilehist.dialects.elements import Kind
 from tilehist.dialects.hist import BINS
 from tilehist.passes.builder import (
-    I1,
     I8,
     I32,
     I64,
     Buffer,
-    Constant,
     Value,
-    Var,
+    either,
     local,
     loop,
     minimum,
@@ -39,19 +39,22 @@ def histogram(isa: Isa, op: hist.HistogramOp, operands: Operands) -> None:
         length = operands.row_length(op.src, op.lengths, row)
         return Run(isa, src.row(row), length), Digits.of(op, operands, row)
 
-    with when(src.valid_cols <= short_rows.MAX_LENGTH):
+    def count_short_rows() -> None:
         short_rows.count_short_rows(isa, row_at, src.valid_rows, dst, op.cumulative)
-    with otherwise():
+
+    def count_long_rows() -> None:
         # Counters that wrap at the result's width or beyond lose nothing that it would keep.
         counts = local(BINS, I64 if dst.element.bits == 64 else I32, "counts")
         with loop(0, src.valid_rows, name="row") as row:
             clear(isa, counts)
-            count_row(*row_at(row), counts, longest=src.valid_cols)
+            _count_row(*row_at(row), counts, longest=src.valid_cols)
             write_counts(isa, counts, dst.row(row), op.cumulative)
+
+    either(src.valid_cols <= short_rows.MAX_LENGTH, count_short_rows, count_long_rows)
     fill_padding(op, operands)
 
 
-def count_row(run: Run, digits: Digits, counts: Buffer, longest: Value) -> None:
+def _count_row(run: Run, digits: Digits, counts: Buffer, longest: Value) -> None:
     """Add a row's digits to `counts`. `longest` bounds its length, and may be static."""
     # Sub-tables would work out each float's key in scalar code.
     slow_keys = digits.element.kind is Kind.FLOAT and run.isa is not Isa.AVX512_GFNI
@@ -67,12 +70,13 @@ def _count_by_sample(run: Run, digits: Digits, counts: Buffer, longest: Value) -
     hot = local(hot_values.HOT, I8, "hot")
     with loop(0, run.length, hot_values.MAX_LENGTH, name="segment") as start:
         segment = run.part(start, minimum(run.length - start, hot_values.MAX_LENGTH))
-        skewed = Constant(0, I1)
-        if (longest >= hot_values.MIN_LENGTH).known != 0:
-            skewed = Var(skewed, "skewed")
-            with when(segment.length >= hot_values.MIN_LENGTH):
-                skewed.set(hot_values.choose_hot_values(segment, digits, hot))
-        with when(skewed):
-            hot_values.count_with_hot_values(segment, digits, hot, counts)
-        with otherwise():
-            count_directly(segment, digits, counts)
+        directly = partial(count_directly, segment, digits, counts)
+
+        def sample_first() -> None:
+            with when(hot_values.choose_hot_values(segment, digits, hot)):
+                hot_values.count_with_hot_values(segment, digits, hot, counts)
+            with otherwise():
+                directly()
+
+        is_long = (longest >= hot_values.MIN_LENGTH) & (segment.length >= hot_values.MIN_LENGTH)
+        either(is_long, sample_first, directly)

@@ -16,6 +16,7 @@ from tilehist.passes.builder import (
     Value,
     Var,
     bitcast,
+    either,
     local,
     loop,
     minimum,
@@ -34,7 +35,7 @@ from tilehist.passes.builder import (
 from tilehist.passes.host import popcount as positional
 from tilehist.passes.host.blocks import BLOCK, PLAIN_BYTES, Block, KeyRange, Run, digits_in
 from tilehist.passes.host.isa import Isa, compress, count_lanes, shuffle_bytes
-from tilehist.passes.host.subtables import count_in_tables, count_scalar
+from tilehist.passes.host.subtables import count_in_one_table, count_in_tables
 from tilehist.passes.keys import Digits
 
 _STAGED = 16384
@@ -46,13 +47,14 @@ _SPARSE, _NEARLY_FULL = 20, 61
 
 def count_directly(run: Run, digits: Digits, counts: Buffer) -> None:
     """Add every element's digit to `counts`, by the best general method."""
-    if run.isa is not Isa.AVX512_GFNI:
+    if run.isa is Isa.AVX512_GFNI:
+        either(
+            run.length >= positional.MIN_LENGTH,
+            lambda: positional.count_by_popcount(run, digits, counts),
+            lambda: count_in_one_table(run, digits, counts),
+        )
+    else:
         count_in_tables(run, digits, counts)
-        return
-    with when(run.length >= positional.MIN_LENGTH):
-        positional.count_by_popcount(run, digits, counts)
-    with otherwise():
-        count_scalar(run, digits, counts)
 
 
 def append(isa: Isa, stage: Buffer, size: Var, values: Value, mask: Value | None) -> None:

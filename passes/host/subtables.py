@@ -41,18 +41,23 @@ def count_in_tables(run: Run, digits: Digits, counts: Buffer) -> None:
     with loop(0, run.length, _SEGMENT, name="segment") as start:
         segment = run.part(start, minimum(run.length - start, _SEGMENT))
         with when(_repeats(segment, digits) < _MANY_REPEATS):
-            count_scalar(segment, digits, counts)
+            count_in_one_table(segment, digits, counts)
         with otherwise():
             tables = local(_TABLES * _STRIDE, counts.element, "tables")
             clear(run.isa, tables, _TABLES * _STRIDE)
-            count_scalar(segment, digits, tables, _STRIDE)
+            _count_scalar(segment, digits, tables, _STRIDE)
             width = lanes_for(run.isa, counts)
             with loop(0, BINS, width, name="bin") as bin:
                 parts = (tables.load(bin + table * _STRIDE, width) for table in range(_TABLES))
                 counts.store(bin, sum(parts, start=counts.load(bin, width)))
 
 
-def count_scalar(run: Run, digits: Digits, tables: Buffer, stride: int = 0) -> None:
+@outlined
+def count_in_one_table(run: Run, digits: Digits, counts: Buffer) -> None:
+    _count_scalar(run, digits, counts, 0)
+
+
+def _count_scalar(run: Run, digits: Digits, tables: Buffer, stride: int) -> None:
     """Count into tables `stride` apart, in turn. With no stride they are all the same table."""
     whole = round_down(run.length, _TABLES)
     with loop(0, whole, _TABLES) as position:
