@@ -16,7 +16,7 @@ import pytest
 from tilehist import cli, opt
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md", "docs/tutorial.md", "docs/commands.md"]
+PAGES = ["README.md", *sorted(p.relative_to(ROOT).as_posix() for p in ROOT.glob("docs/**/*.md"))]
 COMMANDS = {"tilehist": cli.main, "tilehist-opt": opt.main}
 
 
@@ -47,13 +47,20 @@ def run_session(block, capsys):
         assert first_missing(shown, printed) is None, f"$ {line}\n{printed}"
 
 
-@pytest.mark.parametrize("page", PAGES)
+def has_examples(page):
+    return any(language in ("python", "console") for language, _ in blocks_of(ROOT / page))
+
+
+def test_the_main_pages_have_examples():
+    assert all(map(has_examples, ["README.md", "docs/tutorial.md", "docs/commands.md"]))
+
+
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)))
 def test_examples(page, tmp_path, monkeypatch, capsys):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "100")
     blocks, variables = blocks_of(ROOT / page), {}
-    assert {"python", "console"} & {language for language, _ in blocks}
     for language, block in blocks:
         if language == "python":
             exec(compile(block, page, "exec"), variables)

@@ -42,8 +42,10 @@ class Comparison:
     def within(self, target: Target, handwritten: bool = False) -> None:
         """The target's engines, up to a fault: what faults in the interpreter could crash."""
         for options in target.engines_here():
-            # What a hand-written function returns may rightly depend on the vector length.
-            if handwritten and options.vector_bits not in (None, 128):
+            # A hand-written function runs on one core and never under QEMU, and what it returns
+            # may rightly depend on the vector length.
+            plain = options.cores == 1 and not options.qemu and options.vector_bits in (None, 128)
+            if handwritten and not plain:
                 continue
             if not self._try(target, options):
                 return
