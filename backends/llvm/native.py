@@ -14,6 +14,8 @@ from tilehist.dialects.types import as_memref
 
 # NumPy's C ABI puts an array's data pointer directly after the object header.
 _DATA_OFFSET = object.__basicsize__
+_MOST_PARAMETERS = 1024
+"""The limit of ctypes."""
 
 
 class NativeFunction:
@@ -25,6 +27,9 @@ class NativeFunction:
     def __init__(self, module: ModuleOp, function: FuncOp, cpu: Cpu) -> None:
         if not cpu.runs_here:
             raise Error(f"this machine cannot run code for {cpu.name}")
+        if len(function.args) > _MOST_PARAMETERS:
+            message = f"a native call takes at most {_MOST_PARAMETERS} buffers and sizes"
+            raise Error(f"{message}, found {len(function.args)}", function)
         text = export(module, cpu, {function.sym_name.data: "kernel"}) + _thunk(function)
         self._code = compile_text(text, cpu, jit=True)
         kinds = [ctypes.py_object if as_memref(a.type) else ctypes.c_int64 for a in function.args]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from tilehist.dialects.elements import Element, unsigned
+from tilehist.dialects.elements import unsigned
 from tilehist.dialects.types import integer
 from tilehist.passes.builder import (
     I8,
@@ -17,16 +17,17 @@ from tilehist.passes.builder import (
     first_lanes,
     index,
     lanes,
-    leading_zeros,
     local,
     loop,
     round_down,
     shuffle,
     split,
+    to_bits,
     when,
     zeros,
 )
 from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.order import KeyRange
 from tilehist.passes.keys import Digits, order_key
 
 BLOCK = 64
@@ -46,7 +47,10 @@ class Block:
     """In a row's last block, the lanes that exist."""
 
     def restrict(self, mask: Value) -> Value:
-        return mask if self.active is None else mask & self.active
+        """A mask, or its bits, without the lanes that do not exist."""
+        if self.active is None:
+            return mask
+        return mask & (self.active if mask.is_vector else to_bits(self.active))
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,40 +103,6 @@ def byte_planes(vectors: Sequence[Value]) -> list[Value]:
     pairs, count = list(zip(halves[::2], halves[1::2], strict=True)), 2 * lanes(halves[0])
     low, high = ([shuffle(*pair, range(odd, count, 2)) for pair in pairs] for odd in (0, 1))
     return byte_planes(low) + byte_planes(high)
-
-
-@dataclass(frozen=True, eq=False)
-class Order:
-    """The order in which elements are wanted. Reversed, the largest element has the least key."""
-
-    element: Element
-    reverse: bool
-
-    def key(self, bits: Value) -> Value:
-        key = order_key(bits, self.element)
-        return ~key if self.reverse else key
-
-    def keys(self, block: Block) -> Value:
-        """All 64, as one vector."""
-        return concatenate([self.key(vector) for vector in block.vectors])
-
-
-@dataclass(frozen=True, eq=False)
-class KeyRange:
-    """The keys from `low` to `high`, both included."""
-
-    order: Order
-    low: Value
-    high: Value
-
-    def holds(self, keys: Value) -> Value:
-        return keys - self.low <= self.high - self.low
-
-    @property
-    def shift(self) -> Value:
-        """How far to shift an offset from `low` for the whole range to fit in 256 bins."""
-        bits = self.order.element.bits
-        return (bits - 8) - leading_zeros((self.high - self.low) | 0xFF)
 
 
 def digits_in(block: Block, digits: Digits | KeyRange) -> tuple[Value, Value | None]:

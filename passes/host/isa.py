@@ -51,7 +51,8 @@ class Isa(Enum):
 
 
 def count_lanes(mask: Value) -> Value:
-    return popcount(to_bits(mask).to(I64)).to(INDEX)
+    """The active lanes of a mask, or of its bits."""
+    return popcount((to_bits(mask) if mask.is_vector else mask).to(I64)).to(INDEX)
 
 
 def compress(value: Value, mask: Value) -> Value:

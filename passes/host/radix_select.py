@@ -32,10 +32,11 @@ from tilehist.passes.builder import (
     when,
     where,
 )
-from tilehist.passes.host.blocks import BLOCK, KeyRange, Order, Run
+from tilehist.passes.host.blocks import BLOCK, Run
 from tilehist.passes.host.counters import clear, write_counts
 from tilehist.passes.host.isa import count_lanes
-from tilehist.passes.host.scans import FEW, Hits, all_keys, extremes, gather_range, store_keys
+from tilehist.passes.host.order import KeyRange, Order
+from tilehist.passes.host.scans import FEW, Hits, extremes, gather_range, store_keys
 from tilehist.passes.host.staging import count_by_compressing
 
 
@@ -58,7 +59,7 @@ def select(run: Run, order: Order, rank: Value, work: Hits, *, tight: bool = Tru
     with when(run.length <= FEW):
         assign(answer, _quickselect(run, order, rank))
     with otherwise():
-        keys = KeyRange(order, *extremes(run, all_keys(order))) if tight else all_keys(order)
+        keys = KeyRange(order, *extremes(run, order.all_keys)) if tight else order.all_keys
         assign(answer, _radix_select(run, keys, rank, work))
     return Answer(*(part.get() for part in answer))
 

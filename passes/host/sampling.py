@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from tilehist.passes.builder import Value, Var, loop, maximum, minimum, repeat_while
-from tilehist.passes.host.blocks import Order, Run
+from tilehist.passes.host.blocks import Run
+from tilehist.passes.host.order import Order
 from tilehist.passes.host.radix_select import select
 from tilehist.passes.host.scans import Hits
 

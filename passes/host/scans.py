@@ -12,6 +12,7 @@ from tilehist.passes.builder import (
     Constant,
     Value,
     Var,
+    from_bits,
     local,
     loop,
     maximum,
@@ -29,8 +30,9 @@ from tilehist.passes.builder import (
     when,
     where,
 )
-from tilehist.passes.host.blocks import BLOCK, Block, KeyRange, Order, Run
+from tilehist.passes.host.blocks import BLOCK, Block, Run
 from tilehist.passes.host.isa import Isa, compress, count_lanes
+from tilehist.passes.host.order import KeyRange, Order
 
 FEW = 2 * BLOCK
 """Up to this many keys are compared directly, which is quicker than any pass over 256 bins."""
@@ -64,9 +66,9 @@ def gather_range(run: Run, keys: KeyRange, hits: Hits) -> tuple[Value, Value]:
     below = Var(0, "below")
 
     def wanted(block: Block) -> Value:
-        block_keys = keys.order.keys(block)
-        below.set(below + count_lanes(block.restrict(block_keys < keys.low)))
-        return keys.holds(block_keys)
+        too_low = keys.order.below(block.vectors, keys.low)
+        below.set(below + count_lanes(block.restrict(too_low)))
+        return keys.order.up_to(block.vectors, keys.high) & ~too_low
 
     return _gather(run, wanted, hits, 0), below.get()
 
@@ -74,7 +76,7 @@ def gather_range(run: Run, keys: KeyRange, hits: Hits) -> tuple[Value, Value]:
 @outlined
 def gather_up_to(run: Run, order: Order, last: Value, hits: Hits, first_index: Value) -> Value:
     """Like `gather_range`, for all keys up to and including `last`."""
-    return _gather(run, lambda block: order.keys(block) <= last, hits, first_index)
+    return _gather(run, lambda block: order.up_to(block.vectors, last), hits, first_index)
 
 
 def _gather(
@@ -102,16 +104,16 @@ def _gather(
 
 
 def _list_lanes(isa: Isa, mask: Value, base: Value, offsets: Buffer, listed: Var) -> None:
-    """Append `base + lane` for each active lane. Only an unusually full mask takes a branch."""
+    """Append `base + lane` for each set bit. Only an unusually full mask takes a branch."""
     out, count = offsets + listed, count_lanes(mask)
     listed += count
     if isa is Isa.AVX512_GFNI:
-        lanes = compress(step(BLOCK, I8), mask)
+        lanes = compress(step(BLOCK, I8), from_bits(mask))
         out.store(0, take(lanes, range(_USUAL_HITS)).to(I16) + base.to(I16))
         with when(count > _USUAL_HITS):
             out.store(0, lanes.to(I16) + base.to(I16))
         return
-    bits = Var(to_bits(mask), "bits")
+    bits = Var(mask, "bits")
 
     def list_four(first: Value | int) -> None:
         for number in range(4):
@@ -126,15 +128,14 @@ def _list_lanes(isa: Isa, mask: Value, base: Value, offsets: Buffer, listed: Var
 @outlined
 def tally(run: Run, order: Order, key: Value) -> tuple[Value, Value]:
     """How many keys are below `key`, and how many equal it."""
-    below, equal = Var(0, "below"), Var(0, "equal")
+    below, through = Var(0, "below"), Var(0, "through")
 
     def count(block: Block) -> None:
-        keys = order.keys(block)
-        below.set(below + count_lanes(block.restrict(keys < key)))
-        equal.set(equal + count_lanes(block.restrict(keys == key)))
+        below.set(below + count_lanes(block.restrict(order.below(block.vectors, key))))
+        through.set(through + count_lanes(block.restrict(order.up_to(block.vectors, key))))
 
     run.each_block(count)
-    return below.get(), equal.get()
+    return below.get(), through - below
 
 
 @outlined
@@ -144,7 +145,7 @@ def locate(run: Run, order: Order, key: Value, nth: Value) -> Value:
     with repeat_while(lambda: (start < run.length) & (missing > 0)):
 
         def search(block: Block) -> None:
-            bits = Var(to_bits(block.restrict(order.keys(block) == key)), "bits")
+            bits = Var(to_bits(block.restrict(order.keys(block.vectors) == key)), "bits")
             count = popcount(bits).to(INDEX)
             with when((missing > 0) & (missing <= count)):
                 with loop(1, missing):
@@ -164,7 +165,7 @@ def extremes(run: Run, keys: KeyRange) -> tuple[Value, Value]:
     least, greatest = Var(splat(keys.high, width), "least"), Var(splat(keys.low, width), "greatest")
 
     def widen(block: Block) -> None:
-        block_keys = keys.order.keys(block)
+        block_keys = keys.order.keys(block.vectors)
         inside = block.restrict(keys.holds(block_keys))
         for part, active in zip(split(block_keys, width), split(inside, width), strict=True):
             least.set(where(active, minimum(least, part), least))
@@ -179,14 +180,9 @@ def store_keys(run: Run, order: Order, keys: Buffer) -> None:
     keys.store(0, splat(Constant(-1, keys.element), FEW))
 
     def store(block: Block) -> None:
-        values = order.keys(block)
+        values = order.keys(block.vectors)
         keys.store(
             block.position, values if block.active is None else where(block.active, values, -1)
         )
 
     run.each_block(store, prefetch=False)
-
-
-def all_keys(order: Order) -> KeyRange:
-    kind = order.element.signless
-    return KeyRange(order, Constant(0, kind), Constant(-1, kind))

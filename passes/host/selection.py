@@ -27,8 +27,9 @@ from tilehist.passes.builder import (
     when,
 )
 from tilehist.passes.host import sampling
-from tilehist.passes.host.blocks import KeyRange, Order, Run
+from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.order import KeyRange, Order
 from tilehist.passes.host.radix_select import select
 from tilehist.passes.host.sampling import Sample
 from tilehist.passes.host.scans import Hits, gather_range, gather_up_to, locate, tally

@@ -33,10 +33,11 @@ from tilehist.passes.builder import (
     when,
     where,
 )
-from tilehist.passes.host.blocks import BLOCK, Order, Run
+from tilehist.passes.host.blocks import BLOCK, Run
 from tilehist.passes.host.counters import clear
 from tilehist.passes.host.isa import Isa, count_lanes
-from tilehist.passes.host.scans import FEW, all_keys, extremes, store_keys
+from tilehist.passes.host.order import Order
+from tilehist.passes.host.scans import FEW, extremes, store_keys
 from tilehist.passes.scalar_ops import fill
 from tilehist.passes.tiles import Operands
 
@@ -68,7 +69,9 @@ def _trend(run: Run, order: Order) -> tuple[Value, Value]:
     """Whether some key is at least the one before it, and whether some key is less."""
     rises, falls, start = Var(Constant(0, I1), "rises"), Var(Constant(0, I1), "falls"), Var(0)
     with repeat_while(lambda: (start + BLOCK < run.length) & ~(rises & falls)):
-        before, after = (order.keys(run.block_at(start + n, prefetch=not n)) for n in (0, 1))
+        before, after = (
+            order.keys(run.block_at(start + n, prefetch=not n).vectors) for n in (0, 1)
+        )
         falling = to_bits(after < before)
         rises.set(rises | (falling != -1))
         falls.set(falls | (falling != 0))
@@ -117,7 +120,7 @@ def _bit_length(number: Value) -> Value:
 
 def _radix_sort(row: Run, order: Order, chosen: Run, indices: Buffer, spare: Buffer) -> None:
     count = chosen.length
-    least, greatest = extremes(chosen, all_keys(order))
+    least, greatest = extremes(chosen, order.all_keys)
     key_bits, index_bits = _bit_length(greatest - least), _bit_length(row.length - 1)
     widest = where(count < 1 << _WIDEST_DIGIT, 8, _WIDEST_DIGIT)
     counts = local(1 << _WIDEST_DIGIT, I64, "counts")

@@ -33,8 +33,9 @@ from tilehist.passes.builder import (
     where,
 )
 from tilehist.passes.host import popcount as positional
-from tilehist.passes.host.blocks import BLOCK, PLAIN_BYTES, Block, KeyRange, Run, digits_in
+from tilehist.passes.host.blocks import BLOCK, PLAIN_BYTES, Block, Run, digits_in
 from tilehist.passes.host.isa import Isa, compress, count_lanes, shuffle_bytes
+from tilehist.passes.host.order import KeyRange
 from tilehist.passes.host.subtables import count_in_one_table, count_in_tables
 from tilehist.passes.keys import Digits
 
