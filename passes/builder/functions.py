@@ -34,8 +34,6 @@ from tilehist.passes.builder.values import Constant, Value, index
 P = ParamSpec("P")
 Returned = TypeVar("Returned", bound=Value | tuple[Value, ...] | None)
 
-NO_INLINE = "no_inline"
-
 
 @contextmanager
 def building(module: ModuleOp) -> Generator[None]:
@@ -83,7 +81,7 @@ def outlined(body: Callable[P, Returned]) -> Callable[P, Returned]:
     def call(*args: P.args, **kwargs: P.kwargs) -> Returned:
         assert not kwargs, "outlined functions take positional arguments"
         name = body.__name__.lstrip("_")
-        results = call_outlined(name, body, body, args, {NO_INLINE: UnitAttr()})
+        results = call_outlined(name, body, body, args)
         return cast(Returned, results[0] if len(results) == 1 else results or None)
 
     return call
@@ -98,7 +96,11 @@ def call_outlined(
     *,
     keep_constants: bool = False,
 ) -> tuple[Value, ...]:
-    """Call `body` as a private function, which is built once per identity and kind of arguments."""
+    """
+    Call `body` as a private function, which is built once per identity and kind of arguments.
+
+    Unless given other attributes it is never inlined, which keeps LLVM's time linear.
+    """
     state = current_module()
     packing = _Packing(keep_constants)
     key = (identity, packing.describe(arguments))
@@ -109,7 +111,7 @@ def call_outlined(
             )
             give_back(*([returned] if isinstance(returned, Value) else returned or ()))
         callee.sym_visibility = StringAttr("private")
-        callee.attributes.update(attributes or {})
+        callee.attributes.update(attributes or {"no_inline": UnitAttr()})
         state.module.body.block.add_op(callee)
         state.outlined[key] = callee
     callee = state.outlined[key]

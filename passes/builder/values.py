@@ -276,7 +276,7 @@ def _agree(lhs: Operand, rhs: Operand) -> tuple[Value, Value]:
     return coerce(lhs, kind), coerce(rhs, kind)
 
 
-_Binary = Callable[[SSAValue, SSAValue], Operation]
+_Binary = type[arith.SignlessIntegerBinaryOperation]
 
 _FOLDS: dict[_Binary, Callable[[int, int], int]] = {
     arith.AddiOp: operator.add,
@@ -315,7 +315,8 @@ def _binary(op: _Binary, left: Operand, right: Operand) -> Value:
             return lhs
         if op in _RIGHT_ZERO and rhs.known == _RIGHT_ZERO[op] & mask:
             return rhs
-    return result(op(lhs.ssa, rhs.ssa))
+    # Half of all ops come through here, and `create` takes half the constructor's time.
+    return result(op.create(operands=(lhs.ssa, rhs.ssa), result_types=(lhs.type,)))
 
 
 def minimum(lhs: Operand, rhs: Operand) -> Value:
