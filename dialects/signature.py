@@ -138,8 +138,13 @@ class Signature:
             small, large = resolve(requirement.small, sizes), resolve(requirement.large, sizes)
             if small > large:
                 raise Error(requirement.explain(small, large))
-        for port in self.results:
+        for port in self.parameters:
+            if not isinstance(port, TilePort):
+                continue
             rows, cols, valid_rows, valid_cols = port.extents(sizes)
+            if (rows or 1) * (cols or 1) > limits.TILE_ELEMENTS:
+                most = f"a tile holds at most {limits.TILE_ELEMENTS:,} elements"
+                raise Error(f"{most}, but {port.name} has {rows} x {cols}")
             if valid_rows > rows or valid_cols > cols:
                 raise Error(f"the valid region of {port.name} exceeds its storage")
 

@@ -47,7 +47,7 @@ def bits_of(kind: Attribute) -> int:
     if isinstance(scalar, IndexType):
         return 64
     assert isinstance(scalar, IntegerType), f"{kind} does not hold integers"
-    return scalar.width.data
+    return scalar.bitwidth
 
 
 def lanes_of(kind: Attribute) -> int:

@@ -34,6 +34,9 @@ class HandwrittenFunction:
         self, module: ModuleOp, function: FuncOp, target: Target, options: Options, monitor: Monitor
     ) -> None:
         check_runnable(function)
+        if options.qemu and not options.interpret and target.name == "sve2":
+            message = "QEMU runs only functions that were lowered from tiles"
+            raise Error(f"{message}; interpret this one, or emit obj and call it from C", function)
         self._module, self._function, self._monitor = module, function, monitor
         self._vector_bits = options.vector_bits or 128
         self._native: NativeFunction | None = None

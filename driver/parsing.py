@@ -2,13 +2,15 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod
-from typing import Any
+from typing import Any, TypeVar
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import IntegerType, ModuleOp
 from xdsl.ir import Attribute, AttributeInvT, Operation, SSAValue, TypeAttribute
+from xdsl.ir.affine import AffineMap, AffineSet
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.hints import isa
@@ -16,6 +18,9 @@ from xdsl.utils.hints import isa
 from tilehist.dialects import limits
 from tilehist.dialects.errors import Error, Location
 
+T = TypeVar("T")
+
+_OPERATORS = re.compile(r"[+*]|-(?!>)|mod|div")
 # Comments, strings and arrows hold brackets that do not nest.
 _TOKENS = re.compile(
     r"""//[^\n]* | -> | (?P<open>[(\[{<]) | (?P<close>[)\]}>])
@@ -137,6 +142,19 @@ class _Parser(Parser):
         if name not in self.ssa_values and name not in self.forward_ssa_references:
             self._early_uses[name] = operand.span.start
         return super().resolve_operand(operand, type)
+
+    def parse_affine_map(self) -> AffineMap:
+        return self._shallow(super().parse_affine_map)
+
+    def parse_affine_set(self) -> AffineSet:
+        return self._shallow(super().parse_affine_set)
+
+    def _shallow(self, parse: Callable[[], T]) -> T:
+        """An affine expression nests without brackets, by up to one level per operator."""
+        start, parsed = self.pos, parse()
+        if len(_OPERATORS.findall(self._text.content, start, self.pos)) > limits.NESTING:
+            self.raise_error(f"an affine map or set has at most {limits.NESTING} operators", start)
+        return parsed
 
     def _at_end(self) -> bool:
         return self.pos >= len(self._text.content)

@@ -150,6 +150,8 @@ class Function:
             return self.handwritten.run(inputs)
         assert self.signature is not None
         call = bind(self.signature, inputs)
+        if _has_only_empty_results(call):  # Billions of empty rows would still take their time.
+            return results_of(call)
         if self.engine is not None:
             self.engine.run(call)
             return results_of(call)
@@ -169,6 +171,11 @@ class Function:
         specialize(function, known)
         name = function.sym_name.data
         return Function(ModuleOp([function]), name, self._target, self._options, self._monitor)
+
+
+def _has_only_empty_results(call: Call) -> bool:
+    results = call.signature.results
+    return bool(results) and not any(call.buffers[port.name].size for port in results)
 
 
 def _tile_engine(function: TileFunction, monitor: Monitor) -> Engine:

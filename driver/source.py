@@ -46,6 +46,6 @@ def to_text(module: ModuleOp) -> str:
     text = StringIO()
     try:
         Printer(text).print_op(module)
-    except RecursionError:  # An affine expression nests without brackets.
+    except RecursionError:  # The ops of the affine dialect parse their own expressions.
         raise Error("an attribute nests too deeply to be printed", module) from None
     return text.getvalue() + "\n"

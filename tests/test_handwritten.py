@@ -222,6 +222,11 @@ def test_results_come_back_and_scalable_vectors_grow():
     assert program([1, 2, 3, 2**64 - 1]).tolist() == [1, 2, 3, 2**64 - 1]
 
 
+def test_qemu_is_refused_and_not_quietly_replaced():
+    with pytest.raises(tilehist.Error, match="QEMU runs only functions that were lowered"):
+        tilehist.compile(IDENTITY.format("i8"), "sve2", qemu=True)
+
+
 def test_signless_integers_take_negative_numbers():
     assert tilehist.compile(IDENTITY.format("vector<2xi8>"))([-128, 255]).tolist() == [128, 255]
 

@@ -50,6 +50,10 @@ BEYOND = {
     "inlining": (lambda: chain(40, 2, TILE), "would copy over 100,000 ops"),
     "alias-size": (lambda: aliases(50, 2), "aliases expand past the limit"),
     "alias-depth": (lambda: aliases(2000, 1), "brackets nest more than 64 deep"),
+    "affine": (
+        lambda: arguments(1, f"memref<4xi8, affine_map<(d) -> ({'d mod 3 + ' * 3000}d)>>"),
+        "at most 64 operators",
+    ),
     "integer": (lambda: function("%x = arith.constant 1 : i99999999999"), "at most 4,096 bits"),
     "constant": (
         lambda: function("%x = arith.constant dense<0> : vector<99999999999xi8>"),
@@ -106,6 +110,16 @@ def test_a_broadcast_input_too_large_for_memory():
     program = tilehist.compile(Path(__file__).parent.parent / "examples/top_byte.mlir", "scalar")
     with pytest.raises(tilehist.Error, match="bytes of memory"):
         program(np.broadcast_to(np.uint32(1), (1, 1 << 40)))
+
+
+@pytest.mark.parametrize("target", ["scalar", "linx"])
+def test_empty_tiles_with_a_huge_extent(target):
+    kind = "!hist.tile<?x?xui8>"
+    text = f"func.func @f(%a: {kind}) -> {kind} {{ func.return %a : {kind} }}"
+    program = tilehist.compile(text, target, interpret=True)
+    assert program(np.empty((1 << 40, 0), np.uint8)).shape == (1 << 40, 0)
+    with pytest.raises(tilehist.Error, match=r"a tile holds at most .*, but a has 0 x"):
+        program(np.empty((0, 1 << 62), np.uint8))
 
 
 def test_the_manual_states_every_limit():

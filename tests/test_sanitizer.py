@@ -91,6 +91,13 @@ FAULTS = {
         5,
         "memref.view: bytes 0 to 20 exceed the 16 of %b",
     ),
+    "view-of-negative-size": (
+        LOCAL + "%size = arith.subi %c0, %n : index "
+        "%v = memref.view %b[%c0][%c0, %size] : memref<16xi8> to memref<?x?xi8>",
+        0,
+        1,
+        "memref.view: -1 cannot be a size",
+    ),
     "view-misaligned": (
         LOCAL + "%v = memref.view %b[%n][%c1] : memref<16xi8> to memref<?xi32>",
         4,

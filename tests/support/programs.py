@@ -61,7 +61,7 @@ def random_program(seed, style=None, max_ops=4, max_cols=400):
     rng = np.random.default_rng(seed)
     style = style or list(STYLES)[rng.integers(len(STYLES))]
     writer = _Writer(rng, STYLES[style], max_cols)
-    for _ in range(writer.between(min(2, max_ops), max_ops)):
+    for _ in range(min(writer.choose(2, 2, 2, 2, 2, 3, 3, 4), max_ops)):
         getattr(writer, writer.choose(*STYLES[style].ops))()
     return RandomProgram(style, writer.function(), writer.inputs)
 

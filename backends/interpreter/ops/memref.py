@@ -7,7 +7,8 @@ from xdsl.ir import SSAValue
 
 from tilehist.backends.interpreter.machine import Action, Fault, Machine, dtype_of, semantics
 from tilehist.backends.interpreter.memory import Memory
-from tilehist.dialects.types import as_memref
+from tilehist.dialects import limits
+from tilehist.dialects.types import as_memref, signed
 
 
 def _shape(buffer: SSAValue, dynamic_sizes: tuple[int, ...]) -> list[int]:
@@ -30,6 +31,8 @@ def _view(op: memref.ViewOp, machine: Machine) -> Action:
 
     def view(source: Memory, byte_offset: int, *dynamic_sizes: int) -> Memory:
         shape = _shape(op.result, dynamic_sizes)
+        if max(shape, default=0) > limits.TILE_ELEMENTS:
+            raise Fault(f"{signed(max(shape) % (1 << 64), 64)} cannot be a size")
         memory = source.view(byte_offset, prod(shape), dtype)
         memory.shape = tuple(shape)
         return memory
