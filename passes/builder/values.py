@@ -85,9 +85,6 @@ class Value:
         resize = arith.ExtUIOp if bits_of(element) > self.bits else arith.TruncIOp
         return result(resize(self.ssa, element))
 
-    def shift_right_signed(self, amount: Operand) -> Value:
-        return _binary(arith.ShRSIOp, self, amount)
-
     def __add__(self, other: Operand) -> Value:
         return _binary(arith.AddiOp, self, other)
 
@@ -295,7 +292,7 @@ _FOLDS: dict[_Binary, Callable[[int, int], int]] = {
 _COMMUTATIVE = (arith.AddiOp, arith.MuliOp, arith.AndIOp, arith.OrIOp, arith.XOrIOp)
 _RIGHT_UNIT: dict[_Binary, int] = {
     **dict.fromkeys((arith.AddiOp, arith.SubiOp, arith.OrIOp, arith.XOrIOp), 0),
-    **dict.fromkeys((arith.ShLIOp, arith.ShRUIOp, arith.ShRSIOp), 0),
+    **dict.fromkeys((arith.ShLIOp, arith.ShRUIOp), 0),
     **dict.fromkeys((arith.MuliOp, arith.DivUIOp), 1),
     arith.AndIOp: -1,
 }

@@ -80,7 +80,7 @@ def concatenate(parts: Sequence[Value]) -> Value:
     return shuffle(low, high, range(2 * lanes(low)))
 
 
-def shift_lanes_up(value: Value, distance: int) -> Value:
+def _shift_lanes_up(value: Value, distance: int) -> Value:
     """Move each lane `distance` places towards the top, with zeros coming in."""
     count = lanes(value)
     return shuffle(Constant(0, value.type), value, range(count - distance, 2 * count - distance))
@@ -90,7 +90,7 @@ def running_sums(value: Value) -> Value:
     """The inclusive prefix sum of the lanes, in log2(lanes) shifts and adds."""
     distance = 1
     while distance < lanes(value):
-        value = value + shift_lanes_up(value, distance)
+        value = value + _shift_lanes_up(value, distance)
         distance *= 2
     return value
 

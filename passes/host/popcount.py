@@ -148,10 +148,8 @@ def _adding(columns: Buffer, counts: Buffer, queue: Value) -> Generator[Callable
 def _one_hot(digits: Buffer) -> list[Value]:
     """128 digits as 128 words with one bit set, in 16 vectors."""
     # A rotation reads only a lane's low six bits, so each byte just has to get to the bottom.
-    # Half do so by unaligned loads and half by shifts, which use different ports.
-    second = bitcast(digits.load(BLOCK, BLOCK), I64)
-    amounts = [bitcast(digits.load(byte, BLOCK), I64) for byte in range(8)]
-    amounts += [second >> 8 * byte for byte in range(8)]
+    halves = [bitcast(digits.load(half, BLOCK), I64) for half in (0, BLOCK)]
+    amounts = (half >> 8 * byte for half in halves for byte in range(8))
     return [rotate_left(zeros(8, I64) + 1, amount) for amount in amounts]
 
 
