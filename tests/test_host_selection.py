@@ -83,6 +83,12 @@ def test_sanitizer_passes_sampled_rows(cpu, k):
     check(Selection("", src, k), OPS[:2], cpu, interpret=True)
 
 
+def test_the_sample_fits_the_smallest_work_buffer():
+    """Top-k of bytes has the least room for its row, since indices take most of the scratch."""
+    src = np.zeros((1, 370_000), np.uint8)
+    check(Selection("", src, 12_000), [OPS[1]], "x86-64-v3", interpret=True)
+
+
 def test_only_a_fooled_sample_costs_passes_over_the_whole_row():
     rng = np.random.default_rng(5)
     ordinary = rng.permutation(20_000).astype(np.uint16)[None]

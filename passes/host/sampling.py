@@ -36,8 +36,8 @@ class Sample:
     """About 3.5 standard deviations of the rank in the sample, and a little more."""
 
     @staticmethod
-    def plan(run: Run, rank: Value, rarity: int) -> "Sample":
-        stretches = run.length // (rarity * STRETCH)
+    def plan(run: Run, rank: Value, rarity: int, work: Hits) -> "Sample":
+        stretches = minimum(run.length // rarity, work.capacity) // STRETCH
         size = minimum(maximum(stretches, FEWEST_STRETCHES), MOST_STRETCHES) * STRETCH
         expected = rank * size // maximum(run.length, 1)
         variance, deviation = expected * (size - expected) // size, Var(1, "deviation")

@@ -99,7 +99,7 @@ def _threshold(run: Run, order: Order, rank: Value, work: Hits) -> tuple[Value, 
     with when(run.length < sampling.MIN_LENGTH):
         settle(run, rank)
     with otherwise():
-        sample = Sample.plan(run, rank, TWO_SIDED_RARITY)
+        sample = Sample.plan(run, rank, TWO_SIDED_RARITY, work)
         low, low_tied = Var(Constant(0, kind), "low"), Var(Constant(0, I1))
         high, high_tied = Var(Constant(-1, kind), "high"), Var(Constant(0, I1))
         with when(sample.expected_rank > sample.margin):
@@ -149,7 +149,7 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands) -> None:
 def _top(run: Run, order: Order, best: Hits, candidates: Hits, work: Hits) -> None:
     """Fill `best` with the elements of least key, in the row's order."""
     k, kind = best.capacity, order.element.signless
-    sample = Sample.plan(run, k, ONE_SIDED_RARITY)
+    sample = Sample.plan(run, k, ONE_SIDED_RARITY, work)
     sample_rank = sample.expected_rank + sample.margin
     likely = sample_rank * run.length // sample.size
     has_room = (sample_rank <= sample.size) & (likely * 5 // 4 <= candidates.capacity)
