@@ -2,6 +2,7 @@
 
 import operator
 import sys
+from collections import deque
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, cast
@@ -95,6 +96,9 @@ def _from_tensor(tensor: Any, name: str) -> tuple[Array, Element]:
     if hasattr(tensor, "detach"):
         tensor = tensor.detach()
     try:
+        # DLPack would hand out whatever lies behind a masked or other wrapping tensor.
+        if hasattr(tensor, "data_ptr") and tensor.numel() and not tensor.data_ptr():
+            raise TypeError(f"a {type(tensor).__name__} does not hold its own elements")
         if str(getattr(tensor, "dtype", "")) == "torch.bfloat16":  # NumPy's DLPack has no bf16.
             bits = np.from_dlpack(tensor.view(sys.modules["torch"].int16))
             return bits.view(dtype_of_element(ELEMENTS["bf16"])), ELEMENTS["bf16"]
@@ -111,8 +115,8 @@ def _from_sequence(value: Any, name: str) -> Array:
     _refuse_masked_rows(value, name)
     try:
         array = np.asarray(value)
-    except (ValueError, TypeError):
-        raise Error(f"{name} must be a rectangular array of numbers") from None
+    except (RuntimeError, TypeError, ValueError) as error:
+        raise Error(f"{name} must be a rectangular array of numbers: {error}") from None
     if array.dtype.kind == "f" and isinstance(value, list | tuple) and array.size:
         # NumPy rounds a list that mixes small integers with ones beyond int64.
         exact = np.asarray(value, dtype=object)
@@ -124,11 +128,11 @@ def _from_sequence(value: Any, name: str) -> Array:
 
 
 def _refuse_masked_rows(value: Any, name: str) -> None:
-    if "numpy.ma" in sys.modules and isinstance(value, list | tuple):
+    if "numpy.ma" in sys.modules and isinstance(value, list | tuple | deque):
         for part in cast(Sequence[Any], value):
             if isinstance(part, np.ndarray):
                 _without_mask(part, name)  # pyright: ignore[reportUnknownArgumentType]
-            elif isinstance(part, list | tuple):
+            elif isinstance(part, list | tuple | deque):
                 _refuse_masked_rows(part, name)
 
 

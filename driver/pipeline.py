@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import ModuleOp, StringAttr
 
+from tilehist.backends.llvm.cpus import CPUS
 from tilehist.dialects import hist
 from tilehist.dialects.errors import Error, Location, Unsupported
 from tilehist.dialects.tile_function import analyze, is_tile_function, wrapping_ops
@@ -14,6 +16,9 @@ from tilehist.passes.inline_tile_calls import InlineTileCallsPass, tile_calls
 from tilehist.source import to_text
 from tilehist.targets import DEFAULT_TARGET, TARGETS, find_target
 from tilehist.targets.base import Options, Target
+from tilehist.targets.compiled import CompiledTarget
+
+_CPU_ATTRIBUTE = "tilehist.cpu"
 
 
 def own_target(module: ModuleOp) -> str | None:
@@ -35,6 +40,14 @@ def choose_target(module: ModuleOp, requested: str = DEFAULT_TARGET) -> Target:
     return find_target(own)
 
 
+def with_own_cpu(module: ModuleOp, options: Options) -> Options:
+    """Unless the options name a CPU, lowered IR keeps the one that it was lowered for."""
+    recorded = module.attributes.get(_CPU_ATTRIBUTE)
+    if options.cpu is None and isinstance(recorded, StringAttr):
+        return replace(options, cpu=recorded.data)
+    return options
+
+
 def lower(
     module: ModuleOp,
     target: Target,
@@ -42,6 +55,8 @@ def lower(
     after_pass: Callable[[str, ModuleOp], None] | None = None,
 ) -> None:
     """Run the target's passes on a verified module, in place."""
+    if options.cpu is not None and options.cpu in CPUS and isinstance(target, CompiledTarget):
+        module.attributes[_CPU_ATTRIBUTE] = StringAttr(options.cpu)
     inlining = [InlineTileCallsPass()] if tile_calls(module) else []
     with naming_other_targets():
         for step in (*inlining, *target.pipeline(options)):
@@ -54,6 +69,7 @@ def lower(
 def emit(module: ModuleOp, target: Target, kind: str, options: Options) -> str | bytes:
     """A lowered module as one of the target's outputs."""
     check_output(target, kind)
+    options = with_own_cpu(module, options)
     return to_text(module) if kind == "ir" else target.outputs()[kind](module, options)
 
 

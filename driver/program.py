@@ -25,7 +25,13 @@ from tilehist.dialects.tile_function import TileFunction, analyze, is_tile_funct
 from tilehist.dialects.verification import entry_points, functions_of
 from tilehist.handwritten import HandwrittenFunction
 from tilehist.passes.specialize import specialize
-from tilehist.pipeline import choose_target, lower, naming_other_targets, wrap_warnings
+from tilehist.pipeline import (
+    choose_target,
+    lower,
+    naming_other_targets,
+    with_own_cpu,
+    wrap_warnings,
+)
 from tilehist.targets import DEFAULT_TARGET
 from tilehist.targets.base import Engine, Options, Target
 
@@ -105,6 +111,7 @@ class Function:
         options: Options,
         monitor: Monitor | None = None,
     ) -> None:
+        options = with_own_cpu(module, options)
         self._target, self._options, self._monitor = target, options, monitor or Monitor()
         self.engine: Engine | None = None
         self.handwritten: HandwrittenFunction | None = None

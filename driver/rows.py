@@ -58,6 +58,12 @@ class Rows:
             result = result.reshape((*self._batch, result.shape[1]))
         return result if self._axis == len(self._batch) else np.moveaxis(result, -1, self._axis)
 
+    def as_numbers(self, values: Array) -> Array:
+        """Selected elements, widened exactly where NumPy could only show bfloat16 as its bits."""
+        if self.element.name == "bf16" and values.dtype == np.uint16:
+            return (values.astype(np.uint32) << 16).view(np.float32)
+        return values
+
     def restore_column(self, result: Array) -> Any:
         """One value per row, without the axis: a NumPy scalar where the input was a vector."""
         return result.reshape(self._batch)[()]

@@ -52,7 +52,7 @@ def kth_value(
     values = rows.new_result(1, rows.matrix.dtype)
     operands = (k,) if column is None else (k, column)
     kernel(rows.matrix, rows.pitch, operands, (values,), threads_for(rows.matrix.size, threads))
-    return rows.restore_column(values)
+    return rows.restore_column(rows.as_numbers(values))
 
 
 def topk(
@@ -97,7 +97,7 @@ def topk(
         check_memory(max(rows.count, 1) * k * (values.itemsize + indices.itemsize))
         unused = [(0, 0), (0, k - found)]
         values, indices = np.pad(values, unused), np.pad(indices, unused, constant_values=-1)
-    return rows.restore(values), rows.restore(indices)
+    return rows.restore(rows.as_numbers(values)), rows.restore(indices)
 
 
 def argsort(

@@ -17,6 +17,7 @@ class ConvertHistToSvePass(TileLowering):
 
     name = "convert-hist-to-sve"
     target = "sve2"
+    expands_select = True
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
         return {**SCALAR_LOWERINGS, hist.HistogramOp: histogram}

@@ -22,9 +22,10 @@ from tilehist.dialects.hist.shapes import Shapes, Size
 from tilehist.dialects.signature import SCRATCH_ALIGNMENT, Scratch, TilePort
 from tilehist.dialects.tile_function import TileFunction, analyze, is_tile_function
 from tilehist.dialects.types import integer
-from tilehist.dialects.verification import TARGET_ATTRIBUTE
+from tilehist.dialects.verification import TARGET_ATTRIBUTE, lowered_for
 from tilehist.passes import builder
 from tilehist.passes.builder import I8, Buffer, Value, ceil_div, index
+from tilehist.passes.expand_hist_select import Expandable, ExpandHistSelectPass
 from tilehist.passes.inline_tile_calls import InlineTileCallsPass
 from tilehist.passes.tiles import Operands, Tile
 
@@ -37,6 +38,8 @@ class TileLowering(ModulePass, ABC):
     """A pass from tile level to one target. A subclass lists its lowering for each op."""
 
     target: ClassVar[str]
+    expands_select: ClassVar[bool] = False
+    """Whether top-k and its kin are first expanded into histograms and small steps."""
     outlines_ops: ClassVar[bool] = True
     """
     Whether, in a function of several ops, each kind of op becomes a private function. That keeps
@@ -46,9 +49,13 @@ class TileLowering(ModulePass, ABC):
     @abstractmethod
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]: ...
 
+    def lowers(self, kind: type[hist.TileOp]) -> bool:
+        """Whether the target takes this kind of op, at least in some forms."""
+        return kind in self.lowerings() or (self.expands_select and issubclass(kind, Expandable))
+
     def refusal(self, op: hist.TileOp) -> str | None:
         """Why this target cannot lower `op`, if it cannot."""
-        return None if type(op) in self.lowerings() else "it has no lowering for this op"
+        return None if self.lowers(type(op)) else "it has no lowering for this op"
 
     def check_supported(self, function: TileFunction) -> None:
         for op in function.ops:
@@ -60,7 +67,11 @@ class TileLowering(ModulePass, ABC):
         return ()
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        if (earlier := lowered_for(op)) not in (None, self.target):
+            raise Error(f"this IR is already lowered for {earlier}, not for {self.target}", op)
         InlineTileCallsPass().apply(ctx, op)
+        if self.expands_select:
+            ExpandHistSelectPass().apply(ctx, op)
         sources = [f for f in op.ops if isinstance(f, FuncOp) and is_tile_function(f)]
         for source in sources:
             self.check_supported(analyze(_give_results_own_buffers(source)))

@@ -1,14 +1,17 @@
 """`histogram`, `kth_value`, `topk` and `argsort`, on arrays as they come."""
 
 import multiprocessing
+import sys
 import tracemalloc
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import tilehist
-from tilehist import kernels
+from tilehist import arrays, kernels
 
 from support import reference
 from support.cases import DTYPES, special_floats
@@ -120,6 +123,29 @@ def test_selected_values_keep_their_bits(element):
     assert_same_bits(np.array([tilehist.kth_value(x, k + 1) for k in range(len(x))]), x[order])
 
 
+class TorchLike(Tensor):
+    """As much of a PyTorch tensor as tilehist asks for."""
+
+    def __init__(self, array, dtype="", pointer=1):
+        super().__init__(array)
+        self.dtype, self.data_ptr, self.numel = dtype, lambda: pointer, lambda: array.size
+        self.view = lambda _: Tensor(array.view(np.int16))
+
+
+def test_a_bfloat16_tensor_without_ml_dtypes(monkeypatch):
+    x = np.array([1.5, -2, 3], DTYPES["bf16"]).view(np.uint16)
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(int16=None))
+    monkeypatch.setitem(sys.modules, "ml_dtypes", None)
+    monkeypatch.setattr(arrays, "dtype_of_element", arrays.dtype_of_element.__wrapped__)
+    values, _ = tilehist.topk(TorchLike(x, "torch.bfloat16"), 3, largest=False)
+    assert_same_bits(values, np.float32([-2, 1.5, 3]))
+
+
+def test_numpy_integers_as_options():
+    found = tilehist.histogram(BASE[0], np.int8(1), target="sve2", vector_bits=np.int64(256))
+    assert_same_bits(found, counted(BASE[0]))
+
+
 def test_k_at_its_limits():
     x = np.array([4, 7], np.uint16)
     assert [tilehist.topk(x, k)[1].tolist() for k in (0, 2)] == [[], [1, 0]]
@@ -175,6 +201,8 @@ def test_a_bad_out_is_refused_untouched():
     ("call", "complaint"),
     [
         (lambda: tilehist.histogram(np.ma.masked_less(BASE, 900)), "masked elements"),
+        (lambda: tilehist.histogram(deque(np.ma.masked_less(BASE, 900))), "masked elements"),
+        (lambda: tilehist.histogram(TorchLike(BASE, pointer=0)), "does not hold its own"),
         (lambda: tilehist.histogram(BASE.astype(complex)), "complex128"),
         (lambda: tilehist.histogram([[1, 2], [3]]), "rectangular"),
         (lambda: tilehist.histogram(5), "single number"),

@@ -155,7 +155,7 @@ def test_several_functions():
 
 @pytest.mark.parametrize("target", ["tile", *TARGETS])
 def test_functions_that_call_each_other(target):
-    text, a, b = (ROOT / "tests/passes/inline_tile_calls.mlir").read_text(), SRC[:, :9], SRC[:, -9:]
+    text, a, b = (ROOT / "tests/passes/inline-tile-calls.mlir").read_text(), SRC[:, :9], SRC[:, -9:]
     counts, same = run(text, [a, b], target, interpret=True)
     assert counts.tolist() == reference.thistogram(np.hstack([a, b]), None, 1, 2, 18)
     reference.assert_same_bits(same, b)

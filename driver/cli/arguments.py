@@ -1,6 +1,7 @@
 """What the commands' parsers share."""
 
 import argparse
+import re
 from typing import Any, NoReturn, Protocol
 
 from tilehist.dialects.errors import Error
@@ -14,6 +15,8 @@ class Parser(argparse.ArgumentParser):
         settings.setdefault("formatter_class", argparse.RawDescriptionHelpFormatter)
         # An abbreviation that works today would break when a later option shares it.
         super().__init__(allow_abbrev=False, **settings)
+        # Data such as -1.5,2 or -inf is an input, where argparse would allow only one number.
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf|nan)")
 
     def error(self, message: str) -> NoReturn:
         raise Error(f"{message}; see `{self.prog} --help`")
@@ -46,6 +49,10 @@ def add_target(parser: argparse.ArgumentParser) -> None:
         metavar="T",
         help=f"{', '.join(TARGETS)} (default: {DEFAULT_TARGET}, or the target of lowered IR)",
     )
+    add_cpu(parser)
+
+
+def add_cpu(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cpu", metavar="NAME", help="the CPU to compile for, such as x86-64-v3 or neoverse-v2"
     )

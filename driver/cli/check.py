@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from functools import cache
 
 from tilehist.backends.call import Array
+from tilehist.backends.llvm.cpus import find_cpu
 from tilehist.binding import bind
-from tilehist.cli.arguments import Commands, add_file, add_inputs
+from tilehist.cli.arguments import Commands, add_cpu, add_file, add_inputs
 from tilehist.cli.comparison import MOST_INTERPRETED, Comparison
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.loading import load_module, target_for
@@ -38,6 +39,7 @@ def add_commands(commands: Commands) -> None:
     )
     add_file(parser)
     add_inputs(parser)
+    add_cpu(parser)
     parser.add_argument("--function", metavar="NAME", help="check only this function")
     parser.add_argument(
         "--interpret",
@@ -49,6 +51,9 @@ def add_commands(commands: Commands) -> None:
 
 def check_file(args: argparse.Namespace) -> int:
     check_one_standard_input(args.file, *args.inputs)
+    if args.file.lower().endswith((".s", ".bin")):
+        raise Error("a LinxISA kernel has one engine, so there is nothing to compare; use `run`")
+    find_cpu(args.cpu)
     module = load_module(args.file)
     names = entry_names(module)
     if args.function is not None:
@@ -71,7 +76,7 @@ def check_file(args: argparse.Namespace) -> int:
             if name != names[0]:
                 print()
             print(f"@{name} on {', '.join(args.inputs) or 'generated inputs'} ({_shapes(inputs)})")
-            comparison = Comparison(module, definition, inputs, args.interpret)
+            comparison = Comparison(module, definition, inputs, args.interpret, args.cpu)
             if own is None:
                 comparison.across([find_target(target) for target in TARGETS])
             else:

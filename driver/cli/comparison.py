@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
@@ -28,6 +28,7 @@ class Comparison:
     definition: FuncOp
     inputs: Sequence[Array]
     always_interpret: bool
+    host_cpu: str | None = None
     reference: list[Result] | None = None
     agreed: int = 0
     failed: int = 0
@@ -47,6 +48,8 @@ class Comparison:
             plain = options.cores == 1 and not options.qemu and options.vector_bits in (None, 128)
             if handwritten and not plain:
                 continue
+            if target.name == "host":
+                options = replace(options, cpu=self.host_cpu)
             if not self._try(target, options):
                 return
 

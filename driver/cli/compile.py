@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -12,6 +13,16 @@ from tilehist.dialects.errors import Error
 from tilehist.files import STANDARD_STREAM, check_spares_inputs, write_whole
 from tilehist.source import to_text
 from tilehist.targets.base import Options
+
+_KIND_OF_SUFFIX = {
+    ".ll": "llvm",
+    ".s": "asm",
+    ".o": "obj",
+    ".h": "header",
+    ".bin": "bin",
+    ".cpp": "cpp",
+    ".asc": "cpp",
+}
 
 _EXAMPLES = """\
 examples:
@@ -31,8 +42,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--emit",
         metavar="KIND",
-        default="ir",
-        help="ir (the default), llvm, asm, obj, header, bin or cpp; see `tilehist targets`",
+        help="ir, llvm, asm, obj, header, bin or cpp (default: as OUT's suffix says, or ir)",
     )
     parser.add_argument(
         "-o", "--output", metavar="OUT", default=STANDARD_STREAM, help="default: standard output"
@@ -54,7 +64,8 @@ def add_commands(commands: Commands) -> None:
 
 
 def compile_file(args: argparse.Namespace) -> int:
-    if (args.show_encoding or args.expand_blocks) and args.emit != "asm":
+    kind = args.emit or _KIND_OF_SUFFIX.get(Path(args.output).suffix, "ir")
+    if (args.show_encoding or args.expand_blocks) and kind != "asm":
         raise Error("--show-encoding and --expand-blocks need --emit asm")
     check_spares_inputs(args.output, [args.file])
     options = Options(
@@ -62,9 +73,9 @@ def compile_file(args: argparse.Namespace) -> int:
     )
     module = load_module(args.file)
     target = target_for(module, args.target)
-    pipeline.check_output(target, args.emit)
+    pipeline.check_output(target, kind)
     pipeline.lower(module, target, options, _print_after if args.print_after_all else None)
-    write_whole(args.output, pipeline.emit(module, target, args.emit, options))
+    write_whole(args.output, pipeline.emit(module, target, kind, options))
     return 0
 
 

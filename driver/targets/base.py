@@ -9,13 +9,14 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
+from tilehist.arrays import as_integer
 from tilehist.backends.call import Runner
 from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.llvm.cpus import CPUS, find_cpu
 from tilehist.dialects import hist
 from tilehist.dialects.errors import Error
-from tilehist.passes.expand_hist_select import Expandable, ExpandHistSelectPass
+from tilehist.passes.expand_hist_select import ExpandHistSelectPass
 from tilehist.passes.lowering import TileLowering
 
 MAX_CORES = 1024
@@ -38,6 +39,9 @@ class Options:
     """Print LinxISA tile ops as blocks of instructions, not on one line."""
 
     def __post_init__(self) -> None:
+        for name in ("vector_bits", "cores"):
+            if (number := getattr(self, name)) is not None:
+                object.__setattr__(self, name, as_integer(number, name))  # NumPy's would overflow.
         if self.cpu not in CPUS and self.cpu is not None:
             find_cpu(self.cpu)
         if self.vector_bits is not None and self.vector_bits not in range(128, 2049, 128):
@@ -61,8 +65,6 @@ class Engine:
 class Target(ABC):
     name: ClassVar[str]
     summary: ClassVar[str]
-    expands_select: ClassVar[bool] = False
-    """Whether top-k and its kin reach the lowering as histograms and small steps."""
     needs_static_shapes: ClassVar[bool] = False
     """Whether a function with `?` sizes is compiled anew for each shape that it is called with."""
 
@@ -72,8 +74,9 @@ class Target(ABC):
 
     def pipeline(self, options: Options) -> Sequence[ModulePass]:
         """All passes, in order. They must leave alone what they have already lowered."""
-        expansion = [ExpandHistSelectPass()] if self.expands_select else []
-        return [*expansion, self.lowering(options)]
+        lowering = self.lowering(options)
+        # The lowering would expand by itself; as a pass of its own, the step can be printed.
+        return [ExpandHistSelectPass(), lowering] if lowering.expands_select else [lowering]
 
     def outputs(self) -> Mapping[str, Emitter]:
         """What `--emit` can write besides `ir`."""
@@ -91,10 +94,7 @@ class Target(ABC):
         return [Options(interpret=True)]
 
     def lowers(self, kind: type[hist.TileOp]) -> bool:
-        """Whether the target takes this kind of op, at least in some forms."""
-        expanded = self.expands_select and issubclass(kind, Expandable)
-        return expanded or kind in self.lowering(Options()).lowerings()
+        return self.lowering(Options()).lowers(kind)
 
     def accepts(self, op: hist.TileOp) -> bool:
-        expanded = self.expands_select and isinstance(op, Expandable)
-        return expanded or self.lowering(Options()).refusal(op) is None
+        return self.lowering(Options()).refusal(op) is None

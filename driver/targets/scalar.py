@@ -7,7 +7,6 @@ from tilehist.targets.compiled import CompiledTarget
 class ScalarTarget(CompiledTarget):
     name = "scalar"
     summary = "plain loops in stock MLIR dialects"
-    expands_select = True
 
     def lowering(self, options: Options) -> TileLowering:
         return ConvertHistToScfPass()

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tilehist import source
+from tilehist.backends.llvm.cpus import this_cpu
 from tilehist.cli.samples import sample_inputs
 from tilehist.dialects.verification import entry_points
 from tilehist.pipeline import lower
@@ -131,3 +132,10 @@ def test_generated_sizes_move_to_meet_the_rules():
           func.return %v : {dst}
         }}"""
     assert counted_on_samples(text).shape == (2, 500)
+
+
+def test_host_code_for_another_cpu(tilehist):
+    other = "x86-64" if this_cpu().architecture == "aarch64" else "neoverse-n1"
+    done = tilehist(f"check low_byte.mlir --cpu {other}")
+    assert done.status == 0
+    assert not re.search(r"host +native", done.out)

@@ -66,3 +66,14 @@ def test_a_located_error_leaves_the_earlier_output(tilehist):
 )
 def test_mistakes(tilehist, options, message):
     assert message in tilehist(f"compile low_byte.mlir {options}").error
+
+
+def test_the_output_suffix_chooses_the_kind(tilehist):
+    assert tilehist("compile low_byte.mlir --target sve2 -o low.o").status == 0
+    assert Path("low.o").read_bytes().startswith(b"\x7fELF")
+
+
+def test_saved_ir_remembers_its_cpu(tilehist):
+    assert tilehist("compile low_byte.mlir --cpu neoverse-n1 -o arm.mlir").status == 0
+    assert 'triple = "aarch64' in tilehist("compile arm.mlir --emit llvm").out
+    assert 'triple = "x86_64' in tilehist("compile arm.mlir --emit llvm --cpu x86-64").out

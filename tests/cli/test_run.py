@@ -181,3 +181,8 @@ def test_plots(tilehist):
 def test_a_plot_without_matplotlib_names_the_extra(tilehist, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert "extra `plot`" in tilehist(f"{RUN} keys.npy --plot keys.png").error
+
+
+def test_inline_data_may_start_with_a_minus(tilehist):
+    done = tilehist("run topk.mlir -1.5,2,-3 2 --target scalar")
+    assert done.out.split() == ["2.0", "-1.5", "1", "0"]

@@ -1,6 +1,6 @@
 // MLIR itself verifies the scalar output, and can take it on to its LLVM dialect.
 // REQUIRES: mlir-opt-22
-// RUN: tilehist-opt %S/convert_hist_to_scf.mlir --split-input-file -p convert-hist-to-scf \
+// RUN: tilehist-opt %S/convert-hist-to-scf.mlir --split-input-file -p convert-hist-to-scf \
 // RUN:   | mlir-opt-22 --split-input-file --convert-scf-to-cf --convert-to-llvm --reconcile-unrealized-casts \
 // RUN:   | filecheck %s --check-prefix=COUNTING
 // RUN: tilehist-opt %s -p expand-hist-select,convert-hist-to-scf \
