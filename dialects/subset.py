@@ -22,6 +22,7 @@ from tilehist.dialects.types import (
     like,
     scalar_of,
 )
+from tilehist.dialects.verification import distinct_ops
 
 _I1 = integer(1)
 _NUMBERS = (INDEX, *(integer(bits) for bits in (1, 8, 16, 32, 64)))
@@ -36,7 +37,7 @@ def check_runnable(function: FuncOp) -> None:
     if len(function.args) > limits.PARAMETERS:
         raise Error(f"a function has at most {limits.PARAMETERS:,} arguments", function)
     checked: set[Attribute] = set()
-    ops = list(function.walk())
+    ops = distinct_ops(function)
     for op in ops:
         if any(len(region.blocks) > 1 for region in op.regions) or op.successors:
             raise Error("lowered IR must keep its control flow in scf ops, not in blocks", op)

@@ -18,7 +18,7 @@ from tilehist.dialects.vec import Predicate
 
 TARGET_ATTRIBUTE = "tilehist.target"
 
-_CONTEXT_FREE = ("arith.", "math.", "vector.", "vec.", "memref.load", "memref.store")
+_CONTEXT_FREE = ("arith.", "math.", "vector.", "vec.", "avx.", "memref.load", "memref.store")
 
 
 def lowered_for(module: ModuleOp) -> str | None:
@@ -63,11 +63,21 @@ def check_calls(functions: Functions) -> None:
     check_inlined_size(filter(is_tile_function, functions.values()), functions)
 
 
+def distinct_ops(root: Operation) -> list[Operation]:
+    """The first op of each form within `root`, which is all that a check of forms needs to see."""
+    firsts: dict[Hashable, Operation] = {}
+    for op in root.walk():
+        firsts.setdefault(_form(op), op)
+    return list(firsts.values())
+
+
 def _form(op: Operation) -> Hashable:
     """All that decides whether `op` is valid. Where its surroundings may matter, the op itself."""
     if op.regions or op.successors or op.attributes or not op.name.startswith(_CONTEXT_FREE):
         return op
-    return type(op), *op.operand_types, None, *op.result_types, *op.properties.items()
+    # Hashing a type is slow, and the builder shares one object among all uses of each.
+    types = [id(value.type) for value in (*op.operands, *op.results)]
+    return type(op), len(op.results), *types, *op.properties.items()
 
 
 def _check_level(op: Operation, functions: Functions, tile_functions: Collection[FuncOp]) -> None:

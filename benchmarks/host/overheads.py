@@ -18,17 +18,22 @@ _FIRST_CALL = """
 import time, numpy
 x = numpy.linspace(-1, 1, 1000, dtype="float32")
 start = time.perf_counter()
-import tilehist
-tilehist.{call}
-print(time.perf_counter() - start)
+from tilehist import histogram, topk
+imported = time.perf_counter()
+{call}
+print(imported - start, time.perf_counter() - imported)
 """
 
 
 def measure() -> Iterator[tuple[str, str]]:
     for call in ("histogram(x)", "topk(x, 5)"):
         command = [sys.executable, "-c", _FIRST_CALL.format(call=call)]
-        seconds = np.median([float(subprocess.check_output(command)) for _ in range(5)])
-        yield f"First `{call}` in a process, with the import (median of 5)", f"{seconds:.2f} s"
+        runs = [list(map(float, subprocess.check_output(command).split())) for _ in range(7)]
+        importing, calling = np.median(runs, axis=0)
+        yield (
+            f"First `{call}` in a process, and the import before it (medians of 7)",
+            f"{calling:.2f} s, {importing:.2f} s",
+        )
     x = np.linspace(-1, 1, 16, dtype=np.float32)
     for name, later in (("histogram", (x,)), ("topk", (x, 5))):
         seconds = min(
@@ -38,7 +43,8 @@ def measure() -> Iterator[tuple[str, str]]:
 
     rng = np.random.default_rng(0)
     uniform = rng.integers(0, 256, 1 << 24, np.uint8)
-    times = race({str(n): [partial(tilehist.histogram, uniform, threads=n)] for n in (1, 2)})
+    # Many rounds, because a virtual machine's two cores are at times one.
+    times = race({str(n): [partial(tilehist.histogram, uniform, threads=n)] for n in (1, 2)}, 500)
     yield "Two threads over one, histogram of 1x16M uniform u8", f"{times['1'] / times['2']:.2f}x"
 
     small = normal_keys(rng, (1, 1 << 24), 32)

@@ -7,7 +7,7 @@ from time import perf_counter
 
 Contender = Callable[[], object]
 
-_ROUNDS = 7
+_ROUNDS = 15
 _TURN_SECONDS = 0.004
 
 
@@ -31,7 +31,7 @@ def one_turn(contender: Contender) -> float:
             return fastest
 
 
-def race(entries: Mapping[str, list[Contender]]) -> dict[str, float]:
+def race(entries: Mapping[str, list[Contender]], rounds: int = _ROUNDS) -> dict[str, float]:
     """
     Seconds per call for each entry, in its fastest formulation.
 
@@ -44,7 +44,7 @@ def race(entries: Mapping[str, list[Contender]]) -> dict[str, float]:
         for name, ways in entries.items()
     }
     best = dict.fromkeys(chosen, float("inf"))
-    for round_number in range(_ROUNDS):
+    for round_number in range(rounds):
         for name, contender in chosen.items():
             if round_number < 3 or best[name] < 0.1:  # Long calls average the noise themselves.
                 best[name] = min(best[name], one_turn(contender))

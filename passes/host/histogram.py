@@ -56,12 +56,16 @@ def histogram(isa: Isa, op: hist.HistogramOp, operands: Operands) -> None:
 
 def _count_row(run: Run, digits: Digits, counts: Buffer, longest: Value) -> None:
     """Add a row's digits to `counts`. `longest` bounds its length, and may be static."""
-    # Sub-tables would work out each float's key in scalar code.
-    slow_keys = digits.element.kind is Kind.FLOAT and run.isa is not Isa.AVX512_GFNI
-    if digits.filtered or slow_keys:
-        count_by_compressing(run, digits, counts)
-    elif run.isa is Isa.AVX512_GFNI:
+    if run.isa is Isa.AVX512_GFNI and not digits.filtered:
         _count_by_sample(run, digits, counts, longest)
+    else:
+        _count_generally(run, digits, counts)
+
+
+def _count_generally(run: Run, digits: Digits, counts: Buffer) -> None:
+    # Floats' keys take many ops, so they are made in one vector loop, not within each counter.
+    if digits.filtered or digits.element.kind is Kind.FLOAT:
+        count_by_compressing(run, digits, counts)
     else:
         count_directly(run, digits, counts)
 
@@ -70,13 +74,13 @@ def _count_by_sample(run: Run, digits: Digits, counts: Buffer, longest: Value) -
     hot = local(hot_values.HOT, I8, "hot")
     with loop(0, run.length, hot_values.MAX_LENGTH, name="segment") as start:
         segment = run.part(start, minimum(run.length - start, hot_values.MAX_LENGTH))
-        directly = partial(count_directly, segment, digits, counts)
+        generally = partial(_count_generally, segment, digits, counts)
 
         def sample_first() -> None:
             with when(hot_values.choose_hot_values(segment, digits, hot)):
                 hot_values.count_with_hot_values(segment, digits, hot, counts)
             with otherwise():
-                directly()
+                generally()
 
         is_long = (longest >= hot_values.MIN_LENGTH) & (segment.length >= hot_values.MIN_LENGTH)
-        either(is_long, sample_first, directly)
+        either(is_long, sample_first, generally)

@@ -164,6 +164,7 @@ def _add_to_counts(counts: Buffer, queue: Operand, amounts: Value) -> None:
     bins.store(0, bins.load(0, _VALUES) + amounts.to(counts.element))
 
 
+@outlined
 def _drain(digits: Buffer, size: Value, columns: Buffer, counts: Buffer, queue: Value) -> None:
     """Count what is left in a queue, padded with zeros, and then its column sums."""
     digits.store(size, zeros(_STEP, I8))

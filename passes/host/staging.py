@@ -42,8 +42,10 @@ from tilehist.passes.keys import Digits
 _STAGED = 16384
 """Bytes to gather before counting them: enough to hide the counter's set-up."""
 _CHUNK = 8192
-_SPARSE, _NEARLY_FULL = 20, 61
-"""Matches per listed block below which compacting pays: bit by bit, and by shuffling."""
+_SPARSE = 20
+"""Matches per listed block below which compacting bit by bit beats counting the rejects too."""
+_NEARLY_EMPTY, _NEARLY_FULL = 2, 61
+"""Matches per listed block between which compacting by shuffles beats both."""
 
 
 def count_directly(run: Run, digits: Digits, counts: Buffer) -> None:
@@ -116,11 +118,13 @@ def _list_blocks(
         matches.set(matches + popcount(bits).to(INDEX))
 
     chunk.each_block(list_block)
-    with when(matches < blocks * (_NEARLY_FULL if chunk.isa is Isa.AVX2 else _SPARSE)):
-        if chunk.isa is Isa.AVX2:
-            _compact_by_shuffling(listed, masks, blocks)
-        else:
-            _compact_bit_by_bit(listed, masks, blocks)
+    can_shuffle = chunk.isa is Isa.AVX2
+    with when(matches < blocks * (_NEARLY_FULL if can_shuffle else _SPARSE)):
+        either(
+            (matches > blocks * _NEARLY_EMPTY) & can_shuffle,
+            lambda: _compact_by_shuffling(listed, masks, blocks),
+            lambda: _compact_bit_by_bit(listed, masks, blocks),
+        )
         size += matches
     with otherwise():
         # The rejected lanes stay, as zeros that bin 0 must not keep.
