@@ -60,16 +60,24 @@ class Run:
     isa: Isa
     elements: Buffer
     length: Value
+    upcoming: Buffer | None = None
+    """For a run that is in cache already: what will be read after it, to be fetched meanwhile."""
 
     def part(self, start: Operand, length: Operand) -> Run:
-        return replace(self, elements=self.elements + start, length=index(length))
+        upcoming = None if self.upcoming is None else self.upcoming + start
+        return Run(self.isa, self.elements + start, index(length), upcoming)
+
+    def prefetch(self, position: Value, count: int) -> None:
+        """Fetch `count` elements from far enough ahead to hide the wait for memory."""
+        ahead = (self.elements if self.upcoming is None else self.upcoming) + position
+        for offset in range(0, count * ahead.element_bytes, _CACHE_LINE):
+            ahead.prefetch((offset + _PREFETCH_BYTES) // ahead.element_bytes)
 
     def block_at(self, position: Value, *, prefetch: bool = True) -> Block:
         size = self.elements.element_bytes
         here, per_line = self.elements + position, _CACHE_LINE // size
         if prefetch:
-            for line in range(size):
-                here.prefetch(line * per_line + _PREFETCH_BYTES // size)
+            self.prefetch(position, BLOCK)
         return Block(position, [here.load(line * per_line, per_line) for line in range(size)])
 
     def each_block(self, visit: Callable[[Block], None], *, prefetch: bool = True) -> None:

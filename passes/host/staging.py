@@ -85,7 +85,8 @@ def staging(
     with loop(0, run.length, chunk, name="chunk") as start:
         gather(run.part(start, minimum(run.length - start, chunk)), stage, size)
         with when((size >= _STAGED) | (start + chunk >= run.length)):
-            count_directly(Run(run.isa, stage, size.get()), PLAIN_BYTES, counts)
+            staged = Run(run.isa, stage, size.get(), upcoming=run.elements + (start + chunk))
+            count_directly(staged, PLAIN_BYTES, counts)
             size.set(0)
 
 

@@ -62,6 +62,8 @@ def _count_scalar(run: Run, digits: Digits, tables: Buffer, stride: int) -> None
     whole = round_down(run.length, _TABLES)
     with loop(0, whole, _TABLES) as position:
         here = run.elements + position
+        if run.upcoming is not None:
+            run.prefetch(position, _TABLES)
         for lane in range(_TABLES):
             tables[digits.digit(here[lane]).to(INDEX) + lane * stride] += 1
     with loop(whole, run.length) as position:
