@@ -83,6 +83,15 @@ def test_sanitizer_passes_sampled_rows(cpu, k):
     check(Selection("", src, k), OPS[:2], cpu, interpret=True)
 
 
+@pytest.mark.parametrize("rank", [3000, 12_000])
+def test_a_cluster_among_the_candidates_takes_further_passes(rank):
+    """Each bin that holds the rank fits the work buffer, yet has too many keys to finish on."""
+    rng = np.random.default_rng(rank)
+    bounds = np.repeat([2**12, 2**36, 2**62], [6000, 6000, 188_000])
+    src = fooling(rng.integers(-bounds, 0, (1, bounds.size)), rng)
+    check(Selection("", src, rank, True), OPS[:1], "icelake-server")
+
+
 def test_the_sample_fits_the_smallest_work_buffer():
     """Top-k of bytes has the least room for its row, since indices take most of the scratch."""
     src = np.zeros((1, 370_000), np.uint8)

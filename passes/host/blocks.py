@@ -80,11 +80,12 @@ class Run:
             self.prefetch(position, BLOCK)
         return Block(position, [here.load(line * per_line, per_line) for line in range(size)])
 
-    def each_block(self, visit: Callable[[Block], None], *, prefetch: bool = True) -> None:
+    def each_block(self, visit: Callable[[Block], None]) -> None:
         whole = round_down(self.length, BLOCK)
         with loop(0, whole, BLOCK, name="block") as position:
-            visit(self.block_at(position, prefetch=prefetch))
+            visit(self.block_at(position))
         with when(whole < self.length):
+            self.prefetch(whole, BLOCK)
             visit(self.last_block(whole))
 
     def last_block(self, start: Operand) -> Block:

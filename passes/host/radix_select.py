@@ -3,9 +3,9 @@ Radix select, rescaled: exact on any input, in a bounded number of passes.
 
 Each pass spreads the keys still in question over 256 bins, and keeps the bin that holds the rank.
 Spreading the actual range, not a fixed byte, wastes no pass on high bits that all keys share.
+The last few keys are left to `bit_select`.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tilehist.dialects.hist import BINS
@@ -16,27 +16,22 @@ from tilehist.passes.builder import (
     Value,
     Var,
     assign,
-    first_lanes,
-    index,
-    leading_zeros,
     local,
     loop,
     maximum,
     minimum,
     otherwise,
     outlined,
-    popcount,
     repeat_while,
-    to_bits,
-    trailing_zeros,
     when,
     where,
 )
-from tilehist.passes.host.blocks import BLOCK, Run
+from tilehist.passes.host.bit_select import FEW, select_among_few
+from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.counters import clear, write_counts
 from tilehist.passes.host.isa import count_lanes
 from tilehist.passes.host.order import KeyRange, Order
-from tilehist.passes.host.scans import FEW, Hits, extremes, gather_range, store_keys
+from tilehist.passes.host.scans import Hits, extremes, gather_range
 from tilehist.passes.host.staging import count_by_compressing
 
 
@@ -57,7 +52,7 @@ def select(run: Run, order: Order, rank: Value, work: Hits, *, tight: bool = Tru
     """
     answer = [Var(Constant(0, run.elements.element), "key"), Var(0, "nth"), Var(0, "equal")]
     with when(run.length <= FEW):
-        assign(answer, _quickselect(run, order, rank))
+        assign(answer, select_among_few(run, order, rank))
     with otherwise():
         keys = KeyRange(order, *extremes(run, order.all_keys)) if tight else order.all_keys
         assign(answer, _radix_select(run, keys, rank, work))
@@ -93,7 +88,7 @@ def _radix_select(run: Run, keys: KeyRange, rank: Value, work: Hits) -> tuple[Va
             narrow(kept)
             kept_count.set(gather_range(kept, keys, work)[0])
     with when(low < high):
-        assign((low, rank, count), _quickselect(kept, keys.order, rank))
+        assign((low, rank, count), select_among_few(kept, keys.order, rank))
     return low.get(), rank.get(), count.get()
 
 
@@ -111,37 +106,3 @@ def _narrow(run: Run, keys: KeyRange, rank: Value) -> tuple[Value, Value, Value,
     low = keys.low + (bin.to(I64).to(keys.low.type) << keys.shift)
     span = (Constant(1, low.type) << keys.shift) - 1
     return low, low + minimum(span, keys.high - low), rank - before, counts[bin].to(INDEX) - before
-
-
-@outlined
-def _quickselect(run: Run, order: Order, rank: Value) -> tuple[Value, Value, Value]:
-    """Select among few keys without moving any: those still in question are bits of a mask."""
-    keys = local(FEW, run.elements.element, "keys")
-    starts = range(0, FEW, BLOCK)
-    store_keys(run, order, keys)
-    alive = [Var(to_bits(first_lanes(run.length - start, BLOCK)), "alive") for start in starts]
-    pivot, rank, equal = Var(Constant(0, keys.element), "pivot"), Var(rank, "rank"), Var(0, "equal")
-    with repeat_while(lambda: equal == 0):
-        # A pivot from the middle of the fuller block halves a sorted run too.
-        use_second = popcount(alive[1]) > popcount(alive[0])
-        bits = where(use_second, alive[1], alive[0])
-        middle = (trailing_zeros(bits) + (63 - leading_zeros(bits))) >> 1
-        lane = (middle + trailing_zeros(bits >> middle)).to(INDEX)
-        pivot.set(keys[lane + where(use_second, BLOCK, 0)])
-
-        blocks = [
-            (keys.load(start, BLOCK), mask) for start, mask in zip(starts, alive, strict=True)
-        ]
-        less = [to_bits(block < pivot) & mask for block, mask in blocks]
-        more = [to_bits(block > pivot) & mask for block, mask in blocks]
-        below = _count(less)
-        through = _count(alive) - _count(more)
-        goes_down, goes_up = rank <= below, rank > through
-        assign(alive, [where(goes_down, *sides) for sides in zip(less, more, strict=True)])
-        equal.set(where(goes_down | goes_up, 0, through - below))
-        rank -= where(goes_down, 0, where(goes_up, through, below))
-    return pivot.get(), rank.get(), equal.get()
-
-
-def _count(masks: Sequence[Value]) -> Value:
-    return sum((popcount(mask).to(INDEX) for mask in masks), start=index(0))

@@ -9,7 +9,7 @@ from tilehist.passes.builder import (
     I64,
     INDEX,
     Buffer,
-    Constant,
+    Operand,
     Value,
     Var,
     from_bits,
@@ -33,9 +33,6 @@ from tilehist.passes.builder import (
 from tilehist.passes.host.blocks import BLOCK, Block, Run
 from tilehist.passes.host.isa import Isa, compress, count_lanes
 from tilehist.passes.host.order import KeyRange, Order
-
-FEW = 2 * BLOCK
-"""Up to this many keys are compared directly, which is quicker than any pass over 256 bins."""
 
 _CHUNK = 4096
 """Elements are fetched after each chunk is searched, while it is still in the nearest cache."""
@@ -175,14 +172,13 @@ def extremes(run: Run, keys: KeyRange) -> tuple[Value, Value]:
     return reduce("minui", least), reduce("maxui", greatest)
 
 
-def store_keys(run: Run, order: Order, keys: Buffer) -> None:
-    """Write out FEW keys: those of a run no longer than that, and then the greatest key."""
-    keys.store(0, splat(Constant(-1, keys.element), FEW))
+def store_keys(run: Run, order: Order, keys: Buffer, padding: Operand) -> None:
+    """Write out the run's keys, and fill up their last block with `padding`."""
 
     def store(block: Block) -> None:
         values = order.keys(block.vectors)
         keys.store(
-            block.position, values if block.active is None else where(block.active, values, -1)
+            block.position, values if block.active is None else where(block.active, values, padding)
         )
 
-    run.each_block(store, prefetch=False)
+    run.each_block(store)

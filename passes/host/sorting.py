@@ -37,10 +37,12 @@ from tilehist.passes.host.blocks import BLOCK, Run
 from tilehist.passes.host.counters import clear
 from tilehist.passes.host.isa import Isa, count_lanes
 from tilehist.passes.host.order import Order
-from tilehist.passes.host.scans import FEW, extremes, store_keys
+from tilehist.passes.host.scans import extremes, store_keys
 from tilehist.passes.scalar_ops import fill
 from tilehist.passes.tiles import Operands
 
+_FEW = 2 * BLOCK
+"""Up to this many keys are compared directly, which is quicker than any pass over 256 bins."""
 _WIDEST_DIGIT = 11
 _PREFETCH_WORDS = 16
 """There are too many write streams for the CPU to follow by itself."""
@@ -95,15 +97,15 @@ def _count_off(indices: Buffer, count: Value, first: Operand, stride: int) -> No
 @outlined
 def sort_indices(row: Run, order: Order, chosen: Run, indices: Buffer, spare: Buffer) -> None:
     """Sort ascending `indices` into `row` by their keys. `chosen` holds their elements."""
-    with when(chosen.length <= FEW):
+    with when(chosen.length <= _FEW):
         _place_by_comparing(chosen, order, indices, spare)
     with otherwise():
         _radix_sort(row, order, chosen, indices, spare)
 
 
 def _place_by_comparing(chosen: Run, order: Order, indices: Buffer, spare: Buffer) -> None:
-    keys = local(FEW, chosen.elements.element, "keys")
-    store_keys(chosen, order, keys)
+    keys = local(_FEW, chosen.elements.element, "keys")
+    store_keys(chosen, order, keys, padding=-1)
     with loop(0, chosen.length) as position:
         spare[position] = indices[position]
     with loop(0, chosen.length) as position:

@@ -1,0 +1,81 @@
+"""
+Radix select among few keys, one bit at a time.
+
+No key moves and no counter is cleared: those still in question are the bits of one mask per block.
+"""
+
+from tilehist.passes.builder import (
+    I64,
+    INDEX,
+    Constant,
+    Value,
+    Var,
+    ceil_div,
+    first_lanes,
+    leading_zeros,
+    local,
+    loop,
+    maximum,
+    outlined,
+    reduce,
+    repeat_while,
+    to_bits,
+    trailing_zeros,
+    where,
+    zeros,
+)
+from tilehist.passes.host.blocks import BLOCK, Run, byte_planes
+from tilehist.passes.host.counters import lanes_for
+from tilehist.passes.host.isa import count_lanes
+from tilehist.passes.host.order import Order
+from tilehist.passes.host.scans import store_keys
+
+FEW = 4096
+"""Up to this many keys, eight bits take less time than one pass over 256 bins."""
+
+
+@outlined
+def select_among_few(run: Run, order: Order, rank: Value) -> tuple[Value, Value, Value]:
+    """The key of `rank`, that element's rank among its equals, and their number."""
+    keys = Run(run.isa, local(FEW, run.elements.element, "keys"), run.length)
+    store_keys(run, order, keys.elements, padding=order.key(run.elements[0]))
+    blocks = ceil_div(run.length, BLOCK)
+    alive, clear_bits = local(FEW // BLOCK, I64, "alive"), local(8 * FEW // BLOCK, I64, "clear")
+    with loop(0, blocks, name="block") as block:
+        alive[block] = to_bits(first_lanes(run.length - block * BLOCK, BLOCK))
+
+    rank, count = Var(rank, "rank"), Var(run.length, "count")
+    shift = Var(_differing_bits(keys, blocks), "shift")
+    with repeat_while(lambda: (shift > 0) & (count > 1)):
+        shift.set(maximum(shift, 8) - 8)
+        with loop(0, blocks, name="block") as block:
+            vectors = keys.block_at(block * BLOCK, prefetch=False).vectors
+            digits = byte_planes([vector >> shift for vector in vectors])[0]
+            for bit in range(8):
+                clear_bits[block * 8 + bit] = to_bits(digits < 128)
+                digits += digits
+        with loop(0, 8, name="bit") as bit:
+            below = Var(0, "below")
+            with loop(0, blocks, name="block") as block:
+                below += count_lanes(alive[block] & clear_bits[block * 8 + bit])
+            goes_up = rank > below
+            count.set(where(goes_up, count - below, below))
+            rank -= where(goes_up, below, 0)
+            flip = where(goes_up, Constant(-1, I64), 0)
+            with loop(0, blocks, name="block") as block:
+                alive[block] &= clear_bits[block * 8 + bit] ^ flip
+
+    survivor = Var(0, "survivor")
+    with loop(0, blocks, name="block") as block:
+        first = block * BLOCK + trailing_zeros(alive[block]).to(INDEX)
+        survivor.set(where(alive[block] != 0, first, survivor))
+    return keys.elements[survivor], rank.get(), count.get()
+
+
+def _differing_bits(keys: Run, blocks: Value) -> Value:
+    """How many low bits it takes to tell the keys apart: all share the bits above those."""
+    first, width = keys.elements[0], lanes_for(keys.isa, keys.elements)
+    differences = Var(zeros(width, first.type), "differences")
+    with loop(0, blocks * BLOCK, width) as position:
+        differences.set(differences | (keys.elements.load(position, width) ^ first))
+    return first.bits - leading_zeros(reduce("maxui", differences))
