@@ -22,7 +22,7 @@ lint: .venv/dev.stamp typing-tree
 typing-tree:
 	rm -rf build/typing && mkdir -p build/typing
 	cp -rs $(CURDIR)/driver build/typing/tilehist
-	cp -rs $(CURDIR)/dialects $(CURDIR)/passes $(CURDIR)/backends build/typing/tilehist/
+	cp -rs $(CURDIR)/runtime $(CURDIR)/dialects $(CURDIR)/passes $(CURDIR)/backends build/typing/tilehist/
 
 bench: .venv/bench.stamp
 	PYTHONPATH=tests $(BIN)/python benchmarks/host $(ARGS)

@@ -4,7 +4,7 @@ import re
 
 from xdsl.dialects.func import FuncOp
 
-from tilehist.dialects.errors import Error
+from tilehist.runtime.errors import Error
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t

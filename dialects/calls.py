@@ -6,8 +6,8 @@ from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
-from tilehist.dialects import limits
-from tilehist.dialects.errors import Error
+from tilehist.runtime import limits
+from tilehist.runtime.errors import Error
 
 Functions = Mapping[str, FuncOp]
 

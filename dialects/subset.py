@@ -9,8 +9,6 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, NoneAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, BuiltinAttribute, Operation
 
-from tilehist.dialects import limits
-from tilehist.dialects.errors import Error
 from tilehist.dialects.types import (
     INDEX,
     as_memref,
@@ -23,6 +21,8 @@ from tilehist.dialects.types import (
     scalar_of,
 )
 from tilehist.dialects.verification import distinct_ops
+from tilehist.runtime import limits
+from tilehist.runtime.errors import Error
 
 _I1 = integer(1)
 _NUMBERS = (INDEX, *(integer(bits) for bits in (1, 8, 16, 32, 64)))

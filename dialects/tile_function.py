@@ -9,11 +9,12 @@ from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects import hist, limits
+from tilehist.dialects import hist
 from tilehist.dialects.calls import functions_of, inline_calls
-from tilehist.dialects.errors import Error
 from tilehist.dialects.hist.shapes import Shape, Shapes
-from tilehist.dialects.signature import IndexPort, Port, Signature, TilePort
+from tilehist.runtime import limits
+from tilehist.runtime.errors import Error
+from tilehist.runtime.signature import IndexPort, Port, Signature, TilePort
 
 _PLAIN_NAME = re.compile(r"(?!arg\d|result\d)[A-Za-z][A-Za-z0-9_]*")
 

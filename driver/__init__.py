@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tilehist.dialects.errors import Error
+from tilehist.runtime.errors import Error
 
 if TYPE_CHECKING:
     from tilehist.counting import histogram

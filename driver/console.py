@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Callable
 
-from tilehist.dialects.errors import Error
+from tilehist.runtime.errors import Error
 
 
 def start_quickly() -> None:

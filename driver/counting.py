@@ -4,16 +4,16 @@ from typing import Any, cast
 
 import numpy as np
 
-from tilehist.arrays import as_integer
-from tilehist.backends.call import Array
 from tilehist.dialects import hist
-from tilehist.dialects.elements import ELEMENTS
-from tilehist.dialects.errors import Error
 from tilehist.dialects.hist import BINS
 from tilehist.kernels import COLUMN, Choices, Kernel, compiled_once, matrix_of
 from tilehist.rows import Rows
+from tilehist.runtime.arrays import as_integer
+from tilehist.runtime.call import Array
+from tilehist.runtime.elements import ELEMENTS
+from tilehist.runtime.errors import Error
+from tilehist.runtime.threads import spread, threads_for
 from tilehist.targets import DEFAULT_TARGET
-from tilehist.threads import spread, threads_for
 
 _UINT32, _UINT64 = np.dtype(np.uint32), np.dtype(np.uint64)
 

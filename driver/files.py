@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from tilehist.dialects.errors import Error, Location
+from tilehist.runtime.errors import Error, Location
 
 STANDARD_STREAM = "-"
 

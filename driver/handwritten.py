@@ -8,16 +8,16 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BuiltinAttribute
 
-from tilehist.arrays import as_array, as_elements
-from tilehist.backends.call import Array, unsigned_dtype
 from tilehist.backends.interpreter.machine import Machine, Monitor, dtype_of
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.backends.llvm.native import NativeFunction
-from tilehist.binding import InputError
-from tilehist.dialects.elements import Kind, unsigned
-from tilehist.dialects.errors import Error
 from tilehist.dialects.subset import check_runnable
 from tilehist.dialects.types import as_memref, as_vector, bits_of, is_scalable, lanes_of
+from tilehist.runtime.arrays import as_array, as_elements
+from tilehist.runtime.binding import InputError
+from tilehist.runtime.call import Array, unsigned_dtype
+from tilehist.runtime.elements import Kind, unsigned
+from tilehist.runtime.errors import Error
 from tilehist.targets.base import Options, Target
 from tilehist.targets.compiled import CompiledTarget
 

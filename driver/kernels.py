@@ -9,16 +9,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute
 
-from tilehist.arrays import dtype_of_element
-from tilehist.backends.call import Array
 from tilehist.backends.llvm.native import NativeFunction
 from tilehist.dialects import hist
-from tilehist.dialects.elements import Element, unsigned
-from tilehist.dialects.errors import Error
 from tilehist.program import Function
+from tilehist.runtime.arrays import dtype_of_element
+from tilehist.runtime.call import Array
+from tilehist.runtime.elements import Element, unsigned
+from tilehist.runtime.errors import Error
+from tilehist.runtime.threads import spread
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
-from tilehist.threads import spread
 
 P = ParamSpec("P")
 

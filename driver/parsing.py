@@ -15,8 +15,8 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.hints import isa
 
-from tilehist.dialects import limits
-from tilehist.dialects.errors import Error, Location
+from tilehist.runtime import limits
+from tilehist.runtime.errors import Error, Location
 
 T = TypeVar("T")
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
-from tilehist.backends.llvm.cpus import CPUS
 from tilehist.dialects import hist
-from tilehist.dialects.errors import Error, Location, Unsupported
 from tilehist.dialects.tile_function import analyze, is_tile_function, wrapping_ops
 from tilehist.dialects.verification import functions_of, lowered_for, verify
 from tilehist.passes.inline_tile_calls import InlineTileCallsPass, tile_calls
+from tilehist.runtime.cpus import CPUS
+from tilehist.runtime.errors import Error, Location, Unsupported
 from tilehist.source import to_text
 from tilehist.targets import DEFAULT_TARGET, TARGETS, find_target
 from tilehist.targets.base import Options, Target

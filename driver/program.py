@@ -13,14 +13,9 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
 from tilehist import source
-from tilehist.arrays import as_integer
-from tilehist.backends.call import Array, Call
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.tiles import peak_bytes, tile_interpreter
-from tilehist.binding import bind, check_memory, new_scratch, results_of
 from tilehist.dialects.calls import reachable_from
-from tilehist.dialects.errors import Error
-from tilehist.dialects.signature import Signature, TilePort
 from tilehist.dialects.tile_function import TileFunction, analyze, is_tile_function
 from tilehist.dialects.verification import entry_points, functions_of
 from tilehist.handwritten import HandwrittenFunction
@@ -32,6 +27,11 @@ from tilehist.pipeline import (
     with_own_cpu,
     wrap_warnings,
 )
+from tilehist.runtime.arrays import as_integer
+from tilehist.runtime.binding import bind, check_memory, new_scratch, results_of
+from tilehist.runtime.call import Array, Call
+from tilehist.runtime.errors import Error
+from tilehist.runtime.signature import Signature, TilePort
 from tilehist.targets import DEFAULT_TARGET
 from tilehist.targets.base import Engine, Options, Target
 

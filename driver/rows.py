@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.arrays import as_array, as_integer, rows_in_place
-from tilehist.backends.call import Array
-from tilehist.binding import check_memory
-from tilehist.dialects.errors import Error
+from tilehist.runtime.arrays import as_array, as_integer, rows_in_place
+from tilehist.runtime.binding import check_memory
+from tilehist.runtime.call import Array
+from tilehist.runtime.errors import Error
 
 _LARGE_BITS = 24
 """Arrays of fewer elements than this power of two are not worth checking against memory."""

@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.arrays import as_integer
-from tilehist.backends.call import Array
-from tilehist.binding import check_memory
 from tilehist.dialects import hist
-from tilehist.dialects.elements import ELEMENTS
-from tilehist.dialects.errors import Error
 from tilehist.dialects.hist import INDEX_ELEMENT
 from tilehist.dialects.types import INDEX
 from tilehist.kernels import COLUMN, Choices, Kernel, compiled_once, matrix_of
 from tilehist.rows import Rows
+from tilehist.runtime.arrays import as_integer
+from tilehist.runtime.binding import check_memory
+from tilehist.runtime.call import Array
+from tilehist.runtime.elements import ELEMENTS
+from tilehist.runtime.errors import Error
+from tilehist.runtime.threads import threads_for
 from tilehist.targets import DEFAULT_TARGET
-from tilehist.threads import threads_for
 
 _SORTING_COST = 32
 """Sorting an element takes about as long as counting this many."""

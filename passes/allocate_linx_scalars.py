@@ -8,10 +8,10 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from tilehist.dialects import linx
-from tilehist.dialects.errors import Error
 from tilehist.dialects.linx.isa import ARGUMENT_REGISTERS
 from tilehist.dialects.linx.types import FREE_REGISTERS
 from tilehist.passes.linx.lifetimes import Lifetimes, kernels
+from tilehist.runtime.errors import Error
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
 from tilehist.dialects import linx
-from tilehist.dialects.errors import Error
 from tilehist.dialects.linx.isa import HAND_DEPTH, HANDS, LIVE_TILE_BYTES, TileSource, spell_size
 from tilehist.dialects.linx.types import allocated_size
 from tilehist.passes.linx.hands import Hands
 from tilehist.passes.linx.lifetimes import Lifetimes, kernels
+from tilehist.runtime.errors import Error
 
 
 @dataclass(frozen=True)

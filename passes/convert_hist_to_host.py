@@ -3,14 +3,14 @@ from dataclasses import dataclass
 from functools import partial
 
 from tilehist.dialects import hist
-from tilehist.dialects.errors import Error
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.dialects.signature import Scratch
 from tilehist.passes.host import selection, sorting
 from tilehist.passes.host.histogram import histogram
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
+from tilehist.runtime.errors import Error
+from tilehist.runtime.signature import Scratch
 
 
 @dataclass(frozen=True)

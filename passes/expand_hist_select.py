@@ -8,8 +8,8 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from tilehist.dialects import hist
-from tilehist.dialects.elements import Element, unsigned
 from tilehist.dialects.hist import BINS, INDEX_ELEMENT, TileType
+from tilehist.runtime.elements import Element, unsigned
 
 OpT = TypeVar("OpT", bound=hist.TileOp)
 

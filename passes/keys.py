@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from tilehist.dialects import hist
-from tilehist.dialects.elements import Element, Kind
 from tilehist.passes.builder import I8, Constant, Operand, Value, where
 from tilehist.passes.tiles import Operands
+from tilehist.runtime.elements import Element, Kind
 
 
 def order_key(bits: Value, element: Element) -> Value:

@@ -17,9 +17,7 @@ from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
 from tilehist.dialects import hist
-from tilehist.dialects.errors import Error, Unsupported
 from tilehist.dialects.hist.shapes import Shapes, Size
-from tilehist.dialects.signature import SCRATCH_ALIGNMENT, Scratch, TilePort
 from tilehist.dialects.tile_function import TileFunction, analyze, is_tile_function
 from tilehist.dialects.types import integer
 from tilehist.dialects.verification import TARGET_ATTRIBUTE, lowered_for
@@ -28,6 +26,8 @@ from tilehist.passes.builder import I8, Buffer, Value, ceil_div, index
 from tilehist.passes.expand_hist_select import Expandable, ExpandHistSelectPass
 from tilehist.passes.inline_tile_calls import InlineTileCallsPass
 from tilehist.passes.tiles import Operands, Tile
+from tilehist.runtime.errors import Error, Unsupported
+from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch, TilePort
 
 OpLowering = Callable[[Any, Operands], None]
 """Emits the code for one op, whose class is the first argument's type."""

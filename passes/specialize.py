@@ -7,9 +7,9 @@ from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from tilehist.dialects import hist
-from tilehist.dialects.signature import Sizes, resolve
 from tilehist.dialects.tile_function import analyze
 from tilehist.dialects.types import INDEX
+from tilehist.runtime.signature import Sizes, resolve
 
 
 def specialize(function: FuncOp, sizes: Sizes) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from xdsl.ir import SSAValue
 
 from tilehist.dialects import hist
-from tilehist.dialects.elements import Element
 from tilehist.passes.builder import I64, INDEX, Buffer, Operand, Value, minimum
+from tilehist.runtime.elements import Element
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,6 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.utils.hints import isa
 
-from tilehist.dialects import signature
 from tilehist.dialects.ascend import hardware
 from tilehist.dialects.ascend.base import (
     VECTOR_FUNCTION,
@@ -20,9 +19,10 @@ from tilehist.dialects.ascend.base import (
 )
 from tilehist.dialects.ascend.kernel import FlagOp, LocalBufferOp
 from tilehist.dialects.ascend.liveness import live_after, underlying
-from tilehist.dialects.errors import Error
 from tilehist.dialects.types import INDEX, as_vector
 from tilehist.dialects.verification import functions_of
+from tilehist.runtime import signature
+from tilehist.runtime.errors import Error
 
 _BRANCHES = (scf.IfOp, arith.SelectOp, arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp)
 _VECTOR_CODE = (RegisterOp, scf.ForOp, scf.IfOp, scf.YieldOp, func.ReturnOp, vector.BitcastOp)

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist import arrays, kernels
+from tilehist import kernels
+from tilehist.runtime import arrays
 
 from support import reference
 from support.cases import DTYPES, special_floats

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from tilehist import Error
 from tilehist.datafiles import read_array
 from tilehist.datafiles.writing import encode
-from tilehist.dialects.elements import ELEMENTS
+from tilehist.runtime.elements import ELEMENTS
 
 TABLE = np.array([[1, 2000, 3], [70000, 5, 4000000000]], np.uint32)
 CLEAN = "1,2000,3\n70000,5,4000000000\n"

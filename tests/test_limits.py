@@ -8,7 +8,7 @@ import pytest
 
 import tilehist
 from tilehist import source
-from tilehist.dialects import limits
+from tilehist.runtime import limits
 
 from support.engines import prepare
 

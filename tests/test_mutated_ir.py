@@ -28,13 +28,13 @@ from xdsl.printer import Printer
 
 import tilehist
 from tilehist import pipeline, source
-from tilehist.arrays import dtype_of_element
 from tilehist.backends.interpreter.machine import Monitor, dtype_of
-from tilehist.dialects.errors import Unsupported
-from tilehist.dialects.signature import IndexPort
 from tilehist.dialects.tile_function import is_tile_function
 from tilehist.dialects.verification import functions_of
 from tilehist.program import Function, entry_names
+from tilehist.runtime.arrays import dtype_of_element
+from tilehist.runtime.errors import Unsupported
+from tilehist.runtime.signature import IndexPort
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options
 

@@ -11,10 +11,10 @@ import tilehist
 from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.llvm.qemu import QemuFunction
-from tilehist.dialects.signature import Signature
 from tilehist.dialects.verification import entry_points
 from tilehist.passes.sve.histogram import BATCH, WINDOW
 from tilehist.pipeline import emit, lower
+from tilehist.runtime.signature import Signature
 from tilehist.targets import find_target
 from tilehist.targets.base import Engine, Options
 

@@ -12,7 +12,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 INSTALLED_AS = {"driver": "tilehist"} | {
-    folder: f"tilehist/{folder}" for folder in ("dialects", "passes", "backends")
+    folder: f"tilehist/{folder}" for folder in ("runtime", "dialects", "passes", "backends")
 }
 
 

@@ -22,7 +22,6 @@ from tilehist.dialects.ascend.base import (
     is_vector_function,
     lanes_for,
 )
-from tilehist.dialects.errors import Error
 from tilehist.dialects.types import (
     INDEX,
     as_memref,
@@ -30,6 +29,7 @@ from tilehist.dialects.types import (
     bits_of,
     lanes_of,
 )
+from tilehist.runtime.errors import Error
 
 statements: Rules[Callable[[Any, Writer], None]] = Rules("tilehist.backends.ascendc.ops")
 """Registers `rule(op, writer)`, which prints the op."""

@@ -4,11 +4,11 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tilehist.backends.call import Call, Runner
 from tilehist.backends.interpreter.machine import Machine, Monitor
 from tilehist.backends.interpreter.memory import Memory
-from tilehist.dialects.errors import Error
-from tilehist.dialects.signature import TilePort
+from tilehist.runtime.call import Call, Runner
+from tilehist.runtime.errors import Error
+from tilehist.runtime.signature import TilePort
 
 
 def interpreter(module: ModuleOp, function: FuncOp, monitor: Monitor, vector_bits: int) -> Runner:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import Fault
 from tilehist.dialects.types import signed
+from tilehist.runtime.call import Array
 
 
 class Memory:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from xdsl.ir import SSAValue
 
-from tilehist.backends.call import Array, Call, Runner, unsigned_dtype
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.dialects import hist
-from tilehist.dialects.elements import Element, Kind
 from tilehist.dialects.hist import BINS
-from tilehist.dialects.signature import Sizes, TilePort, resolve
 from tilehist.dialects.tile_function import TileFunction
+from tilehist.runtime.call import Array, Call, Runner, unsigned_dtype
+from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.signature import Sizes, TilePort, resolve
 
 _PIECE = 1 << 22
 """Long rows are counted in pieces, because `bincount` widens its input to 64 bits."""

@@ -10,7 +10,7 @@ from tilehist.backends.linx.blocks import TileBlock
 from tilehist.backends.linx.fields import LABEL
 from tilehist.backends.linx.formats import Instruction, spell_offset
 from tilehist.backends.linx.syntax import parse_statement
-from tilehist.dialects.errors import Error, Location
+from tilehist.runtime.errors import Error, Location
 
 _LONGEST_STATEMENT = 1000
 # A `#` between a letter and a digit belongs to a tile's name.

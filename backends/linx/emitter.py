@@ -15,11 +15,11 @@ from tilehist.backends.linx.interface import declarations
 from tilehist.backends.linx.operands import Modified
 from tilehist.backends.names import symbol_of
 from tilehist.dialects import linx
-from tilehist.dialects.errors import Error, Location
 from tilehist.dialects.linx import register_of
-from tilehist.dialects.signature import Signature
 from tilehist.dialects.subset import check_runnable
 from tilehist.dialects.verification import entry_points
+from tilehist.runtime.errors import Error, Location
+from tilehist.runtime.signature import Signature
 
 
 def encode(functions: Iterable[FuncOp]) -> tuple[Program, list[int]]:

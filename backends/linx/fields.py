@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from tilehist.dialects.errors import Error
 from tilehist.dialects.types import signed
+from tilehist.runtime.errors import Error
 
 # A leading zero means octal to some assemblers and nothing to others, so it is refused.
 _NUMBER = re.compile(r"[+-]?(0x[0-9a-f]{1,32}|0b[01]{1,64}|0|[1-9][0-9]{0,31})", re.IGNORECASE)

@@ -9,8 +9,8 @@ from typing import Any
 
 from tilehist.backends.linx import operands as codes
 from tilehist.backends.linx.fields import BranchTarget, Choice, Field, Number
-from tilehist.dialects.errors import Error
 from tilehist.dialects.linx.isa import NO_TYPE
+from tilehist.runtime.errors import Error
 
 Spelled = dict[str, str]
 """The text of each operand that is to be printed."""

@@ -9,11 +9,11 @@ The comments with which assembly declares a kernel's buffers, in the order of a0
 import re
 from collections.abc import Sequence
 
-from tilehist.dialects import limits
-from tilehist.dialects.elements import ELEMENTS
-from tilehist.dialects.errors import Error, Location
 from tilehist.dialects.hist.shapes import Shape
-from tilehist.dialects.signature import Scratch, Signature, TilePort
+from tilehist.runtime import limits
+from tilehist.runtime.elements import ELEMENTS
+from tilehist.runtime.errors import Error, Location
+from tilehist.runtime.signature import Scratch, Signature, TilePort
 
 _SIZE = r"\s*([0-9]{1,15})\s*"
 _TILE = re.compile(

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tilehist.backends.call import Call, Runner
 from tilehist.backends.interpreter.lowered import guarded_memories, guarded_parameters
 from tilehist.backends.interpreter.machine import Fault, Monitor
 from tilehist.backends.interpreter.memory import Memory
@@ -17,9 +16,10 @@ from tilehist.backends.linx.memory import AddressSpace
 from tilehist.backends.linx.operands import ROW_MAJOR
 from tilehist.backends.linx.scalars import RETURN_ADDRESS, ScalarRegisters
 from tilehist.backends.linx.tiles import Tile, TileRegisters
-from tilehist.dialects.errors import Error
 from tilehist.dialects.hist import Pad
 from tilehist.dialects.linx import isa
+from tilehist.runtime.call import Call, Runner
+from tilehist.runtime.errors import Error
 
 _STEPS_BETWEEN_REPORTS = 1 << 15
 _OPERAND_COUNTS = {  # Source tiles, result tiles, and the registers that may be given.

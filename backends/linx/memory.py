@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import Fault
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.dialects.linx.isa import DataType, Dimensions
 from tilehist.dialects.types import signed
+from tilehist.runtime.call import Array
 
 _SPACING_BITS = 48
 DEFINED = 0xFF

@@ -11,8 +11,8 @@ from tilehist.backends.linx import formats
 from tilehist.backends.linx.blocks import HISTOGRAM, Bound, TileBlock, histogram_block
 from tilehist.backends.linx.fields import BranchTarget, Field, parse_number
 from tilehist.backends.linx.formats import Format, Instruction
-from tilehist.dialects.errors import Error, Location
 from tilehist.dialects.linx import isa
+from tilehist.runtime.errors import Error, Location
 
 HISTOGRAM_LENGTH = 6
 """The instructions that the one-line form stands for."""

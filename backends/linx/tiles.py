@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import Fault
 from tilehist.backends.linx.memory import DEFINED, AddressSpace
 from tilehist.dialects.hist import BINS, Pad
 from tilehist.dialects.linx import isa
 from tilehist.dialects.linx.isa import DataType, Dimensions, TileResult, TileSource, spell_size
+from tilehist.runtime.call import Array
 
 _JUNK = 0xCD
 

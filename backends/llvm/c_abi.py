@@ -13,12 +13,12 @@ from enum import Enum, auto
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tilehist.backends.llvm.cpus import Cpu
 from tilehist.backends.llvm.exporter import export
 from tilehist.backends.names import symbol_of
-from tilehist.dialects.errors import Error
-from tilehist.dialects.signature import SCRATCH_ALIGNMENT, Signature
 from tilehist.dialects.verification import entry_points
+from tilehist.runtime.cpus import Cpu
+from tilehist.runtime.errors import Error
+from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Signature
 
 STACK_SCRATCH_BYTES = 64 << 10
 STATIC_SCRATCH_BYTES = 1 << 30

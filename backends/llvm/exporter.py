@@ -15,11 +15,8 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from tilehist.backends.llvm.binding import CompiledModule
-from tilehist.backends.llvm.cpus import Cpu
 from tilehist.backends.names import LocalNames, symbol_of
 from tilehist.backends.rules import Rules
-from tilehist.dialects.errors import Error
 from tilehist.dialects.primitive import PrimitiveOp
 from tilehist.dialects.subset import check_runnable
 from tilehist.dialects.types import (
@@ -31,6 +28,9 @@ from tilehist.dialects.types import (
     scalar_of,
 )
 from tilehist.dialects.verification import entry_points, functions_of
+from tilehist.runtime.cpus import Cpu
+from tilehist.runtime.errors import Error
+from tilehist.runtime.llvm import CompiledModule
 
 translation: Rules[Callable[[Any, Writer], str | Sequence[str] | None]] = Rules(
     "tilehist.backends.llvm.ops"

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from xdsl.ir import Attribute
 
 from tilehist.backends.llvm.c_abi import CFunction, ScratchHome
-from tilehist.backends.llvm.cpus import Cpu
 from tilehist.backends.names import LocalNames
-from tilehist.dialects.elements import Element, Kind
-from tilehist.dialects.errors import Error
 from tilehist.dialects.hist.shapes import Size
-from tilehist.dialects.signature import SCRATCH_ALIGNMENT, Scratch, Signature, TilePort
 from tilehist.dialects.subset import check_runnable
 from tilehist.dialects.types import INDEX, as_memref, bits_of, integer, scalar_of
+from tilehist.runtime.cpus import Cpu
+from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.errors import Error
+from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch, Signature, TilePort
 
 _WIDTH = 100
 _C_FLOATS = {"f32": "float", "f64": "double"}

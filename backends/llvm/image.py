@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tilehist.backends.llvm.elf import ElfObject
-from tilehist.dialects.errors import Error
+from tilehist.runtime.errors import Error
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tilehist.backends.call import Call
-from tilehist.backends.llvm.cpus import Cpu
 from tilehist.backends.llvm.exporter import compile_text, export, llvm_type
-from tilehist.dialects.errors import Error
 from tilehist.dialects.types import as_memref
+from tilehist.runtime.call import Call
+from tilehist.runtime.cpus import Cpu
+from tilehist.runtime.errors import Error
 
 # NumPy's C ABI puts an array's data pointer directly after the object header.
 _DATA_OFFSET = object.__basicsize__

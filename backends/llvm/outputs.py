@@ -6,12 +6,12 @@ from dataclasses import replace
 from xdsl.dialects.builtin import ModuleOp
 
 from tilehist.backends.llvm.c_abi import ScratchHome, c_functions, export_for_c
-from tilehist.backends.llvm.cpus import Cpu
 from tilehist.backends.llvm.elf import ElfObject
 from tilehist.backends.llvm.exporter import compile_text
 from tilehist.backends.llvm.header import header
 from tilehist.backends.llvm.image import link_image
-from tilehist.dialects.errors import Error
+from tilehist.runtime.cpus import Cpu
+from tilehist.runtime.errors import Error
 
 _WORD_BYTES = 4
 _INSTRUCTION = re.compile(r"\t[a-z]")

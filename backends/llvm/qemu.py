@@ -16,11 +16,11 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tilehist.backends.call import Call
 from tilehist.backends.llvm.c_abi import CFunction, ScratchHome, export_for_c
-from tilehist.backends.llvm.cpus import Cpu
 from tilehist.backends.llvm.exporter import compile_text
-from tilehist.dialects.errors import Error
+from tilehist.runtime.call import Call
+from tilehist.runtime.cpus import Cpu
+from tilehist.runtime.errors import Error
 
 SYMBOL = "tilehist_kernel"
 """The function's name in the executable, where its own might be one of the C library's."""

@@ -16,7 +16,7 @@ import report
 import selection
 from timing import keep_freed_memory
 
-from tilehist.backends.llvm.cpus import find_cpu, this_cpu
+from tilehist.runtime.cpus import find_cpu, this_cpu
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 

@@ -15,7 +15,6 @@ from xdsl.irdl import (
 )
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects.elements import Element, unsigned
 from tilehist.dialects.hist.base import (
     BINS,
     Pad,
@@ -29,6 +28,7 @@ from tilehist.dialects.hist.base import (
 )
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.tile import TileType, element_of
+from tilehist.runtime.elements import Element, unsigned
 
 
 class Filter(Enum):

@@ -16,7 +16,6 @@ from xdsl.irdl import (
     result_def,
 )
 
-from tilehist.dialects.elements import ELEMENTS, Element, unsigned
 from tilehist.dialects.hist.base import (
     BINS,
     TileOp,
@@ -27,6 +26,7 @@ from tilehist.dialects.hist.base import (
 )
 from tilehist.dialects.hist.shapes import Shapes, Size
 from tilehist.dialects.hist.tile import TileType, element_of
+from tilehist.runtime.elements import ELEMENTS, Element, unsigned
 
 INDEX_ELEMENT = ELEMENTS["si64"]
 

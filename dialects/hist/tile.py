@@ -12,8 +12,8 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects import limits
-from tilehist.dialects.elements import ELEMENT_OF_TYPE, ELEMENTS, Element
+from tilehist.runtime import limits
+from tilehist.runtime.elements import ELEMENT_OF_TYPE, ELEMENTS, Element
 
 Extents = tuple[int | None, int | None]
 """Rows and columns. None is `?`, a size known at run time."""

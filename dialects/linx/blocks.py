@@ -17,10 +17,10 @@ from xdsl.irdl import (
 )
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects.elements import ELEMENT_OF_TYPE, Kind, unsigned
 from tilehist.dialects.hist import Pad, PadAttr
 from tilehist.dialects.linx import isa
 from tilehist.dialects.linx.types import RegisterType, TileType, tile_of
+from tilehist.runtime.elements import ELEMENT_OF_TYPE, Kind, unsigned
 
 _SHAPE = "`valid` `[` $valid_rows `,` $valid_cols `]` `cols` $cols `of` $element"
 _CLAUSES = "(`pad` $pad^)? (`reads` $reads^)? attr-dict"

@@ -4,7 +4,7 @@ import argparse
 import re
 from typing import Any, NoReturn, Protocol
 
-from tilehist.dialects.errors import Error
+from tilehist.runtime.errors import Error
 from tilehist.targets import DEFAULT_TARGET, TARGETS
 
 

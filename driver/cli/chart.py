@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tilehist.backends.call import Array
 from tilehist.cli.meaning import Result
 from tilehist.dialects.hist import BINS
+from tilehist.runtime.call import Array
 
 _HEIGHT = 8
 _ROWS_SHOWN = 8

@@ -4,18 +4,18 @@ import argparse
 from collections.abc import Sequence
 from functools import cache
 
-from tilehist.backends.call import Array
-from tilehist.backends.llvm.cpus import find_cpu
-from tilehist.binding import bind
 from tilehist.cli.arguments import Commands, add_cpu, add_file, add_inputs
 from tilehist.cli.comparison import MOST_INTERPRETED, Comparison
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.loading import load_module, target_for
 from tilehist.cli.samples import sample_inputs
-from tilehist.dialects.errors import Error
 from tilehist.dialects.tile_function import is_tile_function
 from tilehist.dialects.verification import entry_points
 from tilehist.program import Function, choose_function, entry_names
+from tilehist.runtime.binding import bind
+from tilehist.runtime.call import Array
+from tilehist.runtime.cpus import find_cpu
+from tilehist.runtime.errors import Error
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options
 

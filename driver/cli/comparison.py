@@ -8,12 +8,12 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tilehist.backends.call import Array
-from tilehist.binding import InputError
 from tilehist.cli.meaning import Result, explain_results
 from tilehist.cli.watching import watching
-from tilehist.dialects.errors import Error, Unsupported
 from tilehist.program import Function
+from tilehist.runtime.binding import InputError
+from tilehist.runtime.call import Array
+from tilehist.runtime.errors import Error, Unsupported
 from tilehist.targets.base import Options, Target
 
 MOST_INTERPRETED = 1 << 17

@@ -9,8 +9,8 @@ from xdsl.dialects.builtin import ModuleOp
 from tilehist import pipeline
 from tilehist.cli.arguments import Commands, add_file, add_target
 from tilehist.cli.loading import load_module, target_for
-from tilehist.dialects.errors import Error
 from tilehist.files import STANDARD_STREAM, check_spares_inputs, write_whole
+from tilehist.runtime.errors import Error
 from tilehist.source import to_text
 from tilehist.targets.base import Options
 

@@ -4,15 +4,15 @@ from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from tilehist.backends.call import Array
-from tilehist.binding import InputError
 from tilehist.datafiles import Extents, name_of, path_of, read_array
-from tilehist.dialects.elements import ELEMENTS, Element, unsigned
-from tilehist.dialects.errors import Error, Location
-from tilehist.dialects.signature import IndexPort, Port
 from tilehist.dialects.types import bits_of
 from tilehist.files import STANDARD_STREAM
 from tilehist.program import Function
+from tilehist.runtime.binding import InputError
+from tilehist.runtime.call import Array
+from tilehist.runtime.elements import ELEMENTS, Element, unsigned
+from tilehist.runtime.errors import Error, Location
+from tilehist.runtime.signature import IndexPort, Port
 
 
 @dataclass(frozen=True)

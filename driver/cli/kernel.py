@@ -4,22 +4,22 @@ import argparse
 from collections import Counter
 from dataclasses import replace
 
-from tilehist.arrays import as_array
-from tilehist.backends.call import Array, Call
 from tilehist.backends.linx import interface, machine
 from tilehist.backends.linx.assembler import Program, assemble
 from tilehist.backends.linx.fields import parse_number
-from tilehist.binding import bind, results_of
 from tilehist.cli.inputs import Wanted, check_one_standard_input, naming_inputs, read_inputs
 from tilehist.cli.meaning import result_by_looks
 from tilehist.cli.results import check_destinations, present
 from tilehist.cli.watching import watching
 from tilehist.datafiles import read_array
-from tilehist.dialects import limits
-from tilehist.dialects.errors import Error, Location
 from tilehist.dialects.hist.shapes import Shape
-from tilehist.dialects.signature import Signature, TilePort
 from tilehist.files import read_bytes, read_text
+from tilehist.runtime import limits
+from tilehist.runtime.arrays import as_array
+from tilehist.runtime.binding import bind, results_of
+from tilehist.runtime.call import Array, Call
+from tilehist.runtime.errors import Error, Location
+from tilehist.runtime.signature import Signature, TilePort
 
 # Far more than a kernel needs to visit its buffers, yet a runaway loop ends in seconds.
 _STEPS = 1_000_000

@@ -4,9 +4,9 @@ import argparse
 import sys
 
 from tilehist.cli.arguments import Commands
-from tilehist.dialects import limits
-from tilehist.dialects.errors import Error, Location
 from tilehist.files import STANDARD_STREAM, display_name, read_bytes, read_text, write_whole
+from tilehist.runtime import limits
+from tilehist.runtime.errors import Error, Location
 
 
 def add_commands(commands: Commands) -> None:

@@ -7,11 +7,11 @@ import numpy as np
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
-from tilehist.backends.call import Array
-from tilehist.binding import bind
 from tilehist.dialects import hist
-from tilehist.dialects.signature import Signature, resolve
 from tilehist.dialects.tile_function import analyze, is_tile_function
+from tilehist.runtime.binding import bind
+from tilehist.runtime.call import Array
+from tilehist.runtime.signature import Signature, resolve
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.backends.call import Array
 from tilehist.cli.meaning import Result
-from tilehist.dialects.errors import Error, Location
 from tilehist.dialects.hist import BINS
+from tilehist.runtime.call import Array
+from tilehist.runtime.errors import Error, Location
 
 _FORMATS = ("png", "svg", "pdf")
 _BLUE, _ORANGE = "#2f6fb0", "#d9730d"

@@ -11,14 +11,15 @@ import numpy as np
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, SSAValue
 
-from tilehist.arrays import dtype_of_element
-from tilehist.backends.call import Array, unsigned_dtype
-from tilehist.binding import check_memory
-from tilehist.dialects import hist, limits
-from tilehist.dialects.elements import Element, Kind
+from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Size
-from tilehist.dialects.signature import IndexPort, Signature, TilePort, resolve
 from tilehist.dialects.tile_function import analyze, is_tile_function
+from tilehist.runtime import limits
+from tilehist.runtime.arrays import dtype_of_element
+from tilehist.runtime.binding import check_memory
+from tilehist.runtime.call import Array, unsigned_dtype
+from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.signature import IndexPort, Signature, TilePort, resolve
 
 _SEED = 256
 # An odd row that is longer than the longest vector has both a body and a tail.

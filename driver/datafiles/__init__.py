@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import PurePath
 
-from tilehist.backends.call import Array
 from tilehist.datafiles import binary, text
 from tilehist.datafiles.binary import Extents
-from tilehist.dialects.elements import Element, unsigned
-from tilehist.dialects.errors import Error, Location
 from tilehist.files import decode, display_name, map_bytes
+from tilehist.runtime.call import Array
+from tilehist.runtime.elements import Element, unsigned
+from tilehist.runtime.errors import Error, Location
 
 __all__ = ["Extents", "name_of", "path_of", "read_array"]
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from tilehist.arrays import dtype_of_element
-from tilehist.backends.call import Array, unsigned_dtype
-from tilehist.binding import check_memory
-from tilehist.dialects.elements import Element
-from tilehist.dialects.errors import Error, Location
+from tilehist.runtime.arrays import dtype_of_element
+from tilehist.runtime.binding import check_memory
+from tilehist.runtime.call import Array, unsigned_dtype
+from tilehist.runtime.elements import Element
+from tilehist.runtime.errors import Error, Location
 
 Extents = tuple[int | None, ...]
 """The shape that an argument takes. None is any size."""

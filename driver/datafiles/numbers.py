@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from decimal import Decimal, InvalidOperation
 
-from tilehist.dialects.elements import Element, Kind
+from tilehist.runtime.elements import Element, Kind
 
 _HEXADECIMAL = re.compile(r"[-+]?0x[\da-f]+(_[\da-f]+)*")
 _NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)")

@@ -13,13 +13,13 @@ from functools import partial
 
 import numpy as np
 
-from tilehist.arrays import dtype_of_element
-from tilehist.backends.call import Array
 from tilehist.datafiles import numbers
 from tilehist.datafiles.binary import Extents
-from tilehist.dialects.elements import Element, Kind
-from tilehist.dialects.errors import Error, Location
 from tilehist.files import decode, normalize_newlines
+from tilehist.runtime.arrays import dtype_of_element
+from tilehist.runtime.call import Array
+from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.errors import Error, Location
 
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]")
 # A spreadsheet's #N/A, #DIV/0! and #### are cells, not comments.

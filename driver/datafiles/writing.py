@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.backends.call import Array
-from tilehist.dialects.errors import Error, Location
+from tilehist.runtime.call import Array
+from tilehist.runtime.errors import Error, Location
 
 _SEPARATOR_OF_SUFFIX = {".csv": ",", ".tsv": "\t", ".txt": " "}
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from tilehist.dialects.errors import Error
+from tilehist.runtime.errors import Error
 
 if TYPE_CHECKING:
     from tilehist.targets.base import Target

@@ -9,15 +9,15 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
-from tilehist.arrays import as_integer
-from tilehist.backends.call import Runner
 from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.backends.llvm.cpus import CPUS, find_cpu
 from tilehist.dialects import hist
-from tilehist.dialects.errors import Error
 from tilehist.passes.expand_hist_select import ExpandHistSelectPass
 from tilehist.passes.lowering import TileLowering
+from tilehist.runtime.arrays import as_integer
+from tilehist.runtime.call import Runner
+from tilehist.runtime.cpus import CPUS, find_cpu
+from tilehist.runtime.errors import Error
 
 MAX_CORES = 1024
 

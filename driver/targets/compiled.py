@@ -8,9 +8,9 @@ from xdsl.dialects.func import FuncOp
 
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.llvm import outputs
-from tilehist.backends.llvm.cpus import Cpu, find_cpu
 from tilehist.backends.llvm.exporter import required_features
 from tilehist.backends.llvm.native import NativeFunction
+from tilehist.runtime.cpus import Cpu, find_cpu
 from tilehist.targets.base import Emitter, Engine, Options, Target
 
 

@@ -2,7 +2,6 @@
 
 from tilehist.dialects.ascend.base import Half, Pipe, lanes_for
 from tilehist.dialects.ascend.kernel import StreamBytesOp
-from tilehist.dialects.elements import Element
 from tilehist.dialects.types import INDEX
 from tilehist.passes.ascend import registers as reg
 from tilehist.passes.ascend.core import Core, advance, barrier, get_value, reading_results
@@ -10,6 +9,7 @@ from tilehist.passes.ascend.planes import REPEAT, load_keys, matching
 from tilehist.passes.ascend.registers import Repeats, Stream, repeats_for, vector_function
 from tilehist.passes.ascend.rows import Piece
 from tilehist.passes.builder import I16, Value, Var, minimum, result, when
+from tilehist.runtime.elements import Element
 
 Key = tuple[Value, ...]
 """The bytes of a key, the lowest first."""

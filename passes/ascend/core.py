@@ -12,7 +12,6 @@ from xdsl.ir import BlockArgument
 from tilehist.dialects.ascend import kernel
 from tilehist.dialects.ascend.base import LocalType, Pipe, PipeAttr, lanes_for
 from tilehist.dialects.ascend.hardware import BLOCK_BYTES
-from tilehist.dialects.elements import Element
 from tilehist.dialects.types import INDEX, integer
 from tilehist.passes.ascend import registers
 from tilehist.passes.ascend.registers import build
@@ -28,6 +27,7 @@ from tilehist.passes.builder import (
     result,
 )
 from tilehist.passes.tiles import Operands, Tile
+from tilehist.runtime.elements import Element
 
 _SLOTS = 2
 _HANDOVER_EVENT = _SLOTS

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 from tilehist.dialects.ascend.base import Counting, Half, Pipe, lanes_for
 from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
-from tilehist.dialects.elements import Element, Kind, unsigned
 from tilehist.dialects.hist import BINS
 from tilehist.passes.ascend import registers as reg
 from tilehist.passes.ascend.core import Core, barrier, in_pieces
@@ -12,6 +11,7 @@ from tilehist.passes.ascend.planes import REPEAT, load_keys, matching
 from tilehist.passes.ascend.registers import Repeats, repeats_for, vector_function
 from tilehist.passes.ascend.rows import Row
 from tilehist.passes.builder import I16, Constant, Value, Var
+from tilehist.runtime.elements import Element, Kind, unsigned
 
 
 @dataclass(frozen=True, eq=False)

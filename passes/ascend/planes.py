@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from functools import reduce
 
 from tilehist.dialects.ascend.base import lanes_for
-from tilehist.dialects.elements import Element, Kind
 from tilehist.passes.ascend import registers as reg
 from tilehist.passes.builder import I8, Value
+from tilehist.runtime.elements import Element, Kind
 
 REPEAT = lanes_for(8)
 _SIGN, _ONES = 0x80, 0xFF

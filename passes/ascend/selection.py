@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from tilehist.dialects import hist
 from tilehist.dialects.ascend.base import Pipe
-from tilehist.dialects.elements import Element, Kind, unsigned
 from tilehist.dialects.hist import BINS, INDEX_ELEMENT
 from tilehist.passes.ascend import registers as reg
 from tilehist.passes.ascend.compaction import Positions
@@ -30,6 +29,7 @@ from tilehist.passes.builder import (
     when,
     where,
 )
+from tilehist.runtime.elements import Element, Kind, unsigned
 
 _SLOT_BYTES = 64 << 10
 _LARGEST_PIECE = 1 << 15

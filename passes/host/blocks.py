@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from tilehist.dialects.elements import unsigned
 from tilehist.dialects.types import integer
 from tilehist.passes.builder import (
     I8,
@@ -29,6 +28,7 @@ from tilehist.passes.builder import (
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.host.order import KeyRange
 from tilehist.passes.keys import Digits, order_key
+from tilehist.runtime.elements import unsigned
 
 BLOCK = 64
 _CACHE_LINE = 64

@@ -7,7 +7,6 @@ A choice on a static size folds away as the IR is built. Any other is made at ru
 from functools import partial
 
 from tilehist.dialects import hist
-from tilehist.dialects.elements import Kind
 from tilehist.dialects.hist import BINS
 from tilehist.passes.builder import (
     I8,
@@ -30,6 +29,7 @@ from tilehist.passes.host.staging import count_by_compressing, count_directly
 from tilehist.passes.keys import Digits
 from tilehist.passes.scalar_ops import fill_padding
 from tilehist.passes.tiles import Operands
+from tilehist.runtime.elements import Kind
 
 
 def histogram(isa: Isa, op: hist.HistogramOp, operands: Operands) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tilehist.dialects.elements import Element, Kind
 from tilehist.dialects.vec import Predicate
 from tilehist.passes.builder import (
     Constant,
@@ -16,6 +15,7 @@ from tilehist.passes.builder import (
     where,
 )
 from tilehist.passes.keys import order_key
+from tilehist.runtime.elements import Element, Kind
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,7 @@ the counts show that the sample misled, radix select runs on the whole row.
 from dataclasses import replace
 
 from tilehist.dialects import hist
-from tilehist.dialects.elements import Kind
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.dialects.signature import Scratch
 from tilehist.passes.builder import (
     I1,
     INDEX,
@@ -37,6 +35,8 @@ from tilehist.passes.host.sorting import sort_indices
 from tilehist.passes.keys import bits_of_key
 from tilehist.passes.scalar_ops import fill_unused
 from tilehist.passes.tiles import Operands
+from tilehist.runtime.elements import Kind
+from tilehist.runtime.signature import Scratch
 
 ONE_SIDED_RARITY, TWO_SIDED_RARITY = 64, 32
 

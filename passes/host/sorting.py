@@ -7,7 +7,6 @@ which the keys can differ are sorted, in digits as wide as the row's length make
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.dialects.signature import Scratch
 from tilehist.passes.builder import (
     I1,
     I64,
@@ -40,6 +39,7 @@ from tilehist.passes.host.order import Order
 from tilehist.passes.host.scans import extremes, store_keys
 from tilehist.passes.scalar_ops import fill
 from tilehist.passes.tiles import Operands
+from tilehist.runtime.signature import Scratch
 
 _FEW = 2 * BLOCK
 """Up to this many keys are compared directly, which is quicker than any pass over 256 bins."""

@@ -7,9 +7,9 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.utils.disjoint_set import DisjointSet
 
 from tilehist.dialects import linx
-from tilehist.dialects.errors import Error
 from tilehist.dialects.linx.isa import HAND_DEPTH, HANDS
 from tilehist.passes.linx.lifetimes import Lifetimes
+from tilehist.runtime.errors import Error
 
 
 def origin(tile: SSAValue) -> Operation:

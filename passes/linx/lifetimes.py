@@ -7,8 +7,8 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from tilehist.dialects import linx
-from tilehist.dialects.errors import Error
 from tilehist.dialects.types import as_memref
+from tilehist.runtime.errors import Error
 
 
 def kernels(module: ModuleOp) -> Iterator[FuncOp]:

@@ -8,7 +8,6 @@ A prefix sum is linear, so each window takes its own and adds it to the result.
 """
 
 from tilehist.dialects import hist
-from tilehist.dialects.elements import unsigned
 from tilehist.dialects.sve import MAX_VECTOR_BYTES
 from tilehist.passes.builder import I8, Var, local, loop, maximum, minimum, round_down
 from tilehist.passes.keys import Digits
@@ -18,6 +17,7 @@ from tilehist.passes.sve.counting import BLOCK, count_bytes
 from tilehist.passes.sve.registers import vector_bytes
 from tilehist.passes.sve.staging import stage
 from tilehist.passes.tiles import Operands
+from tilehist.runtime.elements import unsigned
 
 BATCH = 2 * BLOCK * MAX_VECTOR_BYTES
 WINDOW = 8 * BATCH

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from tilehist import source
-from tilehist.backends.llvm.cpus import this_cpu
 from tilehist.cli.samples import sample_inputs
 from tilehist.dialects.verification import entry_points
 from tilehist.pipeline import lower
 from tilehist.program import Function
+from tilehist.runtime.cpus import this_cpu
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Engine, Options
 from tilehist.targets.scalar import ScalarTarget

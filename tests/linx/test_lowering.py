@@ -12,12 +12,12 @@ from tilehist import source
 from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.linx.assembler import assemble
-from tilehist.binding import bind, results_of
 from tilehist.dialects import linx
 from tilehist.dialects.linx.isa import DataType, Dimensions
-from tilehist.dialects.signature import Signature
 from tilehist.passes import builder
 from tilehist.passes.linx.scalars import constant
+from tilehist.runtime.binding import bind, results_of
+from tilehist.runtime.signature import Signature
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 

@@ -13,7 +13,7 @@ from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.linx import interface, machine
 from tilehist.backends.linx.assembler import Program, assemble
 from tilehist.backends.linx.disassembler import disassemble
-from tilehist.binding import bind, results_of
+from tilehist.runtime.binding import bind, results_of
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 

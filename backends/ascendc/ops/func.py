@@ -2,7 +2,7 @@ from xdsl.dialects import func
 
 from tilehist.backends.ascendc.writer import Writer, element_type, statements
 from tilehist.dialects.ascend.base import LocalType
-from tilehist.dialects.errors import Error
+from tilehist.runtime.errors import Error
 
 
 @statements(func.CallOp)

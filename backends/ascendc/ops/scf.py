@@ -7,8 +7,8 @@ from xdsl.ir import Operation
 from tilehist.backends.ascendc.ops.arith import as_signed
 from tilehist.backends.ascendc.writer import Writer, statements
 from tilehist.dialects.ascend.base import StreamType
-from tilehist.dialects.errors import Error
 from tilehist.dialects.types import as_memref
+from tilehist.runtime.errors import Error
 
 
 def _check_results(op: Operation) -> None:

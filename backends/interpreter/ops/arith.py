@@ -8,7 +8,6 @@ from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerAttr
 from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import (
     Action,
     Fault,
@@ -18,6 +17,7 @@ from tilehist.backends.interpreter.machine import (
 )
 from tilehist.dialects.types import as_vector, bits_of, signed
 from tilehist.dialects.vec import Predicate
+from tilehist.runtime.call import Array
 
 _Function = Callable[[Any, Any], Any]
 

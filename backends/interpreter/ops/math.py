@@ -4,9 +4,9 @@ import numpy as np
 from xdsl.dialects import math
 from xdsl.ir import Operation
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import Action, Machine, semantics
 from tilehist.dialects.types import as_vector, bits_of
+from tilehist.runtime.call import Array
 
 _COUNTS: dict[type[Operation], Callable[[int, int], int]] = {
     math.CtPopOp: lambda number, bits: number.bit_count(),

@@ -7,8 +7,8 @@ from xdsl.ir import SSAValue
 
 from tilehist.backends.interpreter.machine import Action, Fault, Machine, dtype_of, semantics
 from tilehist.backends.interpreter.memory import Memory
-from tilehist.dialects import limits
 from tilehist.dialects.types import as_memref, signed
+from tilehist.runtime import limits
 
 
 def _shape(buffer: SSAValue, dynamic_sizes: tuple[int, ...]) -> list[int]:

@@ -1,8 +1,8 @@
 import numpy as np
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import Action, Machine, semantics
 from tilehist.dialects import sve
+from tilehist.runtime.call import Array
 
 
 @semantics(sve.HistSegOp)

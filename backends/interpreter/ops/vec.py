@@ -1,11 +1,11 @@
 import numpy as np
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import Action, Machine, dtype_of, semantics
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.backends.interpreter.ops.arith import as_signed
 from tilehist.dialects import vec
 from tilehist.dialects.types import bits_of
+from tilehist.runtime.call import Array
 
 
 @semantics(vec.CompareOp)

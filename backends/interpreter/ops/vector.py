@@ -3,7 +3,6 @@ from typing import Any
 import numpy as np
 from xdsl.dialects import vector
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import (
     Action,
     Fault,
@@ -13,6 +12,7 @@ from tilehist.backends.interpreter.machine import (
 )
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.dialects.types import signed
+from tilehist.runtime.call import Array
 
 _REDUCTIONS: dict[str, np.ufunc] = {
     "add": np.add,

@@ -6,9 +6,9 @@ from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
 from tilehist.backends.llvm.exporter import Writer, llvm_type, translation
-from tilehist.dialects.errors import Error
 from tilehist.dialects.types import as_vector, bits_of, is_scalable
 from tilehist.dialects.vec import Predicate
+from tilehist.runtime.errors import Error
 
 _INSTRUCTIONS: dict[type[Operation], str] = {
     arith.AddiOp: "add",

@@ -4,12 +4,12 @@ from collections.abc import Callable
 import numpy as np
 from xdsl.ir import Operation
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import Action, Fault, Machine, dtype_of, semantics
 from tilehist.dialects.ascend import compute
 from tilehist.dialects.ascend.base import Counting, Half
 from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
 from tilehist.dialects.types import lanes_of
+from tilehist.runtime.call import Array
 
 _BINARY: dict[type[Operation], Callable[[Array, Array], Array]] = {
     compute.AddOp: np.add,

@@ -5,11 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import Fault
 from tilehist.backends.interpreter.ops.ascend.pipes import Pipes
 from tilehist.dialects.ascend.base import Pipe
 from tilehist.dialects.ascend.hardware import BLOCK_BYTES, LOCAL_MEMORY_BYTES
+from tilehist.runtime.call import Array
 
 
 @dataclass(frozen=True)

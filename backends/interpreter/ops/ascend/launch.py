@@ -4,7 +4,6 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tilehist.backends.call import Call, Runner
 from tilehist.backends.interpreter.lowered import (
     check_results_written,
     guarded_memories,
@@ -13,7 +12,8 @@ from tilehist.backends.interpreter.lowered import (
 from tilehist.backends.interpreter.machine import Fault, Machine, Monitor
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.backends.interpreter.ops.ascend.core import Core
-from tilehist.dialects.errors import Error
+from tilehist.runtime.call import Call, Runner
+from tilehist.runtime.errors import Error
 
 
 def kernel_interpreter(module: ModuleOp, function: FuncOp, monitor: Monitor, cores: int) -> Runner:

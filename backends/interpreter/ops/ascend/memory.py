@@ -1,12 +1,12 @@
 import numpy as np
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import Action, Fault, Machine, dtype_of, semantics
 from tilehist.backends.interpreter.ops.ascend.compute import even_and_odd
 from tilehist.backends.interpreter.ops.ascend.core import Core, Pointer, Stream
 from tilehist.dialects.ascend import memory
 from tilehist.dialects.ascend.base import Pipe
 from tilehist.dialects.ascend.hardware import REGISTER_BYTES
+from tilehist.runtime.call import Array
 
 _Load = memory.LoadOp | memory.LoadDeinterleavedOp
 

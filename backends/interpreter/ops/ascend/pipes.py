@@ -9,11 +9,11 @@ them a write, race unless the later one's pipe knows that the earlier one is fin
 
 import numpy as np
 
-from tilehist.backends.call import Array
 from tilehist.backends.interpreter.machine import Fault
 from tilehist.dialects.ascend.base import Pipe
 from tilehist.dialects.ascend.hardware import BLOCK_BYTES, EVENTS, LOCAL_MEMORY_BYTES
 from tilehist.dialects.types import signed
+from tilehist.runtime.call import Array
 
 _PIPES = (Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3)
 _NUMBER = {pipe: number for number, pipe in enumerate(_PIPES)}

@@ -7,8 +7,8 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from tilehist.arrays import as_integer
-from tilehist.dialects.errors import Error
+from tilehist.runtime.arrays import as_integer
+from tilehist.runtime.errors import Error
 
 _MAX_THREADS = 256
 _WORK_PER_THREAD = 1 << 20

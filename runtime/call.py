@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilehist.dialects.signature import Signature, Sizes, TilePort
+from tilehist.runtime.signature import Signature, Sizes, TilePort
 
 Array = NDArray[Any]
 

@@ -7,7 +7,7 @@ import threading
 from functools import cache
 from typing import Any
 
-from tilehist.dialects.errors import Error
+from tilehist.runtime.errors import Error
 
 # LLVM's state is not safe to copy in the middle of a compilation, so a fork waits for it.
 _lock = threading.RLock()

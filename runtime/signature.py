@@ -27,10 +27,10 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
-from tilehist.dialects import limits
-from tilehist.dialects.elements import ELEMENTS, Element
-from tilehist.dialects.errors import Error
 from tilehist.dialects.hist.shapes import Requirement, Shape, Size
+from tilehist.runtime import limits
+from tilehist.runtime.elements import ELEMENTS, Element
+from tilehist.runtime.errors import Error
 
 ATTRIBUTE = "tilehist.signature"
 SCRATCH_ALIGNMENT = 64

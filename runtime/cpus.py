@@ -4,8 +4,8 @@ import platform
 from dataclasses import dataclass
 from functools import cache
 
-from tilehist.backends.llvm import binding
-from tilehist.dialects.errors import Error
+from tilehist.runtime import llvm
+from tilehist.runtime.errors import Error
 
 _ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
 
@@ -29,7 +29,7 @@ class Cpu:
     @property
     def triple(self) -> str:
         if self.architecture == this_architecture() and not self.always_linux:
-            return binding.process_triple()
+            return llvm.process_triple()
         return f"{self.architecture}-unknown-linux-gnu"
 
     @property
@@ -86,8 +86,8 @@ def this_architecture() -> str:
 @cache
 def this_cpu() -> Cpu:
     useful = _ICE_LAKE | _SVE2
-    name = binding.host_cpu_name()
-    return Cpu(name, this_architecture(), binding.host_features() & useful, tune=name)
+    name = llvm.host_cpu_name()
+    return Cpu(name, this_architecture(), llvm.host_features() & useful, tune=name)
 
 
 def find_cpu(name: str | None) -> Cpu:

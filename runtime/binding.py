@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.arrays import as_elements, as_integer, dtype_of_element, rows_in_place
-from tilehist.backends.call import Array, Call, unsigned_dtype
-from tilehist.dialects import limits
-from tilehist.dialects.errors import Error
 from tilehist.dialects.hist.shapes import Size
-from tilehist.dialects.signature import SCRATCH_ALIGNMENT, IndexPort, Port, Signature, TilePort
+from tilehist.runtime import limits
+from tilehist.runtime.arrays import as_elements, as_integer, dtype_of_element, rows_in_place
+from tilehist.runtime.call import Array, Call, unsigned_dtype
+from tilehist.runtime.errors import Error
+from tilehist.runtime.signature import SCRATCH_ALIGNMENT, IndexPort, Port, Signature, TilePort
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 

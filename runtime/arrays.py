@@ -9,9 +9,9 @@ from typing import Any, cast
 
 import numpy as np
 
-from tilehist.backends.call import Array, unsigned_dtype
-from tilehist.dialects.elements import ELEMENTS, Element, Kind
-from tilehist.dialects.errors import Error
+from tilehist.runtime.call import Array, unsigned_dtype
+from tilehist.runtime.elements import ELEMENTS, Element, Kind
+from tilehist.runtime.errors import Error
 
 _BY_NUMPY_NAME = {element.numpy_name: element for element in ELEMENTS.values()}
 _BY_NUMPY_NAME["bool"] = ELEMENTS["ui8"]

@@ -1,0 +1,1 @@
+"""What running a kernel needs. Nothing here imports xDSL, so that it loads quickly."""
