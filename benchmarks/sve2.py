@@ -24,7 +24,7 @@ import numpy as np
 
 from tilehist import Error, source
 from tilehist.backends.llvm.qemu import SYMBOL, QemuFunction
-from tilehist.dialects.verification import entry_points
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.pipeline import lower
 from tilehist.runtime.binding import bind, results_of
 from tilehist.runtime.signature import Signature

@@ -9,8 +9,8 @@ from xdsl.ir import Dialect
 from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects.primitive import PrimitiveOp, expect_type, integer_vector
-from tilehist.dialects.types import bits_of, vector_type
+from tilehist.dialects.common.primitive import PrimitiveOp, expect_type, integer_vector
+from tilehist.dialects.common.types import bits_of, vector_type
 
 _BYTES = vector_type(64, i8)
 _SIXTEEN_BYTES = vector_type(16, i8)

@@ -13,8 +13,8 @@ from xdsl.ir import Dialect, SSAValue
 from xdsl.irdl import irdl_op_definition, operand_def, result_def
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects.primitive import PrimitiveOp, expect_type
-from tilehist.dialects.types import integer, vector_type
+from tilehist.dialects.common.primitive import PrimitiveOp, expect_type
+from tilehist.dialects.common.types import integer, vector_type
 
 SEGMENT_BYTES = 16
 MAX_VECTOR_BYTES = 256

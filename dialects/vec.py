@@ -26,7 +26,12 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 from xdsl.utils.str_enum import StrEnum
 
-from tilehist.dialects.primitive import PrimitiveOp, expect_type, integer_vector, with_element
+from tilehist.dialects.common.primitive import (
+    PrimitiveOp,
+    expect_type,
+    integer_vector,
+    with_element,
+)
 
 
 class Predicate(StrEnum):

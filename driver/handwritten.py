@@ -11,8 +11,8 @@ from xdsl.ir import Attribute, BuiltinAttribute
 from tilehist.backends.interpreter.machine import Machine, Monitor, dtype_of
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.backends.llvm.native import NativeFunction
-from tilehist.dialects.subset import check_runnable
-from tilehist.dialects.types import as_memref, as_vector, bits_of, is_scalable, lanes_of
+from tilehist.dialects.analysis.subset import check_runnable
+from tilehist.dialects.common.types import as_memref, as_vector, bits_of, is_scalable, lanes_of
 from tilehist.runtime.arrays import as_array, as_elements
 from tilehist.runtime.binding import InputError
 from tilehist.runtime.call import Array, unsigned_dtype

@@ -15,9 +15,9 @@ from xdsl.ir import SSAValue
 from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.tiles import peak_bytes, tile_interpreter
-from tilehist.dialects.calls import reachable_from
-from tilehist.dialects.tile_function import TileFunction, analyze, is_tile_function
-from tilehist.dialects.verification import entry_points, functions_of
+from tilehist.dialects.analysis.calls import reachable_from
+from tilehist.dialects.analysis.tile_function import TileFunction, analyze, is_tile_function
+from tilehist.dialects.analysis.verification import entry_points, functions_of
 from tilehist.handwritten import HandwrittenFunction
 from tilehist.passes.specialize import specialize
 from tilehist.pipeline import (

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from tilehist.dialects import hist
+from tilehist.dialects.common.types import INDEX
 from tilehist.dialects.hist import INDEX_ELEMENT
-from tilehist.dialects.types import INDEX
 from tilehist.kernels import COLUMN, Choices, Kernel, compiled_once, matrix_of
 from tilehist.rows import Rows
 from tilehist.runtime.arrays import as_integer

@@ -7,7 +7,7 @@ from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.printer import Printer
 
-from tilehist.dialects.verification import verify
+from tilehist.dialects.analysis.verification import verify
 from tilehist.files import display_name, normalize_newlines, read_text
 from tilehist.parsing import Text, parse_module
 from tilehist.runtime import limits

@@ -7,7 +7,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
 from tilehist.dialects import hist
-from tilehist.dialects.tile_function import TileFunction
+from tilehist.dialects.analysis.tile_function import TileFunction
 from tilehist.passes.ascend import histogram, selection
 from tilehist.passes.ascend.core import Core, core_index
 from tilehist.passes.builder import I1, Constant, when

@@ -5,8 +5,8 @@ from typing import ClassVar
 from xdsl.dialects.func import FuncOp
 
 from tilehist.dialects import hist
+from tilehist.dialects.analysis.tile_function import TileFunction
 from tilehist.dialects.linx.isa import ARGUMENT_REGISTERS
-from tilehist.dialects.tile_function import TileFunction
 from tilehist.passes.linx import elementwise, histogram
 from tilehist.passes.linx.regions import fresh_pointers
 from tilehist.passes.lowering import OpLowering, TileLowering

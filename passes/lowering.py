@@ -17,10 +17,10 @@ from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
 from tilehist.dialects import hist
+from tilehist.dialects.analysis.tile_function import TileFunction, analyze, is_tile_function
+from tilehist.dialects.analysis.verification import TARGET_ATTRIBUTE, lowered_for
+from tilehist.dialects.common.types import integer
 from tilehist.dialects.hist.shapes import Shapes, Size
-from tilehist.dialects.tile_function import TileFunction, analyze, is_tile_function
-from tilehist.dialects.types import integer
-from tilehist.dialects.verification import TARGET_ATTRIBUTE, lowered_for
 from tilehist.passes import builder
 from tilehist.passes.builder import I8, Buffer, Value, ceil_div, index
 from tilehist.passes.expand_hist_select import Expandable, ExpandHistSelectPass

@@ -7,8 +7,8 @@ from xdsl.ir import SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from tilehist.dialects import hist
-from tilehist.dialects.tile_function import analyze
-from tilehist.dialects.types import INDEX
+from tilehist.dialects.analysis.tile_function import analyze
+from tilehist.dialects.common.types import INDEX
 from tilehist.runtime.signature import Sizes, resolve
 
 

@@ -8,6 +8,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.utils.hints import isa
 
+from tilehist.dialects.analysis.verification import functions_of
 from tilehist.dialects.ascend import hardware
 from tilehist.dialects.ascend.base import (
     VECTOR_FUNCTION,
@@ -19,8 +20,7 @@ from tilehist.dialects.ascend.base import (
 )
 from tilehist.dialects.ascend.kernel import FlagOp, LocalBufferOp
 from tilehist.dialects.ascend.liveness import live_after, underlying
-from tilehist.dialects.types import INDEX, as_vector
-from tilehist.dialects.verification import functions_of
+from tilehist.dialects.common.types import INDEX, as_vector
 from tilehist.runtime import signature
 from tilehist.runtime.errors import Error
 

@@ -29,8 +29,8 @@ from xdsl.printer import Printer
 import tilehist
 from tilehist import pipeline, source
 from tilehist.backends.interpreter.machine import Monitor, dtype_of
-from tilehist.dialects.tile_function import is_tile_function
-from tilehist.dialects.verification import functions_of
+from tilehist.dialects.analysis.tile_function import is_tile_function
+from tilehist.dialects.analysis.verification import functions_of
 from tilehist.program import Function, entry_names
 from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.errors import Unsupported

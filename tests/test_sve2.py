@@ -11,7 +11,7 @@ import tilehist
 from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.llvm.qemu import QemuFunction
-from tilehist.dialects.verification import entry_points
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.passes.sve.histogram import BATCH, WINDOW
 from tilehist.pipeline import emit, lower
 from tilehist.runtime.signature import Signature

@@ -7,10 +7,10 @@ from xdsl.dialects.func import FuncOp
 
 from tilehist.backends.ascendc.writer import TOOLCHAIN_NAMES, Writer
 from tilehist.backends.names import LocalNames, symbol_of
+from tilehist.dialects.analysis.subset import check_runnable
+from tilehist.dialects.analysis.verification import entry_points, functions_of
 from tilehist.dialects.ascend.base import is_vector_function
-from tilehist.dialects.subset import check_runnable
-from tilehist.dialects.types import INDEX, as_memref
-from tilehist.dialects.verification import entry_points, functions_of
+from tilehist.dialects.common.types import INDEX, as_memref
 from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Signature, TilePort
 

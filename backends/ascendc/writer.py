@@ -22,7 +22,7 @@ from tilehist.dialects.ascend.base import (
     is_vector_function,
     lanes_for,
 )
-from tilehist.dialects.types import (
+from tilehist.dialects.common.types import (
     INDEX,
     as_memref,
     as_vector,

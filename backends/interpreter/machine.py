@@ -17,9 +17,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tilehist.backends.rules import Rules
-from tilehist.dialects.subset import check_runnable
-from tilehist.dialects.types import bits_of, is_scalable, lanes_of
-from tilehist.dialects.verification import functions_of
+from tilehist.dialects.analysis.subset import check_runnable
+from tilehist.dialects.analysis.verification import functions_of
+from tilehist.dialects.common.types import bits_of, is_scalable, lanes_of
 from tilehist.runtime import limits
 from tilehist.runtime.call import unsigned_dtype
 from tilehist.runtime.errors import Error

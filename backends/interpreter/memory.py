@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tilehist.backends.interpreter.machine import Fault
-from tilehist.dialects.types import signed
+from tilehist.dialects.common.types import signed
 from tilehist.runtime.call import Array
 
 

@@ -8,8 +8,8 @@ from xdsl.ir import SSAValue
 
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.dialects import hist
+from tilehist.dialects.analysis.tile_function import TileFunction
 from tilehist.dialects.hist import BINS
-from tilehist.dialects.tile_function import TileFunction
 from tilehist.runtime.call import Array, Call, Runner, unsigned_dtype
 from tilehist.runtime.elements import Element, Kind
 from tilehist.runtime.signature import Sizes, TilePort, resolve

@@ -15,9 +15,9 @@ from tilehist.backends.linx.interface import declarations
 from tilehist.backends.linx.operands import Modified
 from tilehist.backends.names import symbol_of
 from tilehist.dialects import linx
+from tilehist.dialects.analysis.subset import check_runnable
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.dialects.linx import register_of
-from tilehist.dialects.subset import check_runnable
-from tilehist.dialects.verification import entry_points
 from tilehist.runtime.errors import Error, Location
 from tilehist.runtime.signature import Signature
 

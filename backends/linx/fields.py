@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from tilehist.dialects.types import signed
+from tilehist.dialects.common.types import signed
 from tilehist.runtime.errors import Error
 
 # A leading zero means octal to some assemblers and nothing to others, so it is refused.

@@ -4,8 +4,8 @@ import numpy as np
 
 from tilehist.backends.interpreter.machine import Fault
 from tilehist.backends.interpreter.memory import Memory
+from tilehist.dialects.common.types import signed
 from tilehist.dialects.linx.isa import DataType, Dimensions
-from tilehist.dialects.types import signed
 from tilehist.runtime.call import Array
 
 _SPACING_BITS = 48

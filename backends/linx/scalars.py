@@ -6,9 +6,9 @@ from tilehist.backends.interpreter.machine import Fault
 from tilehist.backends.linx import formats
 from tilehist.backends.linx.formats import Instruction
 from tilehist.backends.linx.operands import Modified
+from tilehist.dialects.common.types import signed
 from tilehist.dialects.linx import isa
 from tilehist.dialects.linx.isa import REGISTER_MASK
-from tilehist.dialects.types import signed
 
 RETURN_ADDRESS = 1 << 62
 _CALLERS_VALUE = 0x7ACE_0000_0000_0000

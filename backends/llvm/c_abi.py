@@ -15,7 +15,7 @@ from xdsl.dialects.func import FuncOp
 
 from tilehist.backends.llvm.exporter import export
 from tilehist.backends.names import symbol_of
-from tilehist.dialects.verification import entry_points
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Signature

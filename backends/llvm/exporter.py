@@ -17,9 +17,10 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tilehist.backends.names import LocalNames, symbol_of
 from tilehist.backends.rules import Rules
-from tilehist.dialects.primitive import PrimitiveOp
-from tilehist.dialects.subset import check_runnable
-from tilehist.dialects.types import (
+from tilehist.dialects.analysis.subset import check_runnable
+from tilehist.dialects.analysis.verification import entry_points, functions_of
+from tilehist.dialects.common.primitive import PrimitiveOp
+from tilehist.dialects.common.types import (
     as_memref,
     as_vector,
     bits_of,
@@ -27,7 +28,6 @@ from tilehist.dialects.types import (
     lanes_of,
     scalar_of,
 )
-from tilehist.dialects.verification import entry_points, functions_of
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.errors import Error
 from tilehist.runtime.llvm import CompiledModule

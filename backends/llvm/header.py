@@ -8,9 +8,9 @@ from xdsl.ir import Attribute
 
 from tilehist.backends.llvm.c_abi import CFunction, ScratchHome
 from tilehist.backends.names import LocalNames
+from tilehist.dialects.analysis.subset import check_runnable
+from tilehist.dialects.common.types import INDEX, as_memref, bits_of, integer, scalar_of
 from tilehist.dialects.hist.shapes import Size
-from tilehist.dialects.subset import check_runnable
-from tilehist.dialects.types import INDEX, as_memref, bits_of, integer, scalar_of
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.elements import Element, Kind
 from tilehist.runtime.errors import Error

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from tilehist.backends.llvm.exporter import compile_text, export, llvm_type
-from tilehist.dialects.types import as_memref
+from tilehist.dialects.common.types import as_memref
 from tilehist.runtime.call import Call
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.errors import Error

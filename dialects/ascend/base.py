@@ -19,7 +19,7 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.str_enum import StrEnum
 
 from tilehist.dialects.ascend.hardware import REGISTER_BYTES
-from tilehist.dialects.types import as_vector, bits_of, integer, scalar_of, vector_type
+from tilehist.dialects.common.types import as_vector, bits_of, integer, scalar_of, vector_type
 
 VECTOR_FUNCTION = "ascend.vector_function"
 """The unit attribute of a function that runs on the vector unit."""

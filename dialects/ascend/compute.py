@@ -19,8 +19,8 @@ from tilehist.dialects.ascend.base import (
     register_bits,
     register_type,
 )
-from tilehist.dialects.primitive import expect_type
-from tilehist.dialects.types import integer
+from tilehist.dialects.common.primitive import expect_type
+from tilehist.dialects.common.types import integer
 
 
 class ComputeOp(RegisterOp, ABC):

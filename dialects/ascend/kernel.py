@@ -17,8 +17,8 @@ from tilehist.dialects.ascend.base import (
     local_bits,
 )
 from tilehist.dialects.ascend.hardware import BLOCK_BYTES
-from tilehist.dialects.primitive import expect_type
-from tilehist.dialects.types import as_memref
+from tilehist.dialects.common.primitive import expect_type
+from tilehist.dialects.common.types import as_memref
 
 
 def _element(memory: SSAValue) -> Attribute:

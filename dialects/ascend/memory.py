@@ -14,7 +14,7 @@ from tilehist.dialects.ascend.base import (
     register_bits,
     register_type,
 )
-from tilehist.dialects.primitive import expect_type
+from tilehist.dialects.common.primitive import expect_type
 
 
 @irdl_op_definition

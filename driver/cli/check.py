@@ -9,8 +9,8 @@ from tilehist.cli.comparison import MOST_INTERPRETED, Comparison
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.loading import load_module, target_for
 from tilehist.cli.samples import sample_inputs
-from tilehist.dialects.tile_function import is_tile_function
-from tilehist.dialects.verification import entry_points
+from tilehist.dialects.analysis.tile_function import is_tile_function
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.program import Function, choose_function, entry_names
 from tilehist.runtime.binding import bind
 from tilehist.runtime.call import Array

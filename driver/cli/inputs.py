@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from tilehist.datafiles import Extents, name_of, path_of, read_array
-from tilehist.dialects.types import bits_of
+from tilehist.dialects.common.types import bits_of
 from tilehist.files import STANDARD_STREAM
 from tilehist.program import Function
 from tilehist.runtime.binding import InputError

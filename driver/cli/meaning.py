@@ -8,7 +8,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
 from tilehist.dialects import hist
-from tilehist.dialects.tile_function import analyze, is_tile_function
+from tilehist.dialects.analysis.tile_function import analyze, is_tile_function
 from tilehist.runtime.binding import bind
 from tilehist.runtime.call import Array
 from tilehist.runtime.signature import Signature, resolve

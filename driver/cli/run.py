@@ -9,7 +9,7 @@ from tilehist.cli.loading import load_module, target_for
 from tilehist.cli.meaning import explain_results
 from tilehist.cli.results import check_destinations, present
 from tilehist.cli.watching import watching
-from tilehist.dialects.verification import entry_points
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.program import Function, choose_function, entry_names
 from tilehist.runtime.errors import Error
 from tilehist.targets.base import Options, Target

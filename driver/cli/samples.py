@@ -12,8 +12,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, SSAValue
 
 from tilehist.dialects import hist
+from tilehist.dialects.analysis.tile_function import analyze, is_tile_function
 from tilehist.dialects.hist.shapes import Size
-from tilehist.dialects.tile_function import analyze, is_tile_function
 from tilehist.runtime import limits
 from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.binding import check_memory

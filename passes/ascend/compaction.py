@@ -2,7 +2,7 @@
 
 from tilehist.dialects.ascend.base import Half, Pipe, lanes_for
 from tilehist.dialects.ascend.kernel import StreamBytesOp
-from tilehist.dialects.types import INDEX
+from tilehist.dialects.common.types import INDEX
 from tilehist.passes.ascend import registers as reg
 from tilehist.passes.ascend.core import Core, advance, barrier, get_value, reading_results
 from tilehist.passes.ascend.planes import REPEAT, load_keys, matching

@@ -12,7 +12,7 @@ from xdsl.ir import BlockArgument
 from tilehist.dialects.ascend import kernel
 from tilehist.dialects.ascend.base import LocalType, Pipe, PipeAttr, lanes_for
 from tilehist.dialects.ascend.hardware import BLOCK_BYTES
-from tilehist.dialects.types import INDEX, integer
+from tilehist.dialects.common.types import INDEX, integer
 from tilehist.passes.ascend import registers
 from tilehist.passes.ascend.registers import build
 from tilehist.passes.builder import (

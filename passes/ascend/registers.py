@@ -25,7 +25,7 @@ from tilehist.dialects.ascend.base import (
     mask_type,
     register_type,
 )
-from tilehist.dialects.types import integer
+from tilehist.dialects.common.types import integer
 from tilehist.passes.builder import (
     I16,
     I32,

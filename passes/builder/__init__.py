@@ -12,7 +12,7 @@ Values have operators, buffers are indexed, and control flow is `with` blocks. V
 SSA values, and static sizes fold as the IR is built.
 """
 
-from tilehist.dialects.types import INDEX
+from tilehist.dialects.common.types import INDEX
 from tilehist.passes.builder.control import either, loop, otherwise, repeat_while, when
 from tilehist.passes.builder.functions import building, call_outlined, function, give_back, outlined
 from tilehist.passes.builder.memory import Buffer, local, view

@@ -18,7 +18,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.traits import NoMemoryEffect
 
-from tilehist.dialects.types import as_memref
+from tilehist.dialects.common.types import as_memref
 from tilehist.passes.builder.memory import Buffer
 from tilehist.passes.builder.scopes import (
     FunctionState,

@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import Attribute, SSAValue
 
 from tilehist.dialects import vec
-from tilehist.dialects.types import as_vector, bits_of, like, scalar_of, vector_type
+from tilehist.dialects.common.types import as_vector, bits_of, like, scalar_of, vector_type
 from tilehist.passes.builder.scopes import emit, hoist
 from tilehist.passes.builder.values import Constant, Operand, Value, coerce, index, result
 

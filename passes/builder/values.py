@@ -12,7 +12,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from tilehist.dialects import vec
-from tilehist.dialects.types import (
+from tilehist.dialects.common.types import (
     INDEX,
     as_vector,
     bits_of,

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import DenseArrayBase, i64
 from xdsl.ir import Attribute
 
 from tilehist.dialects import vec
-from tilehist.dialects.types import (
+from tilehist.dialects.common.types import (
     INDEX,
     bits_of,
     integer,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from tilehist.dialects.types import integer
+from tilehist.dialects.common.types import integer
 from tilehist.passes.builder import (
     I8,
     Buffer,

@@ -5,7 +5,7 @@ from enum import Enum
 from xdsl.dialects.builtin import IntegerAttr, i64
 
 from tilehist.dialects import avx
-from tilehist.dialects.types import vector_type
+from tilehist.dialects.common.types import vector_type
 from tilehist.passes.builder import (
     I8,
     I64,

@@ -7,7 +7,7 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from tilehist.dialects import linx
-from tilehist.dialects.types import as_memref
+from tilehist.dialects.common.types import as_memref
 from tilehist.runtime.errors import Error
 
 

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 
-from tilehist.dialects.types import integer
+from tilehist.dialects.common.types import integer
 from tilehist.passes.builder import I8, Buffer, Value, Var, bitcast, loop, reduce, where
 from tilehist.passes.keys import Digits, order_key
 from tilehist.passes.sve.registers import (

@@ -8,8 +8,8 @@ import pytest
 import tilehist
 from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.dialects.ascend import kernel
-from tilehist.dialects.verification import entry_points
 from tilehist.program import Function
 from tilehist.targets.base import Options
 

@@ -6,7 +6,7 @@ import pytest
 
 from tilehist import source
 from tilehist.cli.samples import sample_inputs
-from tilehist.dialects.verification import entry_points
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.pipeline import lower
 from tilehist.program import Function
 from tilehist.runtime.cpus import this_cpu

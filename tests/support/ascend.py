@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 from tilehist import pipeline, source
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.dialects.verification import entry_points
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.runtime.signature import Signature
 from tilehist.targets import find_target
 from tilehist.targets.base import Engine, Options

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tilehist import source
-from tilehist.dialects.verification import entry_points
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.pipeline import choose_target
 from tilehist.program import Function
 from tilehist.runtime.binding import bind, results_of

@@ -7,7 +7,7 @@ from xdsl.utils.hints import isa
 
 from tilehist.backends.ascendc.variables import is_expression
 from tilehist.backends.ascendc.writer import Writer, statements, unsigned_type
-from tilehist.dialects.types import INDEX, as_memref, as_vector, bits_of, signed
+from tilehist.dialects.common.types import INDEX, as_memref, as_vector, bits_of, signed
 from tilehist.dialects.vec import Predicate
 from tilehist.runtime.errors import Error
 

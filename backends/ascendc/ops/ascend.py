@@ -11,7 +11,7 @@ from tilehist.backends.ascendc.writer import (
 )
 from tilehist.dialects.ascend import compute, kernel, memory
 from tilehist.dialects.ascend.base import Half, is_mask, local_bits
-from tilehist.dialects.types import bits_of
+from tilehist.dialects.common.types import bits_of
 
 # Calls of the form `Name<T>(results..., operands...)`.
 _PLAIN: dict[type[Operation], str] = {

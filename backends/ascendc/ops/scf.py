@@ -7,7 +7,7 @@ from xdsl.ir import Operation
 from tilehist.backends.ascendc.ops.arith import as_signed
 from tilehist.backends.ascendc.writer import Writer, statements
 from tilehist.dialects.ascend.base import StreamType
-from tilehist.dialects.types import as_memref
+from tilehist.dialects.common.types import as_memref
 from tilehist.runtime.errors import Error
 
 

@@ -15,7 +15,7 @@ from tilehist.backends.interpreter.machine import (
     dtype_of,
     semantics,
 )
-from tilehist.dialects.types import as_vector, bits_of, signed
+from tilehist.dialects.common.types import as_vector, bits_of, signed
 from tilehist.dialects.vec import Predicate
 from tilehist.runtime.call import Array
 

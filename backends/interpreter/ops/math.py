@@ -5,7 +5,7 @@ from xdsl.dialects import math
 from xdsl.ir import Operation
 
 from tilehist.backends.interpreter.machine import Action, Machine, semantics
-from tilehist.dialects.types import as_vector, bits_of
+from tilehist.dialects.common.types import as_vector, bits_of
 from tilehist.runtime.call import Array
 
 _COUNTS: dict[type[Operation], Callable[[int, int], int]] = {

@@ -7,7 +7,7 @@ from xdsl.ir import SSAValue
 
 from tilehist.backends.interpreter.machine import Action, Fault, Machine, dtype_of, semantics
 from tilehist.backends.interpreter.memory import Memory
-from tilehist.dialects.types import as_memref, signed
+from tilehist.dialects.common.types import as_memref, signed
 from tilehist.runtime import limits
 
 

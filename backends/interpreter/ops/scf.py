@@ -13,7 +13,7 @@ from tilehist.backends.interpreter.machine import (
     as_results,
     semantics,
 )
-from tilehist.dialects.types import bits_of, signed
+from tilehist.dialects.common.types import bits_of, signed
 
 
 @semantics(scf.ForOp)

@@ -4,7 +4,7 @@ from tilehist.backends.interpreter.machine import Action, Machine, dtype_of, sem
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.backends.interpreter.ops.arith import as_signed
 from tilehist.dialects import vec
-from tilehist.dialects.types import bits_of
+from tilehist.dialects.common.types import bits_of
 from tilehist.runtime.call import Array
 
 

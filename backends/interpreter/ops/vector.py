@@ -11,7 +11,7 @@ from tilehist.backends.interpreter.machine import (
     semantics,
 )
 from tilehist.backends.interpreter.memory import Memory
-from tilehist.dialects.types import signed
+from tilehist.dialects.common.types import signed
 from tilehist.runtime.call import Array
 
 _REDUCTIONS: dict[str, np.ufunc] = {

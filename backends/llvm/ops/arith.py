@@ -6,7 +6,7 @@ from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
 from tilehist.backends.llvm.exporter import Writer, llvm_type, translation
-from tilehist.dialects.types import as_vector, bits_of, is_scalable
+from tilehist.dialects.common.types import as_vector, bits_of, is_scalable
 from tilehist.dialects.vec import Predicate
 from tilehist.runtime.errors import Error
 

@@ -2,7 +2,7 @@ from xdsl.dialects import memref
 from xdsl.ir import SSAValue
 
 from tilehist.backends.llvm.exporter import Writer, llvm_type, translation
-from tilehist.dialects.types import as_memref, bits_of
+from tilehist.dialects.common.types import as_memref, bits_of
 
 
 def alignment(buffer: SSAValue) -> int:

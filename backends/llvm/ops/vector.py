@@ -2,7 +2,7 @@ from xdsl.dialects import vector
 
 from tilehist.backends.llvm.exporter import Writer, llvm_type, translation
 from tilehist.backends.llvm.ops.memref import alignment
-from tilehist.dialects.types import INDEX, integer, is_scalable, lanes_of, like
+from tilehist.dialects.common.types import INDEX, integer, is_scalable, lanes_of, like
 
 
 @translation(vector.LoadOp)

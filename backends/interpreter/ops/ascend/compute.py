@@ -8,7 +8,7 @@ from tilehist.backends.interpreter.machine import Action, Fault, Machine, dtype_
 from tilehist.dialects.ascend import compute
 from tilehist.dialects.ascend.base import Counting, Half
 from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
-from tilehist.dialects.types import lanes_of
+from tilehist.dialects.common.types import lanes_of
 from tilehist.runtime.call import Array
 
 _BINARY: dict[type[Operation], Callable[[Array, Array], Array]] = {

@@ -8,7 +8,7 @@ from tilehist.backends.interpreter.ops.ascend.core import Core, Pointer
 from tilehist.dialects.ascend import kernel
 from tilehist.dialects.ascend.base import Pipe, local_bits
 from tilehist.dialects.ascend.hardware import LOCAL_MEMORY_BYTES
-from tilehist.dialects.types import signed
+from tilehist.dialects.common.types import signed
 
 
 @semantics(kernel.CoreIndexOp)

@@ -12,7 +12,7 @@ import numpy as np
 from tilehist.backends.interpreter.machine import Fault
 from tilehist.dialects.ascend.base import Pipe
 from tilehist.dialects.ascend.hardware import BLOCK_BYTES, EVENTS, LOCAL_MEMORY_BYTES
-from tilehist.dialects.types import signed
+from tilehist.dialects.common.types import signed
 from tilehist.runtime.call import Array
 
 _PIPES = (Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3)

@@ -10,7 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from tilehist.dialects import hist
-from tilehist.dialects.calls import functions_of, inline_calls
+from tilehist.dialects.analysis.calls import functions_of, inline_calls
 from tilehist.dialects.hist.shapes import Shape, Shapes
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error

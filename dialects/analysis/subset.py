@@ -9,7 +9,8 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, NoneAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, BuiltinAttribute, Operation
 
-from tilehist.dialects.types import (
+from tilehist.dialects.analysis.verification import distinct_ops
+from tilehist.dialects.common.types import (
     INDEX,
     as_memref,
     as_vector,
@@ -20,7 +21,6 @@ from tilehist.dialects.types import (
     like,
     scalar_of,
 )
-from tilehist.dialects.verification import distinct_ops
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error
 

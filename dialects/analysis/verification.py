@@ -9,9 +9,14 @@ from xdsl.ir import Operation, Region, SSAValue
 from xdsl.traits import IsTerminator, NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects.calls import Functions, check_depth, check_inlined_size, functions_of
+from tilehist.dialects.analysis.calls import (
+    Functions,
+    check_depth,
+    check_inlined_size,
+    functions_of,
+)
+from tilehist.dialects.analysis.tile_function import analyze, is_tile_function
 from tilehist.dialects.hist import TileOp
-from tilehist.dialects.tile_function import analyze, is_tile_function
 from tilehist.dialects.vec import Predicate
 from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Signature

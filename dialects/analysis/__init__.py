@@ -1,0 +1,1 @@
+"""What can be said only of a whole function or module: its sizes, calls and validity."""

@@ -1,0 +1,1 @@
+"""What the definitions of all dialects are built from."""
