@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import analyze, is_tile_function, wrapping_ops
 from tilehist.dialects.analysis.verification import functions_of, lowered_for, verify
-from tilehist.passes.inline_tile_calls import InlineTileCallsPass, tile_calls
+from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass, tile_calls
 from tilehist.runtime.cpus import CPUS
 from tilehist.runtime.errors import Error, Location, Unsupported
 from tilehist.source import to_text

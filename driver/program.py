@@ -19,7 +19,7 @@ from tilehist.dialects.analysis.calls import reachable_from
 from tilehist.dialects.analysis.tile_function import TileFunction, analyze, is_tile_function
 from tilehist.dialects.analysis.verification import entry_points, functions_of
 from tilehist.handwritten import HandwrittenFunction
-from tilehist.passes.specialize import specialize
+from tilehist.passes.hist.specialize import specialize
 from tilehist.pipeline import (
     choose_target,
     lower,

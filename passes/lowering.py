@@ -23,8 +23,8 @@ from tilehist.dialects.common.types import integer
 from tilehist.dialects.hist.shapes import Shapes, Size
 from tilehist.passes import builder
 from tilehist.passes.builder import I8, Buffer, Value, ceil_div, index
-from tilehist.passes.expand_hist_select import Expandable, ExpandHistSelectPass
-from tilehist.passes.inline_tile_calls import InlineTileCallsPass
+from tilehist.passes.hist.expand_hist_select import Expandable, ExpandHistSelectPass
+from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass
 from tilehist.passes.tiles import Operands, Tile
 from tilehist.runtime.errors import Error, Unsupported
 from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch, TilePort

@@ -22,8 +22,8 @@ class Row:
 
 SHARED_DIALECTS = {"hist": "dialects.hist:HIST", "vec": "dialects.vec:VEC"}
 SHARED_PASSES = {
-    "expand-hist-select": "passes.expand_hist_select:ExpandHistSelectPass",
-    "inline-tile-calls": "passes.inline_tile_calls:InlineTileCallsPass",
+    "expand-hist-select": "passes.hist.expand_hist_select:ExpandHistSelectPass",
+    "inline-tile-calls": "passes.hist.inline_tile_calls:InlineTileCallsPass",
 }
 
 DEFAULT_TARGET = "host"
@@ -32,33 +32,33 @@ TARGETS = {
     "host": Row(
         "targets.host:HostTarget",
         {"avx": "dialects.avx:AVX"},
-        {"convert-hist-to-host": "passes.convert_hist_to_host:ConvertHistToHostPass"},
+        {"convert-hist-to-host": "passes.host.convert_hist_to_host:ConvertHistToHostPass"},
     ),
     "scalar": Row(
         "targets.scalar:ScalarTarget",
         {},
-        {"convert-hist-to-scf": "passes.convert_hist_to_scf:ConvertHistToScfPass"},
+        {"convert-hist-to-scf": "passes.scalar.convert_hist_to_scf:ConvertHistToScfPass"},
     ),
     "sve2": Row(
         "targets.sve2:Sve2Target",
         {"sve": "dialects.sve:SVE"},
-        {"convert-hist-to-sve": "passes.convert_hist_to_sve:ConvertHistToSvePass"},
+        {"convert-hist-to-sve": "passes.sve.convert_hist_to_sve:ConvertHistToSvePass"},
     ),
     "ascend": Row(
         "targets.ascend:AscendTarget",
         {"ascend": "dialects.ascend:ASCEND"},
         {
-            "convert-hist-to-ascend": "passes.convert_hist_to_ascend:ConvertHistToAscendPass",
-            "verify-ascend-limits": "passes.verify_ascend_limits:VerifyAscendLimitsPass",
+            "convert-hist-to-ascend": "passes.ascend.convert_hist_to_ascend:ConvertHistToAscendPass",
+            "verify-ascend-limits": "passes.ascend.verify_ascend_limits:VerifyAscendLimitsPass",
         },
     ),
     "linx": Row(
         "targets.linx:LinxTarget",
         {"linx": "dialects.linx:LINX"},
         {
-            "convert-hist-to-linx": "passes.convert_hist_to_linx:ConvertHistToLinxPass",
-            "allocate-linx-tiles": "passes.allocate_linx_tiles:AllocateLinxTilesPass",
-            "allocate-linx-scalars": "passes.allocate_linx_scalars:AllocateLinxScalarsPass",
+            "convert-hist-to-linx": "passes.linx.convert_hist_to_linx:ConvertHistToLinxPass",
+            "allocate-linx-tiles": "passes.linx.allocate_linx_tiles:AllocateLinxTilesPass",
+            "allocate-linx-scalars": "passes.linx.allocate_linx_scalars:AllocateLinxScalarsPass",
         },
     ),
 }

@@ -7,9 +7,9 @@ from xdsl.passes import ModulePass
 from tilehist.backends.ascendc.emitter import emit_ascend_c
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.ops.ascend.launch import kernel_interpreter
-from tilehist.passes.convert_hist_to_ascend import ConvertHistToAscendPass
+from tilehist.passes.ascend.convert_hist_to_ascend import ConvertHistToAscendPass
+from tilehist.passes.ascend.verify_ascend_limits import VerifyAscendLimitsPass
 from tilehist.passes.lowering import TileLowering
-from tilehist.passes.verify_ascend_limits import VerifyAscendLimitsPass
 from tilehist.targets.base import Emitter, Engine, Options, Target
 
 

@@ -12,7 +12,7 @@ from xdsl.passes import ModulePass
 from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.dialects import hist
-from tilehist.passes.expand_hist_select import ExpandHistSelectPass
+from tilehist.passes.hist.expand_hist_select import ExpandHistSelectPass
 from tilehist.passes.lowering import TileLowering
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.call import Runner

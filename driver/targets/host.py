@@ -1,4 +1,4 @@
-from tilehist.passes.convert_hist_to_host import ConvertHistToHostPass
+from tilehist.passes.host.convert_hist_to_host import ConvertHistToHostPass
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.lowering import TileLowering
 from tilehist.targets.base import Options

@@ -6,9 +6,9 @@ from xdsl.passes import ModulePass
 
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.linx import emitter, machine
-from tilehist.passes.allocate_linx_scalars import AllocateLinxScalarsPass
-from tilehist.passes.allocate_linx_tiles import AllocateLinxTilesPass
-from tilehist.passes.convert_hist_to_linx import ConvertHistToLinxPass
+from tilehist.passes.linx.allocate_linx_scalars import AllocateLinxScalarsPass
+from tilehist.passes.linx.allocate_linx_tiles import AllocateLinxTilesPass
+from tilehist.passes.linx.convert_hist_to_linx import ConvertHistToLinxPass
 from tilehist.passes.lowering import TileLowering
 from tilehist.targets.base import Emitter, Engine, Options, Target
 

@@ -1,5 +1,5 @@
-from tilehist.passes.convert_hist_to_scf import ConvertHistToScfPass
 from tilehist.passes.lowering import TileLowering
+from tilehist.passes.scalar.convert_hist_to_scf import ConvertHistToScfPass
 from tilehist.targets.base import Options
 from tilehist.targets.compiled import CompiledTarget
 

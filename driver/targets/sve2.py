@@ -5,8 +5,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.passes.convert_hist_to_sve import ConvertHistToSvePass
 from tilehist.passes.lowering import TileLowering
+from tilehist.passes.sve.convert_hist_to_sve import ConvertHistToSvePass
 from tilehist.runtime.cpus import CPUS, Cpu, find_cpu
 from tilehist.runtime.errors import Error
 from tilehist.targets.base import Engine, Options, Target

@@ -5,7 +5,7 @@ import pytest
 
 import tilehist
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.passes import convert_hist_to_ascend
+from tilehist.passes.ascend import convert_hist_to_ascend
 
 from support import ascend, reference
 from support.cases import column, crowded, uniform

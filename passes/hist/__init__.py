@@ -1,0 +1,1 @@
+"""Passes that stay at tile level, and serve every target."""

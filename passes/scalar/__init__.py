@@ -1,0 +1,1 @@
+"""The scalar target: every tile op as plain loops."""
