@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from tilehist.runtime.errors import Error
 
 if TYPE_CHECKING:
-    from tilehist.counting import histogram
+    from tilehist.api.counting import histogram
+    from tilehist.api.selecting import argsort, kth_value, topk
     from tilehist.program import Program, compile
-    from tilehist.selecting import argsort, kth_value, topk
 
 __all__ = ["Error", "Program", "argsort", "compile", "histogram", "kth_value", "topk"]
 
@@ -16,10 +16,10 @@ __all__ = ["Error", "Program", "argsort", "compile", "histogram", "kth_value", "
 _HOMES = {
     "Program": "program",
     "compile": "program",
-    "histogram": "counting",
-    "kth_value": "selecting",
-    "topk": "selecting",
-    "argsort": "selecting",
+    "histogram": "api.counting",
+    "kth_value": "api.selecting",
+    "topk": "api.selecting",
+    "argsort": "api.selecting",
 }
 
 

@@ -16,5 +16,5 @@ def _on_demand(*tables: Mapping[str, str]) -> dict[str, Callable[[], Any]]:
 UNIVERSE = Universe(
     all_dialects=_on_demand(SHARED_DIALECTS, *(row.dialects for row in TARGETS.values())),
     all_passes=_on_demand(SHARED_PASSES, *(row.passes for row in TARGETS.values())),
-    all_targets=_on_demand({"tilehist": "opt:EmitTarget"}),
+    all_targets=_on_demand({"tilehist": "cli.opt:EmitTarget"}),
 )

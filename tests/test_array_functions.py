@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist import kernels
+from tilehist.api import kernels
 from tilehist.runtime import arrays
 
 from support import reference

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from tilehist import cli, opt
+from tilehist import cli
+from tilehist.cli import opt
 
 ROOT = Path(__file__).parent.parent
 PAGES = ["README.md", *sorted(p.relative_to(ROOT).as_posix() for p in ROOT.glob("docs/**/*.md"))]

@@ -7,7 +7,7 @@ from importlib import import_module
 
 import tilehist
 from tilehist.cli.arguments import Parser
-from tilehist.console import run_command, start_quickly
+from tilehist.cli.console import run_command, start_quickly
 
 _MODULE_OF_COMMAND = {
     "compile": "compile",

@@ -4,7 +4,7 @@ from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from tilehist.datafiles import Extents, name_of, path_of, read_array
+from tilehist.cli.datafiles import Extents, name_of, path_of, read_array
 from tilehist.dialects.common.types import bits_of
 from tilehist.files import STANDARD_STREAM
 from tilehist.program import Function

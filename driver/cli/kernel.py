@@ -7,11 +7,11 @@ from dataclasses import replace
 from tilehist.backends.linx import interface, machine
 from tilehist.backends.linx.assembler import Program, assemble
 from tilehist.backends.linx.fields import parse_number
+from tilehist.cli.datafiles import read_array
 from tilehist.cli.inputs import Wanted, check_one_standard_input, naming_inputs, read_inputs
 from tilehist.cli.meaning import result_by_looks
 from tilehist.cli.results import check_destinations, present
 from tilehist.cli.watching import watching
-from tilehist.datafiles import read_array
 from tilehist.dialects.hist.shapes import Shape
 from tilehist.files import read_bytes, read_text
 from tilehist.runtime import limits

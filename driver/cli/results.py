@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 
 from tilehist.cli import chart, plot
+from tilehist.cli.datafiles import path_of
+from tilehist.cli.datafiles.writing import check_holds, encode, lines_of
 from tilehist.cli.meaning import Result
-from tilehist.datafiles import path_of
-from tilehist.datafiles.writing import check_holds, encode, lines_of
 from tilehist.files import check_spares_inputs, check_writable, write_whole
 
 __all__ = ["Result", "check_destinations", "present"]

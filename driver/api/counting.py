@@ -4,10 +4,10 @@ from typing import Any, cast
 
 import numpy as np
 
+from tilehist.api.kernels import COLUMN, Choices, Kernel, compiled_once, matrix_of
+from tilehist.api.rows import Rows
 from tilehist.dialects import hist
 from tilehist.dialects.hist import BINS
-from tilehist.kernels import COLUMN, Choices, Kernel, compiled_once, matrix_of
-from tilehist.rows import Rows
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.call import Array
 from tilehist.runtime.elements import ELEMENTS

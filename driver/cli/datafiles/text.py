@@ -13,8 +13,8 @@ from functools import partial
 
 import numpy as np
 
-from tilehist.datafiles import numbers
-from tilehist.datafiles.binary import Extents
+from tilehist.cli.datafiles import numbers
+from tilehist.cli.datafiles.binary import Extents
 from tilehist.files import decode, normalize_newlines
 from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.call import Array

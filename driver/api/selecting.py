@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from tilehist.api.kernels import COLUMN, Choices, Kernel, compiled_once, matrix_of
+from tilehist.api.rows import Rows
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import INDEX
 from tilehist.dialects.hist import INDEX_ELEMENT
-from tilehist.kernels import COLUMN, Choices, Kernel, compiled_once, matrix_of
-from tilehist.rows import Rows
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array

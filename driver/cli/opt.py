@@ -14,7 +14,7 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 
 import tilehist
 from tilehist import pipeline, source
-from tilehist.console import describe, run_command, start_quickly
+from tilehist.cli.console import describe, run_command, start_quickly
 from tilehist.dialects.analysis.verification import verify
 from tilehist.files import STANDARD_STREAM, display_name, read_text, write_whole
 from tilehist.runtime import limits

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import PurePath
 
-from tilehist.datafiles import binary, text
-from tilehist.datafiles.binary import Extents
+from tilehist.cli.datafiles import binary, text
+from tilehist.cli.datafiles.binary import Extents
 from tilehist.files import decode, display_name, map_bytes
 from tilehist.runtime.call import Array
 from tilehist.runtime.elements import Element, unsigned
