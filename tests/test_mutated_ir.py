@@ -63,7 +63,7 @@ def corpus():
     small = [random_program(n, s, max_ops=1 + n % 3).text for s in STYLES for n in range(9)]
     tiles = small + [path.read_text() for path in sorted(ROOT.glob("examples/*.mlir"))]
     files = sorted(ROOT.glob("tests/dialects/*/roundtrip*.mlir"))
-    files += [ROOT / "tests/passes/inline-tile-calls.mlir"]
+    files += [ROOT / "tests/passes/hist/inline-tile-calls.mlir"]
     written = [path.read_text() for path in files]
     lowered = []
     for text in (ROOT / "examples/low_byte.mlir").read_text(), *small[9:36:9]:

@@ -107,7 +107,7 @@ def test_a_tile_too_large_for_memory(returned, target):
 
 
 def test_a_broadcast_input_too_large_for_memory():
-    program = tilehist.compile(Path(__file__).parent.parent / "examples/top_byte.mlir", "scalar")
+    program = tilehist.compile(Path(__file__).parents[2] / "examples/top_byte.mlir", "scalar")
     with pytest.raises(tilehist.Error, match="bytes of memory"):
         program(np.broadcast_to(np.uint32(1), (1, 1 << 40)))
 
@@ -123,6 +123,6 @@ def test_empty_tiles_with_a_huge_extent(target):
 
 
 def test_the_manual_states_every_limit():
-    page = (Path(__file__).parent.parent / "docs/limits.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/limits.md").read_text()
     stated = {int(number.replace(",", "")) for number in re.findall(r"\d[\d,]*", page)}
     assert {getattr(limits, name) for name in dir(limits) if name.isupper()} <= stated

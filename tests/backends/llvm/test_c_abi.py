@@ -19,7 +19,7 @@ from tilehist.targets.base import Options
 from support import reference
 from support.engines import needs
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[3]
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 pytestmark = pytest.mark.skipif(platform.system() != "Linux", reason="the tools are Linux's")

@@ -18,7 +18,7 @@ from support.cases import crowded, matching_idx, uniform
 from support.engines import prepare, run
 from support.selection import Selection
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
 LOW_BYTE = EXAMPLES / "low_byte.mlir"
 SRC = crowded(np.random.default_rng(1), (2, 128), np.uint16)
@@ -155,7 +155,11 @@ def test_several_functions():
 
 @pytest.mark.parametrize("target", ["tile", *TARGETS])
 def test_functions_that_call_each_other(target):
-    text, a, b = (ROOT / "tests/passes/inline-tile-calls.mlir").read_text(), SRC[:, :9], SRC[:, -9:]
+    text, a, b = (
+        (ROOT / "tests/passes/hist/inline-tile-calls.mlir").read_text(),
+        SRC[:, :9],
+        SRC[:, -9:],
+    )
     counts, same = run(text, [a, b], target, interpret=True)
     assert counts.tolist() == reference.thistogram(np.hstack([a, b]), None, 1, 2, 18)
     reference.assert_same_bits(same, b)
