@@ -24,6 +24,7 @@ import numpy as np
 
 from tilehist import Error, source
 from tilehist.backends.llvm.qemu import SYMBOL, QemuFunction
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.pipeline import lower
 from tilehist.runtime.binding import bind, results_of
@@ -111,7 +112,7 @@ def linked(text: str, target_name: str) -> tuple[QemuFunction, Signature]:
     options = Options(cpu=None if target_name == "sve2" else CORES[0])
     lower(module, target, options)
     (function,) = entry_points(module).values()
-    return QemuFunction(module, function, target.cpu(options)), Signature.attached_to(function)
+    return QemuFunction(module, function, target.cpu(options)), signature_of(function)
 
 
 def trace(workload: Workload, target: str, vector_bits: int = 128) -> list[str]:

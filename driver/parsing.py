@@ -15,6 +15,7 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.hints import isa
 
+from tilehist.dialects.common.locations import stamp
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error, Location
 
@@ -132,7 +133,7 @@ class _Parser(Parser):
             op = super().parse_operation()
         except VerifyException as error:
             raise Error(_first_line(str(error)), place) from None
-        place.stamp(op)
+        stamp(op, place)
         return op
 
     def resolve_operand(

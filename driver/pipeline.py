@@ -10,9 +10,11 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import analyze, is_tile_function, wrapping_ops
 from tilehist.dialects.analysis.verification import functions_of, lowered_for, verify
+from tilehist.dialects.common.locations import location_of
 from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass, tile_calls
+from tilehist.passes.lowering import Unsupported
 from tilehist.runtime.cpus import CPUS
-from tilehist.runtime.errors import Error, Location, Unsupported
+from tilehist.runtime.errors import Error, Location
 from tilehist.source import to_text
 from tilehist.targets import DEFAULT_TARGET, TARGETS, find_target
 from tilehist.targets.base import Options, Target
@@ -83,7 +85,7 @@ def wrap_warnings(module: ModuleOp) -> list[str]:
     """A located warning for each op whose static sizes let a count wrap."""
     functions = filter(is_tile_function, functions_of(module).values())
     warnings = [
-        (Location.of(op) or Location("<module>")).report(
+        (location_of(op) or Location("<module>")).report(
             "warning",
             f"a count can reach {count}, which wraps in {hist.element_of(op.results[0])}",
         )

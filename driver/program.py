@@ -16,6 +16,7 @@ from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.tiles import peak_bytes, tile_interpreter
 from tilehist.dialects.analysis.calls import reachable_from
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.tile_function import TileFunction, analyze, is_tile_function
 from tilehist.dialects.analysis.verification import entry_points, functions_of
 from tilehist.handwritten import HandwrittenFunction
@@ -138,7 +139,7 @@ class Function:
             module = _copy_for(module, name)
         lower(module, target, options)
         function = entry_points(module)[name]
-        self.signature = Signature.attached_to(function)
+        self.signature = signature_of(function)
         if self.signature is None:
             self.handwritten = HandwrittenFunction(module, function, target, options, self._monitor)
             self.how = f"{target.name}, {self.handwritten.how}"

@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.printer import Printer
 
 from tilehist.dialects.analysis.verification import verify
+from tilehist.dialects.common.locations import location_of, stamp
 from tilehist.files import display_name, normalize_newlines, read_text
 from tilehist.parsing import Text, parse_module
 from tilehist.runtime import limits
@@ -37,8 +38,8 @@ def parse_unverified(context: Context, text: str, name: str, first_line: int = 1
     if len(text) > limits.SOURCE_BYTES:
         raise Error(f"it is larger than the limit of {limits.SOURCE_BYTES:,} bytes", Location(name))
     module = parse_module(context, Text(normalize_newlines(text), name, first_line))
-    if Location.of(module) is None:
-        Location(name).stamp(module)
+    if location_of(module) is None:
+        stamp(module, Location(name))
     return module
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tilehist.dialects import hist
+from tilehist.dialects.common.types import signless
 from tilehist.passes.builder import I8, Constant, Operand, Value, where
 from tilehist.passes.tiles import Operands
 from tilehist.runtime.elements import Element, Kind
@@ -29,7 +30,7 @@ def bits_of_key(key: Value, element: Element) -> Value:
 
 def row_prefix(op: hist.HistogramOp, operands: Operands, row: Operand) -> Value | None:
     """The bytes that a key of this row needs above the counted one, in place; None if any do."""
-    key_type = op.element.signless
+    key_type = signless(op.element)
     if op.filter is hist.Filter.NONE:
         return None
     if op.prefix is not None:

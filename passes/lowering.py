@@ -17,20 +17,29 @@ from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
 
 from tilehist.dialects import hist
+from tilehist.dialects.analysis.signatures import attach_signature, parameter_types
 from tilehist.dialects.analysis.tile_function import TileFunction, analyze, is_tile_function
 from tilehist.dialects.analysis.verification import TARGET_ATTRIBUTE, lowered_for
 from tilehist.dialects.common.types import integer
-from tilehist.dialects.hist.shapes import Shapes, Size
+from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes import builder
 from tilehist.passes.builder import I8, Buffer, Value, ceil_div, index
 from tilehist.passes.hist.expand_hist_select import Expandable, ExpandHistSelectPass
 from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass
 from tilehist.passes.tiles import Operands, Tile
-from tilehist.runtime.errors import Error, Unsupported
-from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch, TilePort
+from tilehist.runtime.errors import Error
+from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch, Size, TilePort
 
 OpLowering = Callable[[Any, Operands], None]
 """Emits the code for one op, whose class is the first argument's type."""
+
+
+class Unsupported(Error):
+    """A valid tile op that one target cannot lower."""
+
+    def __init__(self, op: hist.TileOp, target: str, reason: str) -> None:
+        super().__init__(f"target {target} cannot lower {op.name}: {reason}", op)
+        self.op, self.target = op, target
 
 
 @dataclass(frozen=True)
@@ -89,7 +98,7 @@ class TileLowering(ModulePass, ABC):
             op.attributes[TARGET_ATTRIBUTE] = StringAttr(self.target)
 
     def lower_function(self, source: TileFunction) -> FuncOp:
-        name, types = source.function.sym_name.data, source.signature.parameter_types
+        name, types = source.function.sym_name.data, parameter_types(source.signature)
         with builder.function(name, types) as lowered:
             memory = Memory(source, lowered)
             for op in source.ops:
@@ -100,7 +109,7 @@ class TileLowering(ModulePass, ABC):
                     else:
                         self.lowerings()[type(op)](op, operands)
             builder.give_back()
-        replace(source.signature, scratch=tuple(memory.pieces)).attach(lowered)
+        attach_signature(lowered, replace(source.signature, scratch=tuple(memory.pieces)))
         return lowered
 
     def _call_lowering(self, op: hist.TileOp, operands: Operands) -> None:

@@ -1,6 +1,7 @@
 """Tile ops as plain loops. Every CPU target starts from these, and replaces what it does better."""
 
 from tilehist.dialects import hist
+from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS
 from tilehist.passes.builder import (
     I64,
@@ -54,7 +55,7 @@ def bin_of(digits: Digits, bits: Value) -> Value:
 def histogram(op: hist.HistogramOp, operands: Operands) -> None:
     src, dst = operands[op.src], operands[op.dst]
     # The result wraps, so counters of its own width lose nothing that it would keep.
-    count_type = dst.element.signless
+    count_type = signless(dst.element)
     counts = local(BINS + 1, count_type, "counts")
     with loop(0, src.valid_rows, name="row") as row:
         digits, elements, out = Digits.of(op, operands, row), src.row(row), dst.row(row)
@@ -115,9 +116,9 @@ def pick(op: hist.PickOp, operands: Operands) -> None:
     src = operands[op.src]
     with loop(0, src.valid_rows, name="row") as row:
         elements, length = src.row(row), operands.row_length(op.src, op.lengths, row)
-        key = operands.per_row(op.key, row).to(src.element.signless)
+        key = operands.per_row(op.key, row).to(signless(src.element))
         col, wanted = Var(0, "col"), Var(operands.per_row(op.nth, row), "wanted")
-        last = Var(Constant(0, src.element.signless), "last")
+        last = Var(Constant(0, signless(src.element)), "last")
         with repeat_while(lambda: (wanted != 0) & (col < length)):
             last.set(elements[col])
             wanted -= (order_key(last, src.element) == key).to(I64)
@@ -130,7 +131,7 @@ def collect(op: hist.CollectOp, operands: Operands) -> None:
     with loop(0, src.valid_rows, name="row") as row:
         elements, length = src.row(row), operands.row_length(op.src, op.lengths, row)
         values, indices = operands[op.values].row(row), operands[op.indices].row(row)
-        threshold = operands.per_row(op.key, row).to(src.element.signless)
+        threshold = operands.per_row(op.key, row).to(signless(src.element))
         col, found = Var(0, "col"), Var(0, "found")
         ties = Var(operands.per_row(op.ties, row), "ties")
         with repeat_while(lambda: (found < k) & (col < length)):

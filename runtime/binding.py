@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.dialects.hist.shapes import Size
 from tilehist.runtime import limits
 from tilehist.runtime.arrays import as_elements, as_integer, dtype_of_element, rows_in_place
 from tilehist.runtime.call import Array, Call, unsigned_dtype
 from tilehist.runtime.errors import Error
-from tilehist.runtime.signature import SCRATCH_ALIGNMENT, IndexPort, Port, Signature, TilePort
+from tilehist.runtime.signature import SCRATCH_ALIGNMENT, IndexPort, Port, Signature, Size, TilePort
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 

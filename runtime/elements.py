@@ -2,10 +2,6 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
-
-from xdsl.dialects.builtin import IntegerType, Signedness, bf16, f16, f32, f64
-from xdsl.ir import Attribute
 
 
 class Kind(Enum):
@@ -46,17 +42,6 @@ class Element:
         """The bits of a float's positive infinity. Every greater magnitude is a NaN."""
         return self.sign_bit - (1 << self.fraction_bits)
 
-    @cached_property
-    def signless(self) -> IntegerType:
-        return IntegerType(self.bits)
-
-    @cached_property
-    def type(self) -> Attribute:
-        if self.kind is Kind.FLOAT:
-            return {"f16": f16, "bf16": bf16, "f32": f32, "f64": f64}[self.name]
-        signed = self.kind is Kind.SIGNED
-        return IntegerType(self.bits, Signedness.SIGNED if signed else Signedness.UNSIGNED)
-
     def __str__(self) -> str:
         return self.name
 
@@ -74,8 +59,6 @@ ELEMENTS = {
         Element("f64", Kind.FLOAT, 64, "float64", fraction_bits=52),
     )
 }
-
-ELEMENT_OF_TYPE = {element.type: element for element in ELEMENTS.values()}
 
 
 def unsigned(bits: int) -> Element:

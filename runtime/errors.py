@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
-
-if TYPE_CHECKING:
-    from xdsl.ir import Operation
-
-    from tilehist.dialects.hist import TileOp
+from functools import singledispatch
+from typing import Self
 
 _EXCERPT_WIDTH = 160
 
@@ -21,26 +17,6 @@ class Location:
     line: int = 0
     column: int = 1
     text: str = ""
-
-    @staticmethod
-    def of(op: Operation) -> Location | None:
-        """Where `op`, or the nearest op around it, came from."""
-        from xdsl.dialects.builtin import FileLineColLoc, NameLoc
-
-        place, text = op.location, ""
-        if isinstance(place, NameLoc):
-            place, text = place.location, place.desc.data
-        if isinstance(place, FileLineColLoc):
-            return Location(place.filename.data, place.line.data, place.column.data, text)
-        parent = op.parent_op()
-        return None if parent is None else Location.of(parent)
-
-    def stamp(self, op: Operation) -> None:
-        """Record this place on `op`. The source line rides along as the location's name."""
-        from xdsl.dialects.builtin import FileLineColLoc, IntAttr, NameLoc, StringAttr
-
-        place = FileLineColLoc(StringAttr(self.file), IntAttr(self.line), IntAttr(self.column))
-        op.location = NameLoc(StringAttr(self.text), place)
 
     def report(self, severity: str, message: str) -> str:
         """`file:line:column: severity: message`, then the source line and a caret."""
@@ -55,14 +31,20 @@ class Location:
         return f"{heading}\n{printable}\n{' ' * (self.column - 1 - start)}^"
 
 
+@singledispatch
+def locate(culprit: object) -> Location | None:
+    """Where a culprit stands in the user's source. The dialects add the rule for ops."""
+    return culprit if isinstance(culprit, Location) else None
+
+
 class Error(ValueError):
-    """A mistake in a program, its inputs or its options."""
+    """A mistake in a program, its inputs or its options. `at` is a `Location` or an op."""
 
     __module__ = "tilehist"
 
-    def __init__(self, message: str, at: Location | Operation | None = None) -> None:
+    def __init__(self, message: str, at: object = None) -> None:
         self.message = message
-        self.location = at if at is None or isinstance(at, Location) else Location.of(at)
+        self.location = locate(at)
         super().__init__(message)
 
     def __str__(self) -> str:
@@ -75,11 +57,3 @@ class Error(ValueError):
     def with_hint(self, hint: str) -> Self:
         self.message += f"; {hint}"
         return self
-
-
-class Unsupported(Error):
-    """A valid tile op that one target cannot lower."""
-
-    def __init__(self, op: TileOp, target: str, reason: str) -> None:
-        super().__init__(f"target {target} cannot lower {op.name}: {reason}", op)
-        self.op, self.target = op, target

@@ -15,7 +15,7 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from tilehist.runtime.errors import Unsupported
+from tilehist.passes.lowering import Unsupported
 from tilehist.targets import TARGETS, find_target
 
 from support.engines import prepare, run, run_on_junk

@@ -7,12 +7,13 @@ from xdsl.dialects.func import FuncOp
 
 from tilehist.backends.ascendc.writer import TOOLCHAIN_NAMES, Writer
 from tilehist.backends.names import LocalNames, symbol_of
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.subset import check_runnable
 from tilehist.dialects.analysis.verification import entry_points, functions_of
 from tilehist.dialects.ascend.base import is_vector_function
 from tilehist.dialects.common.types import INDEX, as_memref
 from tilehist.runtime.errors import Error
-from tilehist.runtime.signature import Signature, TilePort
+from tilehist.runtime.signature import TilePort
 
 _WIDTH = 100
 _TOOLCHAIN_CONSTANT = re.compile(r"EVENT_ID\d|PIPE_\w+")
@@ -92,7 +93,7 @@ def _kernel(function: FuncOp, symbols: dict[str, str]) -> str:
 def _manual(function: FuncOp, symbol: str, names: list[str]) -> list[str]:
     """How to launch a kernel, and what its parameters must be."""
     launch = f"    {symbol}<<<cores, 0, stream>>>({', '.join(names)});"
-    signature = Signature.attached_to(function)
+    signature = signature_of(function)
     if signature is None:
         return ["Launch it with:", "", launch]
     lines = ["Launch it on any number of cores:", "", launch, ""]

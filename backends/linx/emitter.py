@@ -15,11 +15,12 @@ from tilehist.backends.linx.interface import declarations
 from tilehist.backends.linx.operands import Modified
 from tilehist.backends.names import symbol_of
 from tilehist.dialects import linx
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.subset import check_runnable
 from tilehist.dialects.analysis.verification import entry_points
+from tilehist.dialects.common.locations import location_of
 from tilehist.dialects.linx import register_of
-from tilehist.runtime.errors import Error, Location
-from tilehist.runtime.signature import Signature
+from tilehist.runtime.errors import Error
 
 
 def encode(functions: Iterable[FuncOp]) -> tuple[Program, list[int]]:
@@ -50,7 +51,7 @@ def to_assembly(module: ModuleOp, *, expand_blocks: bool, show_encoding: bool) -
 
 
 def _heading(function: FuncOp) -> list[str]:
-    name, signature = symbol_of(function), Signature.attached_to(function)
+    name, signature = symbol_of(function), signature_of(function)
     buffers = declarations(signature) if signature and not signature.run_time_sizes else []
     return ["", *buffers, f".globl {name}", f"{name}:"]
 
@@ -76,7 +77,7 @@ class _Emitter:
 
     def _add(self, op: Operation, *instructions: Instruction) -> None:
         for instruction in instructions:
-            self._linker.add(instruction, Location.of(op))
+            self._linker.add(instruction, location_of(op))
         self._in_scalar_block = False
 
     def _loop(self, loop: linx.LoopOp) -> None:

@@ -9,11 +9,10 @@ The comments with which assembly declares a kernel's buffers, in the order of a0
 import re
 from collections.abc import Sequence
 
-from tilehist.dialects.hist.shapes import Shape
 from tilehist.runtime import limits
 from tilehist.runtime.elements import ELEMENTS
 from tilehist.runtime.errors import Error, Location
-from tilehist.runtime.signature import Scratch, Signature, TilePort
+from tilehist.runtime.signature import Scratch, Shape, Signature, TilePort
 
 _SIZE = r"\s*([0-9]{1,15})\s*"
 _TILE = re.compile(

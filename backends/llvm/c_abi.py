@@ -15,6 +15,7 @@ from xdsl.dialects.func import FuncOp
 
 from tilehist.backends.llvm.exporter import export
 from tilehist.backends.names import symbol_of
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.errors import Error
@@ -41,7 +42,7 @@ class CFunction:
 
     @staticmethod
     def of(function: FuncOp, name: str | None = None) -> "CFunction":
-        return CFunction(name or symbol_of(function), function, Signature.attached_to(function))
+        return CFunction(name or symbol_of(function), function, signature_of(function))
 
     @property
     def scratch_home(self) -> ScratchHome:

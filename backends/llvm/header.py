@@ -10,11 +10,10 @@ from tilehist.backends.llvm.c_abi import CFunction, ScratchHome
 from tilehist.backends.names import LocalNames
 from tilehist.dialects.analysis.subset import check_runnable
 from tilehist.dialects.common.types import INDEX, as_memref, bits_of, integer, scalar_of
-from tilehist.dialects.hist.shapes import Size
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.elements import Element, Kind
 from tilehist.runtime.errors import Error
-from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch, Signature, TilePort
+from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch, Signature, Size, TilePort
 
 _WIDTH = 100
 _C_FLOATS = {"f32": "float", "f64": "double"}

@@ -11,10 +11,10 @@ from xdsl.utils.exceptions import VerifyException
 
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.calls import functions_of, inline_calls
-from tilehist.dialects.hist.shapes import Shape, Shapes
+from tilehist.dialects.hist.shapes import Shapes
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error
-from tilehist.runtime.signature import IndexPort, Port, Signature, TilePort
+from tilehist.runtime.signature import IndexPort, Port, Shape, Signature, TilePort
 
 _PLAIN_NAME = re.compile(r"(?!arg\d|result\d)[A-Za-z][A-Za-z0-9_]*")
 

@@ -15,11 +15,11 @@ from tilehist.dialects.analysis.calls import (
     check_inlined_size,
     functions_of,
 )
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.tile_function import analyze, is_tile_function
 from tilehist.dialects.hist import TileOp
 from tilehist.dialects.vec import Predicate
 from tilehist.runtime.errors import Error
-from tilehist.runtime.signature import Signature
 
 TARGET_ATTRIBUTE = "tilehist.target"
 
@@ -60,7 +60,7 @@ def verify(module: ModuleOp) -> None:
         if function in tile_functions:
             analyze(function)
         else:
-            Signature.attached_to(function)
+            signature_of(function)
 
 
 def check_calls(functions: Functions) -> None:

@@ -9,9 +9,16 @@ from xdsl.dialects.builtin import (
     IndexType,
     IntegerType,
     MemRefType,
+    Signedness,
     VectorType,
+    bf16,
+    f16,
+    f32,
+    f64,
 )
 from xdsl.ir import Attribute
+
+from tilehist.runtime.elements import ELEMENTS, Element, Kind
 
 INDEX = IndexType()
 
@@ -19,6 +26,23 @@ INDEX = IndexType()
 @cache
 def integer(bits: int) -> IntegerType:
     return IntegerType(bits)
+
+
+def signless(element: Element) -> IntegerType:
+    """What holds an element's bits below tile level."""
+    return integer(element.bits)
+
+
+@cache
+def type_of_element(element: Element) -> Attribute:
+    """How a tile's type spells the element."""
+    if element.kind is Kind.FLOAT:
+        return {"f16": f16, "bf16": bf16, "f32": f32, "f64": f64}[element.name]
+    is_signed = element.kind is Kind.SIGNED
+    return IntegerType(element.bits, Signedness.SIGNED if is_signed else Signedness.UNSIGNED)
+
+
+ELEMENT_OF_TYPE = {type_of_element(element): element for element in ELEMENTS.values()}
 
 
 @cache

@@ -15,9 +15,10 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 from xdsl.utils.str_enum import StrEnum
 
-from tilehist.dialects.hist.shapes import Shapes, Size
+from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.tile import TileType, element_of, tile_type
 from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.signature import Size
 
 BINS = 256
 

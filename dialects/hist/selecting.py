@@ -24,9 +24,10 @@ from tilehist.dialects.hist.base import (
     check_per_row,
     check_unsigned,
 )
-from tilehist.dialects.hist.shapes import Shapes, Size
+from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.tile import TileType, element_of
 from tilehist.runtime.elements import ELEMENTS, Element, unsigned
+from tilehist.runtime.signature import Size
 
 INDEX_ELEMENT = ELEMENTS["si64"]
 

@@ -5,8 +5,6 @@ Each op states its size rules once, against `Shapes`. A rule between two numbers
 spot, by the verifier. Any other is kept as a `Requirement`, and checked at every call.
 """
 
-from dataclasses import dataclass
-
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import SSAValue
@@ -14,33 +12,7 @@ from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
 from tilehist.dialects.hist.tile import check_tile_size, tile_type
-
-Size = int | str
-"""A number, or the name of one that is passed at run time, such as `src.rows` or `k`."""
-
-
-@dataclass(frozen=True)
-class Shape:
-    rows: Size
-    cols: Size
-    valid_rows: Size
-    valid_cols: Size
-
-    @property
-    def sizes(self) -> tuple[Size, Size, Size, Size]:
-        return self.rows, self.cols, self.valid_rows, self.valid_cols
-
-
-@dataclass(frozen=True)
-class Requirement:
-    """`small <= large`. The complaint mentions the two as `{small}` and `{large}`."""
-
-    small: Size
-    large: Size
-    complaint: str
-
-    def explain(self, small: int, large: int) -> str:
-        return self.complaint.replace("{small}", str(small)).replace("{large}", str(large))
+from tilehist.runtime.signature import Requirement, Shape, Size
 
 
 class Shapes:

@@ -12,8 +12,9 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
+from tilehist.dialects.common.types import ELEMENT_OF_TYPE, type_of_element
 from tilehist.runtime import limits
-from tilehist.runtime.elements import ELEMENT_OF_TYPE, ELEMENTS, Element
+from tilehist.runtime.elements import ELEMENTS, Element
 
 Extents = tuple[int | None, int | None]
 """Rows and columns. None is `?`, a size known at run time."""
@@ -50,7 +51,7 @@ class TileType(ParametrizedAttribute, TypeAttribute):
 
     @staticmethod
     def of(element: Element, storage: Extents, valid: Extents | None = None) -> TileType:
-        return _tile_type(element.type, storage, valid)
+        return _tile_type(type_of_element(element), storage, valid)
 
     @property
     def element(self) -> Element:

@@ -17,10 +17,11 @@ from xdsl.irdl import (
 )
 from xdsl.utils.exceptions import VerifyException
 
+from tilehist.dialects.common.types import ELEMENT_OF_TYPE, type_of_element
 from tilehist.dialects.hist import Pad, PadAttr
 from tilehist.dialects.linx import isa
 from tilehist.dialects.linx.types import RegisterType, TileType, tile_of
-from tilehist.runtime.elements import ELEMENT_OF_TYPE, Kind, unsigned
+from tilehist.runtime.elements import Kind, unsigned
 
 _SHAPE = "`valid` `[` $valid_rows `,` $valid_cols `]` `cols` $cols `of` $element"
 _CLAUSES = "(`pad` $pad^)? (`reads` $reads^)? attr-dict"
@@ -73,7 +74,7 @@ class BlockOp(IRDLOperation, ABC):
                 "valid_rows": IntegerAttr(dimensions.valid_rows, i64),
                 "valid_cols": IntegerAttr(dimensions.valid_cols, i64),
                 "cols": IntegerAttr(dimensions.cols, i64),
-                "element": unsigned(8 * element.size).type,
+                "element": type_of_element(unsigned(8 * element.size)),
                 "pad": None if pad is Pad.NULL else PadAttr(pad),
                 **properties,
             },

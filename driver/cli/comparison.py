@@ -10,10 +10,11 @@ from xdsl.dialects.func import FuncOp
 
 from tilehist.cli.meaning import Result, explain_results
 from tilehist.cli.watching import watching
+from tilehist.passes.lowering import Unsupported
 from tilehist.program import Function
 from tilehist.runtime.binding import InputError
 from tilehist.runtime.call import Array
-from tilehist.runtime.errors import Error, Unsupported
+from tilehist.runtime.errors import Error
 from tilehist.targets.base import Options, Target
 
 MOST_INTERPRETED = 1 << 17

@@ -12,14 +12,13 @@ from tilehist.cli.inputs import Wanted, check_one_standard_input, naming_inputs,
 from tilehist.cli.meaning import result_by_looks
 from tilehist.cli.results import check_destinations, present
 from tilehist.cli.watching import watching
-from tilehist.dialects.hist.shapes import Shape
 from tilehist.files import read_bytes, read_text
 from tilehist.runtime import limits
 from tilehist.runtime.arrays import as_array
 from tilehist.runtime.binding import bind, results_of
 from tilehist.runtime.call import Array, Call
 from tilehist.runtime.errors import Error, Location
-from tilehist.runtime.signature import Signature, TilePort
+from tilehist.runtime.signature import Shape, Signature, TilePort
 
 # Far more than a kernel needs to visit its buffers, yet a runaway loop ends in seconds.
 _STEPS = 1_000_000

@@ -13,13 +13,12 @@ from xdsl.ir import BlockArgument, SSAValue
 
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import analyze, is_tile_function
-from tilehist.dialects.hist.shapes import Size
 from tilehist.runtime import limits
 from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Element, Kind
-from tilehist.runtime.signature import IndexPort, Signature, TilePort, resolve
+from tilehist.runtime.signature import IndexPort, Signature, Size, TilePort, resolve
 
 _SEED = 256
 # An odd row that is longer than the longest vector has both a body and a tail.

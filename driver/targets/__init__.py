@@ -48,7 +48,9 @@ TARGETS = {
         "targets.ascend:AscendTarget",
         {"ascend": "dialects.ascend:ASCEND"},
         {
-            "convert-hist-to-ascend": "passes.ascend.convert_hist_to_ascend:ConvertHistToAscendPass",
+            "convert-hist-to-ascend": (
+                "passes.ascend.convert_hist_to_ascend:ConvertHistToAscendPass"
+            ),
             "verify-ascend-limits": "passes.ascend.verify_ascend_limits:VerifyAscendLimitsPass",
         },
     ),

@@ -12,7 +12,7 @@ from xdsl.ir import BlockArgument
 from tilehist.dialects.ascend import kernel
 from tilehist.dialects.ascend.base import LocalType, Pipe, PipeAttr, lanes_for
 from tilehist.dialects.ascend.hardware import BLOCK_BYTES
-from tilehist.dialects.common.types import INDEX, integer
+from tilehist.dialects.common.types import INDEX, integer, signless
 from tilehist.passes.ascend import registers
 from tilehist.passes.ascend.registers import build
 from tilehist.passes.builder import (
@@ -183,7 +183,7 @@ class Filler:
     def __init__(self, core: Core, element: Element, value: int, name: str) -> None:
         self._count = _FILL_REGISTERS * lanes_for(element.bits)
         self._buffer = core.buffer(element.bits, self._count, name)
-        registers.fill(self._buffer, Constant(value, element.signless), _FILL_REGISTERS)
+        registers.fill(self._buffer, Constant(value, signless(element)), _FILL_REGISTERS)
         hand_over(Pipe.V, Pipe.MTE3)
 
     def fill(self, row: Buffer, start: Operand, stop: Operand) -> None:

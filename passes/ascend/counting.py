@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from tilehist.dialects.ascend.base import Counting, Half, Pipe, lanes_for
 from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
+from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS
 from tilehist.passes.ascend import registers as reg
 from tilehist.passes.ascend.core import Core, barrier, in_pieces
@@ -43,7 +44,7 @@ class Counter:
         if row.resident is not None:
             _count_row(totals, row.resident.data, repeats_for(row.length, REPEAT), digit, bits)
             return
-        reg.fill(totals, Constant(0, self._total.signless), BINS // lanes_for(bits))
+        reg.fill(totals, Constant(0, signless(self._total)), BINS // lanes_for(bits))
         # Widen only when one more piece could overflow a counter.
         batch = COUNTER_LIMIT // row.channel.count * row.channel.count
         with in_pieces(0, row.length, batch, "batch") as (start, count):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tilehist.dialects import hist
 from tilehist.dialects.ascend.base import Pipe
+from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS, INDEX_ELEMENT
 from tilehist.passes.ascend import registers as reg
 from tilehist.passes.ascend.compaction import Positions
@@ -88,7 +89,7 @@ def kth_value(op: hist.KthValueOp, core: Core) -> None:
     positions = Positions(core, element, select.rows.piece)
     results = core.channel(Pipe.V, Pipe.MTE3, 256 // element.size, value=element)
     for row in select.rows:
-        bits = Var(Constant(0, element.signless), "bits")
+        bits = Var(Constant(0, signless(element)), "bits")
         with when(row.length > 0):
             threshold = select.threshold(row, minimum(core.operands.number(op.k), row.length))
             key = _number(threshold.key, element)
@@ -104,9 +105,9 @@ def kth_value(op: hist.KthValueOp, core: Core) -> None:
 
 
 def _number(key: tuple[Value, ...], element: Element) -> Value:
-    number = Constant(0, element.signless)
+    number = Constant(0, signless(element))
     for position, byte in enumerate(key):
-        number = number | byte.to(element.signless) << 8 * position
+        number = number | byte.to(signless(element)) << 8 * position
     return number.named("key")
 
 

@@ -8,6 +8,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.utils.hints import isa
 
+from tilehist.dialects.analysis import signatures
 from tilehist.dialects.analysis.verification import functions_of
 from tilehist.dialects.ascend import hardware
 from tilehist.dialects.ascend.base import (
@@ -21,7 +22,6 @@ from tilehist.dialects.ascend.base import (
 from tilehist.dialects.ascend.kernel import FlagOp, LocalBufferOp
 from tilehist.dialects.ascend.liveness import live_after, underlying
 from tilehist.dialects.common.types import INDEX, as_vector
-from tilehist.runtime import signature
 from tilehist.runtime.errors import Error
 
 _BRANCHES = (scf.IfOp, arith.SelectOp, arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp)
@@ -52,7 +52,7 @@ class VerifyAscendLimitsPass(ModulePass):
         for function in functions_of(op).values():
             for nested in function.walk():
                 _check_resources(nested)
-                if isinstance(nested, RegisterOp) and signature.ATTRIBUTE in function.attributes:
+                if isinstance(nested, RegisterOp) and signatures.ATTRIBUTE in function.attributes:
                     message = f"{nested.name} must stand in a function marked {VECTOR_FUNCTION}"
                     raise Error(message, nested)
             if is_vector_function(function):

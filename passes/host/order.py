@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tilehist.dialects.common.types import signless
 from tilehist.dialects.vec import Predicate
 from tilehist.passes.builder import (
     Constant,
@@ -65,7 +66,7 @@ class Order:
 
     @property
     def all_keys(self) -> "KeyRange":
-        kind = self.element.signless
+        kind = signless(self.element)
         return KeyRange(self, Constant(0, kind), Constant(-1, kind))
 
 

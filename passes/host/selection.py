@@ -9,6 +9,7 @@ the counts show that the sample misled, radix select runs on the whole row.
 from dataclasses import replace
 
 from tilehist.dialects import hist
+from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.builder import (
     I1,
@@ -70,7 +71,7 @@ def kth_value(isa: Isa, op: hist.KthValueOp, operands: Operands) -> None:
     order, work = Order(element, reverse=op.largest is not None), _work(op, operands)
     with loop(0, src.valid_rows, name="row") as row:
         run = Run(isa, src.row(row), operands.row_length(op.src, op.lengths, row))
-        value = Var(Constant(0, element.signless), "value")
+        value = Var(Constant(0, signless(element)), "value")
         with when(run.length > 0):
             key, nth = _threshold(run, order, minimum(operands.number(op.k), run.length), work)
             plain_key = ~key if order.reverse else key
@@ -84,7 +85,7 @@ def kth_value(isa: Isa, op: hist.KthValueOp, operands: Operands) -> None:
 @outlined
 def _threshold(run: Run, order: Order, rank: Value, work: Hits) -> tuple[Value, Value]:
     """The key of the element of `rank`, and that element's rank among its equals; both from 1."""
-    kind = order.element.signless
+    kind = signless(order.element)
     key, nth = Var(Constant(0, kind), "key"), Var(0, "nth")
 
     def settle(source: Run, rank: Value, *, tight: bool = True) -> None:
@@ -148,7 +149,7 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands) -> None:
 @outlined
 def _top(run: Run, order: Order, best: Hits, candidates: Hits, work: Hits) -> None:
     """Fill `best` with the elements of least key, in the row's order."""
-    k, kind = best.capacity, order.element.signless
+    k, kind = best.capacity, signless(order.element)
     sample = Sample.plan(run, k, ONE_SIDED_RARITY, work)
     sample_rank = sample.expected_rank + sample.margin
     likely = sample_rank * run.length // sample.size

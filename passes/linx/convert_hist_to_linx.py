@@ -9,8 +9,8 @@ from tilehist.dialects.analysis.tile_function import TileFunction
 from tilehist.dialects.linx.isa import ARGUMENT_REGISTERS
 from tilehist.passes.linx import elementwise, histogram
 from tilehist.passes.linx.regions import fresh_pointers
-from tilehist.passes.lowering import OpLowering, TileLowering
-from tilehist.runtime.errors import Error, Unsupported
+from tilehist.passes.lowering import OpLowering, TileLowering, Unsupported
+from tilehist.runtime.errors import Error
 
 
 @dataclass(frozen=True)

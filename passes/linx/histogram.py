@@ -129,6 +129,6 @@ class _Counter:
             counts_of(rows + self.spare_rows).tile_bytes(self.counts),
             self.pad,
             byte=IntegerAttr(self.op.byte_number, i64),
-            counts=hist.element_of(self.op.dst).type,
+            counts=hist.tile_type(self.op.dst).element_type,
         )
         return emit(block).dst

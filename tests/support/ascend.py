@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 from tilehist import pipeline, source
 from tilehist.backends.interpreter.machine import Monitor
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.verification import entry_points
-from tilehist.runtime.signature import Signature
 from tilehist.targets import find_target
 from tilehist.targets.base import Engine, Options
 
@@ -36,7 +36,7 @@ def _entry(text):
 
 
 def _run(text, inputs, engine):
-    signature = Signature.attached_to(_entry(text))
+    signature = signature_of(_entry(text))
     return run_on_junk(SimpleNamespace(signature=signature, engine=engine), inputs)
 
 

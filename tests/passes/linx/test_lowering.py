@@ -13,6 +13,7 @@ from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.linx.assembler import assemble
 from tilehist.dialects import linx
+from tilehist.dialects.analysis.signatures import attach_signature, signature_of
 from tilehist.dialects.linx.isa import DataType, Dimensions
 from tilehist.passes import builder
 from tilehist.passes.linx.scalars import constant
@@ -85,7 +86,7 @@ def test_each_stage_is_saved_and_runs(case, passes):
     saved = source.to_text(module)
     module = source.parse(saved)
     (function,) = module.ops
-    call = bind(Signature.attached_to(function), case.inputs)
+    call = bind(signature_of(function), case.inputs)
     interpreter(module, function, Monitor(), 128)(call)
     assert_same_bits(results_of(call)[0], case.expected)
     assert_same_bits(tilehist.compile(saved)(*case.inputs), case.expected)
@@ -130,7 +131,7 @@ def test_constants_of_any_width(number, interpret):
     with builder.building(module), builder.function("f", []) as function:
         builder.emit(linx.LoadOp.of([constant(number), None], shape, DataType.unsigned(1), 1))
         builder.give_back()
-    Signature((), ()).attach(function)
+    attach_signature(function, Signature((), ()))
     module.body.block.add_op(function)
     with pytest.raises(tilehist.Error, match=f"address {number % 2**64:#x},"):
         run(source.to_text(module), [], "linx", interpret=interpret)

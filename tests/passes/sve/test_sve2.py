@@ -11,10 +11,10 @@ import tilehist
 from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.llvm.qemu import QemuFunction
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.passes.sve.histogram import BATCH, WINDOW
 from tilehist.pipeline import emit, lower
-from tilehist.runtime.signature import Signature
 from tilehist.targets import find_target
 from tilehist.targets.base import Engine, Options
 
@@ -38,7 +38,7 @@ class Lowered:
         self.module = source.parse(text)
         lower(self.module, SVE2, Options())
         (self.function,) = entry_points(self.module).values()
-        self.signature = Signature.attached_to(self.function)
+        self.signature = signature_of(self.function)
 
     @cached_property
     def linked(self):
