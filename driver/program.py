@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Unpack
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -28,26 +28,25 @@ from tilehist.pipeline import (
     with_own_cpu,
     wrap_warnings,
 )
-from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.binding import bind, check_memory, new_scratch, results_of
 from tilehist.runtime.call import Array, Call
 from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Signature, TilePort
 from tilehist.targets import DEFAULT_TARGET
-from tilehist.targets.base import Engine, Options, Target
+from tilehist.targets.base import Engine, Target
+from tilehist.targets.options import NamedChoices, Options, chosen, shows_options
 
 _SHAPES_KEPT = 32
 
 
+@shows_options
 def compile(
     text_or_path: str | os.PathLike[str],
     target: str = DEFAULT_TARGET,
     interpret: bool = False,
     vector_bits: int | None = None,
     cpu: str | None = None,
-    *,
-    qemu: bool = False,
-    cores: int = 1,
+    **options: Unpack[NamedChoices],
 ) -> Program:
     """
     Compile IR of any level, given as text or as the path of a file.
@@ -56,17 +55,13 @@ def compile(
     `interpret` always interprets the lowered IR. `cpu` names the CPU to tune `host` code for.
     `vector_bits` and `qemu` concern `sve2`, and `cores` concerns `ascend`.
     """
-    for name, choice in (("target", target), ("cpu", "native" if cpu is None else cpu)):
-        if not isinstance(choice, str):  # pyright: ignore[reportUnnecessaryIsInstance]
-            raise Error(f"{name} must be a name, found {type(choice).__name__}")
-    vector_bits = None if vector_bits is None else as_integer(vector_bits, "vector_bits")
-    cores = as_integer(cores, "cores")
-    options = Options(interpret=interpret, cpu=cpu, vector_bits=vector_bits, qemu=qemu, cores=cores)
+    in_order = {"target": target, "interpret": interpret, "vector_bits": vector_bits, "cpu": cpu}
+    target, checked = chosen(in_order | options)
     module = _read(text_or_path)
     for warning in wrap_warnings(module):
         warnings.warn(warning, stacklevel=2)
-    chosen = choose_target(module, target)
-    return Program({name: Function(module, name, chosen, options) for name in entry_names(module)})
+    found = choose_target(module, target)
+    return Program({name: Function(module, name, found, checked) for name in entry_names(module)})
 
 
 class Program:

@@ -1,10 +1,10 @@
 """`tilehist.histogram`."""
 
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 import numpy as np
 
-from tilehist.api.kernels import COLUMN, Choices, Kernel, compiled_once, matrix_of
+from tilehist.api.kernels import COLUMN, Kernel, compiled_once, matrix_of
 from tilehist.api.rows import Rows
 from tilehist.dialects import hist
 from tilehist.dialects.hist import BINS
@@ -13,11 +13,12 @@ from tilehist.runtime.call import Array
 from tilehist.runtime.elements import ELEMENTS
 from tilehist.runtime.errors import Error
 from tilehist.runtime.threads import spread, threads_for
-from tilehist.targets import DEFAULT_TARGET
+from tilehist.targets.options import ChoiceKey, Choices, shows_options
 
 _UINT32, _UINT64 = np.dtype(np.uint32), np.dtype(np.uint64)
 
 
+@shows_options
 def histogram(
     x: Any,
     byte: int | None = None,
@@ -29,12 +30,7 @@ def histogram(
     out: Array | None = None,
     axis: int | None = -1,
     threads: int | None = None,
-    target: str = DEFAULT_TARGET,
-    interpret: bool = False,
-    vector_bits: int | None = None,
-    cpu: str | None = None,
-    qemu: bool = False,
-    cores: int = 1,
+    **options: Unpack[Choices],
 ) -> Array:
     """
     Count one byte of each element's key along `axis`, into 256 bins that take the axis's place.
@@ -63,7 +59,7 @@ def histogram(
         dtype = out.dtype.newbyteorder("=")
     dtype = (_UINT64 if rows.cols >> 32 else _UINT32) if dtype is None else _count_dtype(dtype)
 
-    choices = (target, interpret, vector_bits, cpu, qemu, cores)
+    choices = tuple(options.items())
     flags = (filtered, lengths is not None, bool(cumulative))
     kernel = _histogram_kernel(rows.element.name, byte, dtype, flags, choices)
     threads = threads_for(rows.count * (rows.cols + BINS), threads)
@@ -90,7 +86,7 @@ def _count_in_slices(
     has_lengths: bool,
     counts: Array,
     threads: int,
-    choices: Choices,
+    choices: ChoiceKey,
 ) -> None:
     """Give each thread a slice of every row, and add the histograms."""
     partials: list[Array] = []
@@ -110,7 +106,7 @@ def _count_in_slices(
 
 @compiled_once
 def _histogram_kernel(
-    element_name: str, byte: int, dtype: np.dtype[Any], flags: tuple[bool, ...], choices: Choices
+    element_name: str, byte: int, dtype: np.dtype[Any], flags: tuple[bool, ...], choices: ChoiceKey
 ) -> Kernel:
     element, count = ELEMENTS[element_name], ELEMENTS[f"ui{8 * dtype.itemsize}"]
     filtered, has_lengths, cumulative = flags
@@ -124,7 +120,7 @@ def _histogram_kernel(
 
 
 @compiled_once
-def _add_kernel(dtype: np.dtype[Any], choices: Choices) -> Kernel:
+def _add_kernel(dtype: np.dtype[Any], choices: ChoiceKey) -> Kernel:
     counts = matrix_of(ELEMENTS[f"ui{8 * dtype.itemsize}"], BINS)
     return Kernel(hist.AddOp, counts.element, {"rhs": counts}, [counts], {}, choices)
 

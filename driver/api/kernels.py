@@ -18,12 +18,9 @@ from tilehist.runtime.elements import Element, unsigned
 from tilehist.runtime.errors import Error
 from tilehist.runtime.threads import spread
 from tilehist.targets import find_target
-from tilehist.targets.base import Options
+from tilehist.targets.options import ChoiceKey, chosen
 
 P = ParamSpec("P")
-
-Choices = tuple[str, bool, int | None, str | None, bool, int]
-"""The options of `compile`, in its order: target, interpret, vector_bits, cpu, qemu, cores."""
 
 Operand = Array | int
 """An index, or a contiguous matrix with one row per row of the source."""
@@ -66,7 +63,7 @@ class Kernel:
         operands: Mapping[str, Attribute | None],
         results: Sequence[hist.TileType],
         clauses: Mapping[str, int | bool],
-        choices: Choices,
+        choices: ChoiceKey,
     ) -> None:
         source = hist.TileType.of(element, (None, None), (None, None))
         types = {name: kind for name, kind in operands.items() if kind is not None}
@@ -77,10 +74,7 @@ class Kernel:
         built = op.of(*results, **dict(zip(names, function.args, strict=True)), **clauses)
         function.body.block.add_ops([built, ReturnOp(*built.results)])
 
-        target, interpret, vector_bits, cpu, qemu, cores = choices
-        options = Options(
-            interpret=interpret, cpu=cpu, vector_bits=vector_bits, qemu=qemu, cores=cores
-        )
+        target, options = chosen(choices)
         self._function = Function(ModuleOp([function]), "kernel", find_target(target), options)
         self._dtype = dtype_of_element(element)
         engine, signature = self._function.engine, self._function.signature

@@ -1,10 +1,10 @@
 """`tilehist.kth_value`, `tilehist.topk` and `tilehist.argsort`."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from tilehist.api.kernels import COLUMN, Choices, Kernel, compiled_once, matrix_of
+from tilehist.api.kernels import COLUMN, Kernel, compiled_once, matrix_of
 from tilehist.api.rows import Rows
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import INDEX
@@ -15,12 +15,13 @@ from tilehist.runtime.call import Array
 from tilehist.runtime.elements import ELEMENTS
 from tilehist.runtime.errors import Error
 from tilehist.runtime.threads import threads_for
-from tilehist.targets import DEFAULT_TARGET
+from tilehist.targets.options import ChoiceKey, Choices, shows_options
 
 _SORTING_COST = 32
 """Sorting an element takes about as long as counting this many."""
 
 
+@shows_options
 def kth_value(
     x: Any,
     k: int,
@@ -29,12 +30,7 @@ def kth_value(
     lengths: Any = None,
     axis: int | None = -1,
     threads: int | None = None,
-    target: str = DEFAULT_TARGET,
-    interpret: bool = False,
-    vector_bits: int | None = None,
-    cpu: str | None = None,
-    qemu: bool = False,
-    cores: int = 1,
+    **options: Unpack[Choices],
 ) -> Any:
     """
     The k-th smallest element along `axis`, or the k-th largest; k counts from 1.
@@ -47,7 +43,7 @@ def kth_value(
         raise Error(f"k counts from 1, found {k}")
     column = rows.lengths(lengths)
     _check_within(k, rows.cols if column is None else int(column.min(initial=rows.cols)))
-    choices = (target, interpret, vector_bits, cpu, qemu, cores)
+    choices = tuple(options.items())
     kernel = _kth_value_kernel(rows.element.name, bool(largest), column is not None, choices)
     values = rows.new_result(1, rows.matrix.dtype)
     operands = (k,) if column is None else (k, column)
@@ -55,6 +51,7 @@ def kth_value(
     return rows.restore_column(rows.as_numbers(values))
 
 
+@shows_options
 def topk(
     x: Any,
     k: int,
@@ -64,12 +61,7 @@ def topk(
     lengths: Any = None,
     axis: int | None = -1,
     threads: int | None = None,
-    target: str = DEFAULT_TARGET,
-    interpret: bool = False,
-    vector_bits: int | None = None,
-    cpu: str | None = None,
-    qemu: bool = False,
-    cores: int = 1,
+    **options: Unpack[Choices],
 ) -> tuple[Array, Array]:
     """
     The k largest elements along `axis`, or the k smallest, and their int64 indices.
@@ -84,7 +76,7 @@ def topk(
     column = rows.lengths(lengths)
     if column is None:
         _check_within(k, rows.cols)
-    choices = (target, interpret, vector_bits, cpu, qemu, cores)
+    choices = tuple(options.items())
     flags = (bool(largest), bool(sorted), column is not None)
     kernel = _topk_kernel(rows.element.name, flags, choices)
     found = min(k, rows.cols)
@@ -100,18 +92,14 @@ def topk(
     return rows.restore(rows.as_numbers(values)), rows.restore(indices)
 
 
+@shows_options
 def argsort(
     x: Any,
     *,
     descending: bool = False,
     axis: int | None = -1,
     threads: int | None = None,
-    target: str = DEFAULT_TARGET,
-    interpret: bool = False,
-    vector_bits: int | None = None,
-    cpu: str | None = None,
-    qemu: bool = False,
-    cores: int = 1,
+    **options: Unpack[Choices],
 ) -> Array:
     """
     The int64 indices that sort `x` along `axis`.
@@ -120,7 +108,7 @@ def argsort(
     `compile`'s.
     """
     rows = Rows(x, axis)
-    choices = (target, interpret, vector_bits, cpu, qemu, cores)
+    choices = tuple(options.items())
     kernel = _argsort_kernel(rows.element.name, bool(descending), choices)
     indices = rows.new_result(rows.cols, np.int64)
     threads = threads_for(indices.size * _SORTING_COST, threads)
@@ -134,7 +122,9 @@ def _check_within(k: int, length: int) -> None:
 
 
 @compiled_once
-def _kth_value_kernel(element_name: str, largest: bool, lengths: bool, choices: Choices) -> Kernel:
+def _kth_value_kernel(
+    element_name: str, largest: bool, lengths: bool, choices: ChoiceKey
+) -> Kernel:
     element = ELEMENTS[element_name]
     operands = {"k": INDEX, "lengths": COLUMN if lengths else None}
     results = [matrix_of(element, 1)]
@@ -142,7 +132,7 @@ def _kth_value_kernel(element_name: str, largest: bool, lengths: bool, choices: 
 
 
 @compiled_once
-def _topk_kernel(element_name: str, flags: tuple[bool, bool, bool], choices: Choices) -> Kernel:
+def _topk_kernel(element_name: str, flags: tuple[bool, bool, bool], choices: ChoiceKey) -> Kernel:
     element, (largest, sorted, lengths) = ELEMENTS[element_name], flags
     operands = {"k": INDEX, "lengths": COLUMN if lengths else None}
     results = [matrix_of(element), matrix_of(INDEX_ELEMENT)]
@@ -151,6 +141,6 @@ def _topk_kernel(element_name: str, flags: tuple[bool, bool, bool], choices: Cho
 
 
 @compiled_once
-def _argsort_kernel(element_name: str, descending: bool, choices: Choices) -> Kernel:
+def _argsort_kernel(element_name: str, descending: bool, choices: ChoiceKey) -> Kernel:
     element, results = ELEMENTS[element_name], [matrix_of(INDEX_ELEMENT)]
     return Kernel(hist.ArgsortOp, element, {}, results, {"descending": descending}, choices)

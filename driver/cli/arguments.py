@@ -5,7 +5,6 @@ import re
 from typing import Any, NoReturn, Protocol
 
 from tilehist.runtime.errors import Error
-from tilehist.targets import DEFAULT_TARGET, TARGETS
 
 
 class Parser(argparse.ArgumentParser):
@@ -40,19 +39,4 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="one per argument: a .npy file, FILE.npz:MEMBER, CSV or text, raw binary, or numbers "
         "such as 5 or 0x12,0x34; raw:FILE and text:FILE force a format",
-    )
-
-
-def add_target(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--target",
-        metavar="T",
-        help=f"{', '.join(TARGETS)} (default: {DEFAULT_TARGET}, or the target of lowered IR)",
-    )
-    add_cpu(parser)
-
-
-def add_cpu(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--cpu", metavar="NAME", help="the CPU to compile for, such as x86-64-v3 or neoverse-v2"
     )

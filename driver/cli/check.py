@@ -4,20 +4,20 @@ import argparse
 from collections.abc import Sequence
 from functools import cache
 
-from tilehist.cli.arguments import Commands, add_cpu, add_file, add_inputs
+from tilehist.cli.arguments import Commands, add_file, add_inputs
 from tilehist.cli.comparison import MOST_INTERPRETED, Comparison
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.loading import load_module, target_for
+from tilehist.cli.options import add_options, options_of
 from tilehist.cli.samples import sample_inputs
 from tilehist.dialects.analysis.tile_function import is_tile_function
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.program import Function, choose_function, entry_names
 from tilehist.runtime.binding import bind
 from tilehist.runtime.call import Array
-from tilehist.runtime.cpus import find_cpu
 from tilehist.runtime.errors import Error
 from tilehist.targets import TARGETS, find_target
-from tilehist.targets.base import Options
+from tilehist.targets.options import Options, Stage
 
 _DESCRIPTION = """\
 Runs each function of FILE on every engine that this machine has, and compares the results bit
@@ -39,7 +39,7 @@ def add_commands(commands: Commands) -> None:
     )
     add_file(parser)
     add_inputs(parser)
-    add_cpu(parser)
+    add_options(parser, Stage.LOWERING)
     parser.add_argument("--function", metavar="NAME", help="check only this function")
     parser.add_argument(
         "--interpret",
@@ -53,7 +53,7 @@ def check_file(args: argparse.Namespace) -> int:
     check_one_standard_input(args.file, *args.inputs)
     if args.file.lower().endswith((".s", ".bin")):
         raise Error("a LinxISA kernel has one engine, so there is nothing to compare; use `run`")
-    find_cpu(args.cpu)
+    options = options_of(args)
     module = load_module(args.file)
     names = entry_names(module)
     if args.function is not None:
@@ -76,7 +76,7 @@ def check_file(args: argparse.Namespace) -> int:
             if name != names[0]:
                 print()
             print(f"@{name} on {', '.join(args.inputs) or 'generated inputs'} ({_shapes(inputs)})")
-            comparison = Comparison(module, definition, inputs, args.interpret, args.cpu)
+            comparison = Comparison(module, definition, inputs, options)
             if own is None:
                 comparison.across([find_target(target) for target in TARGETS])
             else:

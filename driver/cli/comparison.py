@@ -15,7 +15,8 @@ from tilehist.program import Function
 from tilehist.runtime.binding import InputError
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
-from tilehist.targets.base import Options, Target
+from tilehist.targets.base import Target
+from tilehist.targets.options import Options, Stage, options_at
 
 MOST_INTERPRETED = 1 << 17
 """On more elements than this, interpreting every lowering takes minutes or hours."""
@@ -28,8 +29,8 @@ class Comparison:
     module: ModuleOp
     definition: FuncOp
     inputs: Sequence[Array]
-    always_interpret: bool
-    host_cpu: str | None = None
+    asked: Options
+    """What the user chose. Here `interpret` means to interpret however long it takes."""
     reference: list[Result] | None = None
     agreed: int = 0
     failed: int = 0
@@ -43,15 +44,16 @@ class Comparison:
 
     def within(self, target: Target, handwritten: bool = False) -> None:
         """The target's engines, up to a fault: what faults in the interpreter could crash."""
+        lowering = {o.name: getattr(self.asked, o.name) for o in options_at(Stage.LOWERING)}
+        if not target.tunes_for_cpu:
+            lowering["cpu"] = None
         for options in target.engines_here():
             # A hand-written function runs on one core and never under QEMU, and what it returns
             # may rightly depend on the vector length.
             plain = options.cores == 1 and not options.qemu and options.vector_bits in (None, 128)
             if handwritten and not plain:
                 continue
-            if target.name == "host":
-                options = replace(options, cpu=self.host_cpu)
-            if not self._try(target, options):
+            if not self._try(target, replace(options, **lowering)):
                 return
 
     def verdict(self) -> str:
@@ -101,7 +103,7 @@ class Comparison:
     def _too_slow(self, function: Function, options: Options) -> bool:
         interpreted = options.interpret or "interpreted" in function.how
         elements = sum(array.size for array in self.inputs)
-        return interpreted and elements > MOST_INTERPRETED and not self.always_interpret
+        return interpreted and elements > MOST_INTERPRETED and not self.asked.interpret
 
     def _judge(self, function: Function, arrays: list[Array]) -> str:
         if self.reference is None:

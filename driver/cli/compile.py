@@ -7,12 +7,13 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from tilehist import pipeline
-from tilehist.cli.arguments import Commands, add_file, add_target
+from tilehist.cli.arguments import Commands, add_file
 from tilehist.cli.loading import load_module, target_for
+from tilehist.cli.options import add_options, add_target, options_of
 from tilehist.files import STANDARD_STREAM, check_spares_inputs, write_whole
 from tilehist.runtime.errors import Error
 from tilehist.source import to_text
-from tilehist.targets.base import Options
+from tilehist.targets.options import Stage
 
 _KIND_OF_SUFFIX = {
     ".ll": "llvm",
@@ -47,14 +48,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "-o", "--output", metavar="OUT", default=STANDARD_STREAM, help="default: standard output"
     )
-    parser.add_argument(
-        "--show-encoding", action="store_true", help="asm: put each instruction's bits beside it"
-    )
-    parser.add_argument(
-        "--expand-blocks",
-        action="store_true",
-        help="linx asm: print each tile op as its block of instructions",
-    )
+    add_options(parser, Stage.LOWERING, Stage.PRINTING)
     parser.add_argument(
         "--print-after-all",
         action="store_true",
@@ -68,9 +62,7 @@ def compile_file(args: argparse.Namespace) -> int:
     if (args.show_encoding or args.expand_blocks) and kind != "asm":
         raise Error("--show-encoding and --expand-blocks need --emit asm")
     check_spares_inputs(args.output, [args.file])
-    options = Options(
-        cpu=args.cpu, show_encoding=args.show_encoding, expand_blocks=args.expand_blocks
-    )
+    options = options_of(args)
     module = load_module(args.file)
     target = target_for(module, args.target)
     pipeline.check_output(target, kind)

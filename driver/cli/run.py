@@ -1,19 +1,22 @@
 """`tilehist run`: one function, on one engine, on the user's data."""
 
 import argparse
+from dataclasses import replace
 
 from tilehist.cli import linx
-from tilehist.cli.arguments import Commands, add_file, add_inputs, add_target
+from tilehist.cli.arguments import Commands, add_file, add_inputs
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.loading import load_module, target_for
 from tilehist.cli.meaning import explain_results
+from tilehist.cli.options import add_options, add_target, options_of
 from tilehist.cli.results import check_destinations, present
 from tilehist.cli.watching import watching
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.program import Function, choose_function, entry_names
 from tilehist.runtime.errors import Error
-from tilehist.targets.base import Options, Target
+from tilehist.targets.base import Target
 from tilehist.targets.compiled import CompiledTarget
+from tilehist.targets.options import Options, Stage
 
 _DESCRIPTION = """\
 Runs a function of FILE: natively where this machine can run the target, and otherwise in the
@@ -33,14 +36,7 @@ def add_commands(commands: Commands) -> None:
     add_inputs(parser)
     add_target(parser)
     parser.add_argument("--function", metavar="NAME", help="which function, if FILE has several")
-    parser.add_argument("--interpret", action="store_true", help="always interpret the lowered IR")
-    parser.add_argument(
-        "--vector-bits", metavar="N", type=int, help="sve2: the vector length, 128 to 2048"
-    )
-    parser.add_argument("--qemu", action="store_true", help="sve2: run the real object under QEMU")
-    parser.add_argument(
-        "--cores", metavar="N", type=int, default=1, help="ascend: how many cores share the rows"
-    )
+    add_options(parser, Stage.LOWERING, Stage.RUNNING)
     parser.add_argument(
         "--profile",
         action="store_true",
@@ -83,10 +79,4 @@ def _options(args: argparse.Namespace, target: Target) -> Options:
         raise Error(f"--qemu runs the target sve2, not {target.name}")
     # Machine code counts no ops.
     interpret = args.interpret or (args.profile and isinstance(target, CompiledTarget))
-    return Options(
-        interpret=interpret,
-        cpu=args.cpu,
-        vector_bits=args.vector_bits,
-        qemu=args.qemu and not interpret,
-        cores=args.cores,
-    )
+    return replace(options_of(args), interpret=interpret, qemu=args.qemu and not interpret)

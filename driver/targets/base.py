@@ -14,43 +14,8 @@ from tilehist.backends.interpreter.machine import Monitor
 from tilehist.dialects import hist
 from tilehist.passes.hist.expand_hist_select import ExpandHistSelectPass
 from tilehist.passes.lowering import TileLowering
-from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.call import Runner
-from tilehist.runtime.cpus import CPUS, find_cpu
-from tilehist.runtime.errors import Error
-
-MAX_CORES = 1024
-
-
-@dataclass(frozen=True)
-class Options:
-    """Choices for compiling and running. A target ignores those that do not concern it."""
-
-    interpret: bool = False
-    """Interpret the lowered IR, even where something faster could run it."""
-    cpu: str | None = None
-    vector_bits: int | None = None
-    """The SVE vector length, when interpreted or under QEMU."""
-    qemu: bool = False
-    cores: int = 1
-    """How many Ascend cores share the rows."""
-    show_encoding: bool = False
-    expand_blocks: bool = False
-    """Print LinxISA tile ops as blocks of instructions, not on one line."""
-
-    def __post_init__(self) -> None:
-        for name in ("vector_bits", "cores"):
-            if (number := getattr(self, name)) is not None:
-                object.__setattr__(self, name, as_integer(number, name))  # NumPy's would overflow.
-        if self.cpu not in CPUS and self.cpu is not None:
-            find_cpu(self.cpu)
-        if self.vector_bits is not None and self.vector_bits not in range(128, 2049, 128):
-            raise Error(
-                f"vector bits must be a multiple of 128 up to 2048, found {self.vector_bits!r}"
-            )
-        if self.cores not in range(1, MAX_CORES + 1):
-            raise Error(f"cores must be from 1 to {MAX_CORES}, found {self.cores!r}")
-
+from tilehist.targets.options import Options as Options
 
 Emitter = Callable[[ModuleOp, Options], str | bytes]
 
@@ -67,6 +32,8 @@ class Target(ABC):
     summary: ClassVar[str]
     needs_static_shapes: ClassVar[bool] = False
     """Whether a function with `?` sizes is compiled anew for each shape that it is called with."""
+    tunes_for_cpu: ClassVar[bool] = False
+    """Whether the option `cpu` changes the lowered IR, and not only what LLVM makes of it."""
 
     @abstractmethod
     def lowering(self, options: Options) -> TileLowering:

@@ -8,6 +8,7 @@ from tilehist.targets.compiled import CompiledTarget
 class HostTarget(CompiledTarget):
     name = "host"
     summary = "vector code tuned for this CPU, or for the one that --cpu names"
+    tunes_for_cpu = True
 
     def lowering(self, options: Options) -> TileLowering:
         features = self.cpu(options).features
