@@ -99,17 +99,27 @@ class AffineOp(PrimitiveOp):
 
 @irdl_op_definition
 class ShuffleBytesOp(PrimitiveOp):
-    """`result[i] = source[indices[i] % 16]`, or 0 where the index has its top bit set."""
+    """
+    A look-up in 16 bytes, or in each half of 32. An index with its top bit set gives 0.
+
+        result[i] = source[16 * (i / 16) + indices[i] % 16]
+    """
 
     name = "avx.vpshufb"
 
-    source = operand_def(_SIXTEEN_BYTES)
-    indices = operand_def(_SIXTEEN_BYTES)
-    result = result_def(_SIXTEEN_BYTES)
+    source = operand_def(VectorType)
+    indices = operand_def(VectorType)
+    result = result_def(VectorType)
 
     @property
     def features(self) -> frozenset[str]:
-        return frozenset(["avx"])
+        return frozenset(["avx" if self.source.type == _SIXTEEN_BYTES else "avx2"])
+
+    def verify_(self) -> None:
+        if self.source.type not in (_SIXTEEN_BYTES, vector_type(32, i8)):
+            raise VerifyException(f"the source must be 16 or 32 bytes, found {self.source.type}")
+        expect_type(self.indices, self.source.type, "the indices")
+        expect_type(self.result, self.source.type, "the result")
 
 
 AVX = Dialect("avx", [TernaryLogicOp, CompressOp, LookUpOp, AffineOp, ShuffleBytesOp])

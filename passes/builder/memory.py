@@ -63,6 +63,12 @@ class Buffer:
         else:
             emit(vector.MaskedStoreOp(self.memref, where, mask.ssa, value.ssa))
 
+    def elements_before_boundary(self, alignment: int) -> Value:
+        """How many elements come before the first whose address is a multiple of `alignment`."""
+        base = result(memref.ExtractAlignedPointerAsIndexOp.get(self.memref))
+        start = base + index(self.offset) * self.element_bytes
+        return (0 - start) % alignment // self.element_bytes
+
     def prefetch(self, position: Operand) -> None:
         emit(vec.PrefetchOp(operands=[self.memref, self.address(position)]))
 

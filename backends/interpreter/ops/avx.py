@@ -48,6 +48,6 @@ def _affine(op: avx.AffineOp, machine: Machine) -> Action:
 @semantics(avx.ShuffleBytesOp)
 def _shuffle_bytes(op: avx.ShuffleBytesOp, machine: Machine) -> Action:
     def shuffle(source: Array, indices: Array) -> Array:
-        return source[indices % 16] * (indices < 128)
+        return source[np.arange(len(source)) // 16 * 16 + indices % 16] * (indices < 128)
 
     return shuffle

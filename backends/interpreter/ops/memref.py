@@ -67,3 +67,11 @@ def _store(op: memref.StoreOp, machine: Machine) -> Action:
         memory.store(memory.position(indices), value)
 
     return store_flat if len(op.indices) == 1 else store
+
+
+@semantics(memref.ExtractAlignedPointerAsIndexOp)
+def _address(op: memref.ExtractAlignedPointerAsIndexOp, machine: Machine) -> Action:
+    def address(memory: Memory) -> int:
+        return memory.data.ctypes.data
+
+    return address

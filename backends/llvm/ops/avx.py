@@ -26,4 +26,5 @@ def _affine(op: avx.AffineOp, out: Writer) -> str:
 
 @translation(avx.ShuffleBytesOp)
 def _shuffle_bytes(op: avx.ShuffleBytesOp, out: Writer) -> str:
-    return out.intrinsic("x86.ssse3.pshuf.b.128", op.result.type, *op.operands)
+    name = "x86.avx2.pshuf.b" if "avx2" in op.features else "x86.ssse3.pshuf.b.128"
+    return out.intrinsic(name, op.result.type, *op.operands)

@@ -35,3 +35,8 @@ def _load(op: memref.LoadOp, out: Writer) -> str:
 def _store(op: memref.StoreOp, out: Writer) -> None:
     address = out.address(op.memref, op.indices)
     out.do(f"store {out.typed(op.value)}, ptr {address}, align {alignment(op.memref)}")
+
+
+@translation(memref.ExtractAlignedPointerAsIndexOp)
+def _address(op: memref.ExtractAlignedPointerAsIndexOp, out: Writer) -> str:
+    return out.let(f"ptrtoint ptr {out[op.source]} to i64")

@@ -29,3 +29,11 @@ func.func @lanes_of_one_bit(%m: vector<512xi1>) {
   %0 = avx.vpcompress %m, %m : (vector<512xi1>, vector<512xi1>) -> vector<512xi1>
   func.return
 }
+
+// -----
+
+func.func @shuffle_too_wide(%b: vector<64xi8>) {
+  // CHECK: invalid.mlir:37:3: error: avx.vpshufb: the source must be 16 or 32 bytes, found vector<64xi8>
+  %0 = avx.vpshufb %b, %b : (vector<64xi8>, vector<64xi8>) -> vector<64xi8>
+  func.return
+}
