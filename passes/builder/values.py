@@ -195,6 +195,14 @@ class Constant(Value):
         return hoist(arith.ConstantOp(dense)).result  # pyright: ignore[reportUnknownArgumentType]
 
 
+def _in_place(combine: Callable[[Value, Operand], Value]) -> Callable[[Var, Operand], Var]:
+    def update(variable: Var, other: Operand) -> Var:
+        variable.set(combine(variable, other))
+        return variable
+
+    return update
+
+
 class Var(Value):
     """
     A mutable variable. Loops and branches that change it carry it as `scf` results.
@@ -220,13 +228,17 @@ class Var(Value):
     def set(self, value: Operand) -> None:
         current_scope().write(self._slot, coerce(value, self.type).ssa)
 
-    def __iadd__(self, other: Operand) -> Self:
-        self.set(self + other)
-        return self
-
-    def __isub__(self, other: Operand) -> Self:
-        self.set(self - other)
-        return self
+    # Without one of these, Python would bind the name to a plain value, which no loop carries.
+    __iadd__ = _in_place(Value.__add__)
+    __isub__ = _in_place(Value.__sub__)
+    __imul__ = _in_place(Value.__mul__)
+    __ifloordiv__ = _in_place(Value.__floordiv__)
+    __imod__ = _in_place(Value.__mod__)
+    __iand__ = _in_place(Value.__and__)
+    __ior__ = _in_place(Value.__or__)
+    __ixor__ = _in_place(Value.__xor__)
+    __ilshift__ = _in_place(Value.__lshift__)
+    __irshift__ = _in_place(Value.__rshift__)
 
 
 def assign(variables: Sequence[Var], values: Sequence[Operand]) -> None:

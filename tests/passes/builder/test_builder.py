@@ -1,5 +1,8 @@
 """The builder's variables and control flow mean what the same Python would."""
 
+import functools
+import operator
+
 import numpy as np
 import pytest
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp
@@ -140,3 +143,20 @@ def test_outlined_bodies_are_built_once_per_python_argument():
 def test_a_value_has_no_truth():
     with pytest.raises(TypeError, match="use `when` or `where`"):
         build(lambda n: [n if n > 0 else n + 1])
+
+
+def test_every_in_place_operator_updates_its_variable():
+    names = "iadd isub imul ifloordiv imod iand ior ixor ilshift irshift"
+    updates = [getattr(operator, name) for name in names.split()]
+
+    def body(n):
+        variables = [Var(1000) for _ in updates]
+        with loop(0, n) as i:
+            for position, update in enumerate(updates):
+                variables[position] = update(variables[position], index(1) << i)
+        return variables
+
+    def in_python(n):
+        return [functools.reduce(update, [1, 2, 4][:n], 1000) for update in updates]
+
+    check(body, in_python, range(4))
