@@ -16,11 +16,18 @@ _KEYWORDS = """
     thread_local throw true try typedef typeid typename typeof typeof_unqual union unsigned using
     virtual void volatile wchar_t while xor xor_eq
 """
-# Generated code calls or includes these, and GNU compilers predefine the last two.
-_TAKEN = "memcpy memmove memset size_t ptrdiff_t NULL std linux unix"
+# Generated code calls these or includes them with <stddef.h>. GNU compilers predefine the last two.
+_TAKEN = """
+    memcpy memmove memset max_align_t nullptr_t ptrdiff_t rsize_t size_t wint_t NULL offsetof
+    unreachable std linux unix
+"""
+# The types and limits of <stdint.h>, and the guards of our own headers.
+_FAMILIES = (
+    r"u?int\w*_t|(U?INT\w*|PTRDIFF|SIG_ATOMIC|R?SIZE|WCHAR|WINT)_(MIN|MAX|WIDTH|C)|TILEHIST_\w+_H"
+)
 
 _RESERVED = frozenset((_KEYWORDS + _TAKEN).split())
-_IDENTIFIER = re.compile(r"(?!_[_A-Z]|u?int\w*_t$|U?INT\w*_(MIN|MAX|C)$)[A-Za-z_]\w*", re.ASCII)
+_IDENTIFIER = re.compile(rf"(?!_[_A-Z]|({_FAMILIES})$)[A-Za-z_]\w*", re.ASCII)
 
 
 def is_safe(name: str) -> bool:
