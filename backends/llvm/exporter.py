@@ -78,6 +78,9 @@ def export(
         "target-features": cpu.feature_string,
         "no-builtin-memmove": "",
     }
+    if "windows" not in cpu.triple:  # Windows always probes, through a function of its own.
+        # A large frame touches each of its pages in turn, and so cannot skip the stack's guard.
+        attributes["probe-stack"] = "inline-asm"
     group = " ".join(f'"{key}"="{value}"' for key, value in attributes.items())
     parts = [f'target triple = "{cpu.triple}"']
     for name in sorted(functions, key=lambda name: name not in public):
