@@ -53,6 +53,19 @@ _ICE_LAKE = _V4 | {"avx512vbmi", "avx512vbmi2", "avx512bitalg", "avx512vpopcntdq
 _NEON = frozenset(["neon"])
 _SVE2 = _NEON | {"sve", "sve2"}
 
+_BUILT_ON = {
+    "ssse3": {"sse3"},
+    "sse4.1": {"ssse3"},
+    "sse4.2": {"sse4.1"},
+    "avx": {"sse4.2"},
+    **{feature: {"avx"} for feature in ("avx2", "f16c", "fma")},
+    "avx512f": {"avx2", "f16c", "fma"},
+    **{f"avx512{part}": {"avx512f"} for part in ("bw", "cd", "dq", "vl", "vpopcntdq")},
+    **{f"avx512{part}": {"avx512bw"} for part in ("vbmi", "vbmi2", "bitalg")},
+    "sve2": {"sve"},
+}
+"""What LLVM turns on along with each feature. A feature comes after those that it is built on."""
+
 _LEVELS = (
     Cpu("x86-64", "x86_64", frozenset()),
     Cpu("x86-64-v2", "x86_64", _V2),
@@ -85,9 +98,20 @@ def this_architecture() -> str:
 
 @cache
 def this_cpu() -> Cpu:
-    useful = _ICE_LAKE | _SVE2
-    name = llvm.host_cpu_name()
-    return Cpu(name, this_architecture(), llvm.host_features() & useful, tune=name)
+    name, architecture = llvm.host_cpu_name(), this_architecture()
+    return Cpu(name, architecture, usable_features(architecture, llvm.host_features()), tune=name)
+
+
+def usable_features(architecture: str, reported: frozenset[str]) -> frozenset[str]:
+    """The features that code may rely on, given those that LLVM reports for a machine."""
+    features = set(reported & (_ICE_LAKE | _SVE2))
+    if architecture == "aarch64":  # Every system requires Neon, though macOS reports nothing.
+        features |= _NEON
+    # A virtual machine may list a feature without its base, as guests on an Apple M4 list SVE2.
+    for feature, bases in _BUILT_ON.items():
+        if not bases <= features:
+            features.discard(feature)
+    return frozenset(features)
 
 
 def find_cpu(name: str | None) -> Cpu:
