@@ -1,9 +1,6 @@
 """Checking a user's arrays against a signature. No engine sees an array that has not been here."""
 
-import os
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,9 +9,8 @@ from tilehist.runtime import limits
 from tilehist.runtime.arrays import as_elements, as_integer, dtype_of_element, rows_in_place
 from tilehist.runtime.call import Array, Call, unsigned_dtype
 from tilehist.runtime.errors import Error
+from tilehist.runtime.resources import usable_memory
 from tilehist.runtime.signature import SCRATCH_ALIGNMENT, IndexPort, Port, Signature, Size, TilePort
-
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 class InputError(Error):
@@ -64,19 +60,8 @@ def new_scratch(size: int) -> Array:
 
 def check_memory(size: int) -> None:
     """Refuse what cannot fit; the system would promise it, and then kill the process."""
-    if size > _physical_memory():
-        raise Error(f"this needs {size:,} bytes of memory, but there are {_physical_memory():,}")
-
-
-@cache
-def _physical_memory() -> int:
-    if not hasattr(os, "sysconf"):
-        return limits.TILE_ELEMENTS
-    installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    try:
-        return min(installed, int(_CONTAINER_LIMIT.read_text()))
-    except (OSError, ValueError):  # No container, or one whose limit is `max`.
-        return installed
+    if size > usable_memory():
+        raise Error(f"this needs {size:,} bytes of memory, but there are {usable_memory():,}")
 
 
 def _bind_input(port: Port, value: Any, sizes: dict[str, int], buffers: dict[str, Array]) -> None:

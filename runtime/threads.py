@@ -1,14 +1,17 @@
 """Spreading native calls, which release the GIL, over threads."""
 
+import _thread
 import os
-from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import cache
+from collections import deque
+from collections.abc import Callable, Iterable
+from functools import cache, partial
 from itertools import pairwise
+from queue import SimpleQueue
 from typing import Any
 
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.errors import Error
+from tilehist.runtime.resources import usable_cores
 
 _MAX_THREADS = 256
 _WORK_PER_THREAD = 1 << 20
@@ -21,37 +24,95 @@ def threads_for(work: int, requested: Any) -> int:
         raise Error(f"threads must be at least 1, found {requested}")
     if work < 2 * _WORK_PER_THREAD:
         return 1
-    return min(int(requested or _usable_cores()), work // _WORK_PER_THREAD, _MAX_THREADS)
+    return min(int(requested or usable_cores()), work // _WORK_PER_THREAD, _MAX_THREADS)
 
 
 def spread(total: int, threads: int, task: Callable[[int, int], None]) -> None:
-    """Call `task(start, stop)` on equal shares of `range(total)`, and wait for them all."""
+    """Call `task(start, stop)` on one equal share of `range(total)` for each thread."""
     bounds = [total * share // threads for share in range(threads + 1)]
-    first, *others = pairwise(bounds)
-    futures: list[Future[None]] = []
+    run_all([partial(task, *share) for share in pairwise(bounds)], threads)
+
+
+def run_all(shares: Iterable[Callable[[], None]], threads: int) -> None:
+    """
+    Call each share once, on up to `threads` threads, of which the caller is one.
+
+    Whichever thread is free takes the next share, so the work gets done even if no other thread
+    can start. After an error or Ctrl-C no share is begun, and none is running when this returns.
+    """
+    job, pool = _Job(shares, threads - 1), _pool()
     try:
-        for share in others:
-            try:
-                futures.append(_pool().submit(task, *share))
-            except RuntimeError:  # The interpreter is shutting down, and starts no more work.
-                task(*share)
-        task(*first)
+        pool.offer(job)
+        job.work()
     finally:
-        wait(futures)
-    for future in futures:
-        future.result()
+        pool.jobs.discard(job)
+        job.stop()
+    if job.errors:
+        raise job.errors[0]
 
 
-def _usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+class _Job:
+    """The shares of one call. A worker holds one of its `seats` while it works on them."""
+
+    def __init__(self, shares: Iterable[Callable[[], None]], workers: int) -> None:
+        self._shares = deque(shares)
+        self.seats = [_thread.allocate_lock() for _ in range(workers)]
+        self.errors: list[BaseException] = []
+
+    def work(self) -> None:
+        while True:
+            try:
+                share = self._shares.popleft()  # This is atomic, so no two threads get one share.
+            except IndexError:
+                return
+            share()
+
+    def work_from(self, seat: _thread.LockType) -> None:
+        with seat:
+            try:
+                self.work()
+            except BaseException as error:
+                self._shares.clear()
+                self.errors.append(error)
+
+    def stop(self) -> None:
+        """Wait for the workers that have begun. One that comes later finds nothing to do."""
+        try:
+            self._shares.clear()
+            for seat in self.seats:
+                with seat:
+                    pass
+        except BaseException:  # Even after Ctrl-C, none may go on writing to the caller's arrays.
+            self.stop()
+            raise
 
 
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="tilehist")
+class _Pool:
+    """Workers that sleep between jobs. There are as many as were ever wanted at one time."""
 
+    def __init__(self) -> None:
+        self.jobs: set[_Job] = set()
+        self._workers: list[int] = []
+        self._offers: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def offer(self, job: _Job) -> None:
+        self.jobs.add(job)
+        wanted = min(sum(len(other.seats) for other in self.jobs.copy()), _MAX_THREADS)
+        try:
+            while len(self._workers) < wanted:
+                # `Thread.start` would wait for ever for a thread that dies for want of memory.
+                self._workers.append(_thread.start_new_thread(self._serve, ()))
+        except (RuntimeError, MemoryError):
+            pass  # The system allows no more threads, or Python is shutting down.
+        for seat in job.seats[: len(self._workers)]:
+            self._offers.put(partial(job.work_from, seat))
+
+    def _serve(self) -> None:
+        while True:
+            self._offers.get()()
+
+
+_pool = cache(_Pool)
 
 if hasattr(os, "register_at_fork"):  # A child has none of its parent's threads.
     os.register_at_fork(after_in_child=_pool.cache_clear)
