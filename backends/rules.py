@@ -1,11 +1,12 @@
 """A table from op classes to what one back end does with them."""
 
 from collections.abc import Callable
-from importlib import import_module
 from importlib.util import find_spec
 from typing import Generic, TypeVar
 
 from xdsl.ir import Operation
+
+from tilehist.runtime.locks import compiling, import_late
 
 Rule = TypeVar("Rule")
 
@@ -29,6 +30,7 @@ class Rules(Generic[Rule]):
     def find(self, op: Operation) -> Rule | None:
         if type(op) not in self._rules:
             module = f"{self._package}.{op.dialect_name()}"
-            if op.dialect_name().isidentifier() and find_spec(module) is not None:
-                import_module(module)
+            with compiling:  # Finding a module imports its package.
+                if op.dialect_name().isidentifier() and find_spec(module) is not None:
+                    import_late(module)
         return self._rules.get(type(op))

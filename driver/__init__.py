@@ -1,9 +1,9 @@
 """Byte histograms, radix select, top-k and sort: written once, the same bits on every engine."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from tilehist.runtime.errors import Error
+from tilehist.runtime.locks import import_late as _import_late
 
 if TYPE_CHECKING:
     from tilehist.api.counting import histogram
@@ -25,12 +25,10 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     if name == "__version__":
-        from importlib.metadata import version
-
-        return version("tilehist")
+        return _import_late("importlib.metadata").version("tilehist")
     if name not in _HOMES:
         raise AttributeError(f"module 'tilehist' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"tilehist.{_HOMES[name]}"), name)
+    globals()[name] = getattr(_import_late(f"tilehist.{_HOMES[name]}"), name)
     return globals()[name]
 
 

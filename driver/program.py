@@ -31,6 +31,7 @@ from tilehist.pipeline import (
 from tilehist.runtime.binding import bind, check_memory, new_scratch, results_of
 from tilehist.runtime.call import Array, Call
 from tilehist.runtime.errors import Error
+from tilehist.runtime.locks import compiling
 from tilehist.runtime.signature import Signature, TilePort
 from tilehist.targets import DEFAULT_TARGET
 from tilehist.targets.base import Engine, Target
@@ -57,11 +58,12 @@ def compile(
     """
     in_order = {"target": target, "interpret": interpret, "vector_bits": vector_bits, "cpu": cpu}
     target, checked = chosen(in_order | options)
-    module = _read(text_or_path)
-    for warning in wrap_warnings(module):
-        warnings.warn(warning, stacklevel=2)
-    found = choose_target(module, target)
-    return Program({name: Function(module, name, found, checked) for name in entry_names(module)})
+    with compiling:
+        module = _read(text_or_path)
+        for warning in wrap_warnings(module):
+            warnings.warn(warning, stacklevel=2)
+        found, names = choose_target(module, target), entry_names(module)
+        return Program({name: Function(module, name, found, checked) for name in names})
 
 
 class Program:
@@ -158,7 +160,8 @@ class Function:
         if self.engine is not None:
             self.engine.run(call)
             return results_of(call)
-        static = self._for_sizes(tuple(call.sizes.items()))
+        with compiling:
+            static = self._for_sizes(tuple(call.sizes.items()))
         assert static.signature is not None
         assert static.engine is not None
         self.how = static.how

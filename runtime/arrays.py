@@ -12,6 +12,7 @@ import numpy as np
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import ELEMENTS, Element, Kind
 from tilehist.runtime.errors import Error
+from tilehist.runtime.locks import import_late
 
 _BY_NUMPY_NAME = {element.numpy_name: element for element in ELEMENTS.values()}
 _BY_NUMPY_NAME["bool"] = ELEMENTS["ui8"]
@@ -28,10 +29,9 @@ def dtype_of_element(element: Element) -> np.dtype[Any]:
     if element.name != "bf16":
         return np.dtype(element.numpy_name)
     try:
-        import ml_dtypes
+        return np.dtype(import_late("ml_dtypes").bfloat16)
     except ImportError:
         return np.dtype(np.uint16)
-    return np.dtype(ml_dtypes.bfloat16)
 
 
 def as_array(value: Any, name: str) -> tuple[Array, Element]:

@@ -11,6 +11,7 @@ from tilehist.dialects.common.types import as_memref
 from tilehist.runtime.call import Call
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.errors import Error
+from tilehist.runtime.llvm import LoadedObject
 
 # NumPy's C ABI puts an array's data pointer directly after the object header.
 _DATA_OFFSET = object.__basicsize__
@@ -31,7 +32,7 @@ class NativeFunction:
             message = f"a native call takes at most {_MOST_PARAMETERS} buffers and sizes"
             raise Error(f"{message}, found {len(function.args)}", function)
         text = export(module, cpu, {function.sym_name.data: "kernel"}) + _thunk(function)
-        self._code = compile_text(text, cpu, jit=True)
+        self._code = LoadedObject(compile_text(text, cpu, jit=True).object_file())
         kinds = [ctypes.py_object if as_memref(a.type) else ctypes.c_int64 for a in function.args]
         self.unchecked = ctypes.CFUNCTYPE(None, *kinds)(self._code.address_of("from_python"))
 

@@ -16,6 +16,7 @@ from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.call import Array
 from tilehist.runtime.elements import Element, unsigned
 from tilehist.runtime.errors import Error
+from tilehist.runtime.locks import compiling
 from tilehist.runtime.threads import spread
 from tilehist.targets import find_target
 from tilehist.targets.options import ChoiceKey, chosen
@@ -48,7 +49,10 @@ def compiled_once(build: Callable[P, "Kernel"]) -> Callable[P, "Kernel"]:
             raise Error(
                 "each option must be a name, a number or a flag, not a collection"
             ) from None
-        return kernels.setdefault(args, build(*args, **kwargs))
+        with compiling:
+            if args not in kernels:
+                kernels[args] = build(*args, **kwargs)
+            return kernels[args]
 
     return find
 
