@@ -298,7 +298,7 @@ VECTORS = "func.func @f(%v: vector<[16]xi8>) -> vector<[16]xi8> { return %v : ve
         (VECTORS, "header", "cannot declare a value of type vector"),
         (VECTORS, "obj", "needs sve, which x86-64 lacks"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_refusals(text, kind, complaint):
     with pytest.raises(tilehist.Error, match=complaint):
