@@ -10,7 +10,7 @@ from xdsl.ir import Attribute, BuiltinAttribute
 
 from tilehist.backends.interpreter.machine import Machine, Monitor, dtype_of
 from tilehist.backends.interpreter.memory import Memory
-from tilehist.backends.llvm.native import NativeFunction
+from tilehist.backends.llvm.native import compile_native
 from tilehist.dialects.analysis.subset import check_runnable
 from tilehist.dialects.common.types import as_memref, as_vector, bits_of, is_scalable, lanes_of
 from tilehist.runtime.arrays import as_array, as_elements
@@ -18,6 +18,7 @@ from tilehist.runtime.binding import InputError
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Kind, unsigned
 from tilehist.runtime.errors import Error
+from tilehist.runtime.native import NativeFunction
 from tilehist.targets.base import Options, Target
 from tilehist.targets.compiled import CompiledTarget
 
@@ -47,7 +48,7 @@ class HandwrittenFunction:
         simple = not outputs and not any(map(as_vector, inputs))
         if simple and isinstance(target, CompiledTarget) and target.runs_natively(module, options):
             try:
-                self._native = NativeFunction(module, function, target.cpu(options))
+                self._native = compile_native(module, function, target.cpu(options))
             except Error as error:
                 raise error.with_hint("the interpreter may still run it") from None
 

@@ -28,10 +28,12 @@ from tilehist.pipeline import (
     with_own_cpu,
     wrap_warnings,
 )
+from tilehist.runtime import cache
 from tilehist.runtime.binding import bind, check_memory, new_scratch, results_of
 from tilehist.runtime.call import Array, Call
 from tilehist.runtime.errors import Error
 from tilehist.runtime.locks import compiling
+from tilehist.runtime.native import NativeFunction
 from tilehist.runtime.signature import Signature, TilePort
 from tilehist.targets import DEFAULT_TARGET
 from tilehist.targets.base import Engine, Target
@@ -63,7 +65,10 @@ def compile(
         for warning in wrap_warnings(module):
             warnings.warn(warning, stacklevel=2)
         found, names = choose_target(module, target), entry_names(module)
-        return Program({name: Function(module, name, found, checked) for name in names})
+        key = repr((source.to_text(module), found.name, checked))
+        return Program(
+            {name: Function(module, name, found, checked, cache_key=key + name) for name in names}
+        )
 
 
 class Program:
@@ -108,7 +113,10 @@ class Function:
         target: Target | None,
         options: Options,
         monitor: Monitor | None = None,
+        *,
+        cache_key: str | None = None,
     ) -> None:
+        """Native code is kept on disk under `cache_key`, which must stand for all the rest."""
         options = with_own_cpu(module, options)
         self._target, self._options, self._monitor = target, options, monitor or Monitor()
         self.engine: Engine | None = None
@@ -122,6 +130,10 @@ class Function:
             tiles = analyze(function)
             self.signature, self.how = tiles.signature, "tile, interpreted"
             self.engine = _tile_engine(tiles, self._monitor)
+            return
+        if cache_key is not None and (kept := cache.find(cache_key)) is not None:
+            self.signature, self.engine = kept[0], Engine("native", kept[1])
+            self.how = f"{target.name}, {self.engine.how}"
             return
         if is_tile_function(function):
             tiles = analyze(function)
@@ -142,7 +154,15 @@ class Function:
             self.how = f"{target.name}, {self.handwritten.how}"
         else:
             self.engine = target.engine(module, function, options, self._monitor)
+            if cache_key is not None and self.native is not None:
+                cache.keep(cache_key, (self.signature, self.native))
             self.how = f"{target.name}, {self.engine.how}"
+
+    @property
+    def native(self) -> NativeFunction | None:
+        """The machine code of a function that was lowered from tiles, if that is what runs."""
+        run = self.engine and self.engine.run
+        return run if isinstance(run, NativeFunction) else None
 
     def run(self, inputs: Sequence[Any]) -> list[Array]:
         try:

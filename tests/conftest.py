@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,6 +20,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 pytest.register_assert_rewrite("support")
+
+
+def pytest_configure(config):
+    """Give the run one kernel cache of its own, which its workers and subprocesses inherit."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory(prefix="tilehist-tests-")
+        config.add_cleanup(folder.cleanup)
+        os.environ["TILEHIST_CACHE_DIR"] = folder.name
 
 
 def pytest_collect_file(parent, file_path):

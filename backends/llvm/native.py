@@ -1,17 +1,13 @@
-"""Running compiled code in this process."""
-
-import ctypes
-from collections.abc import Callable
+"""Compiling a function to be called from Python."""
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from tilehist.backends.llvm.exporter import compile_text, export, llvm_type
 from tilehist.dialects.common.types import as_memref
-from tilehist.runtime.call import Call
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.errors import Error
-from tilehist.runtime.llvm import LoadedObject
+from tilehist.runtime.native import ENTRY, NativeFunction
 
 # NumPy's C ABI puts an array's data pointer directly after the object header.
 _DATA_OFFSET = object.__basicsize__
@@ -19,25 +15,15 @@ _MOST_PARAMETERS = 1024
 """The limit of ctypes."""
 
 
-class NativeFunction:
-    """A compiled function of buffers and indices that returns nothing. Calls release the GIL."""
-
-    unchecked: Callable[..., None]
-    """Takes NumPy arrays for buffers and ints for indices, and trusts every one of them."""
-
-    def __init__(self, module: ModuleOp, function: FuncOp, cpu: Cpu) -> None:
-        if not cpu.runs_here:
-            raise Error(f"this machine cannot run code for {cpu.name}")
-        if len(function.args) > _MOST_PARAMETERS:
-            message = f"a native call takes at most {_MOST_PARAMETERS} buffers and sizes"
-            raise Error(f"{message}, found {len(function.args)}", function)
-        text = export(module, cpu, {function.sym_name.data: "kernel"}) + _thunk(function)
-        self._code = LoadedObject(compile_text(text, cpu, jit=True).object_file())
-        kinds = [ctypes.py_object if as_memref(a.type) else ctypes.c_int64 for a in function.args]
-        self.unchecked = ctypes.CFUNCTYPE(None, *kinds)(self._code.address_of("from_python"))
-
-    def __call__(self, call: Call) -> None:
-        self.unchecked(*call.parameters)
+def compile_native(module: ModuleOp, function: FuncOp, cpu: Cpu) -> NativeFunction:
+    if not cpu.runs_here:
+        raise Error(f"this machine cannot run code for {cpu.name}")
+    if len(function.args) > _MOST_PARAMETERS:
+        message = f"a native call takes at most {_MOST_PARAMETERS} buffers and sizes"
+        raise Error(f"{message}, found {len(function.args)}", function)
+    text = export(module, cpu, {function.sym_name.data: "kernel"}) + _thunk(function)
+    is_buffer = tuple(as_memref(argument.type) is not None for argument in function.args)
+    return NativeFunction(compile_text(text, cpu, jit=True).object_file(), is_buffer)
 
 
 def _thunk(function: FuncOp) -> str:
@@ -56,7 +42,7 @@ def _thunk(function: FuncOp) -> str:
         arguments.append(f"{llvm_type(argument.type)} %v{n}")
     return "\n".join(
         [
-            f"define void @from_python({', '.join(parameters)}) #0 {{",
+            f"define void @{ENTRY}({', '.join(parameters)}) #0 {{",
             *loads,
             f"  call void @kernel({', '.join(arguments)}) noinline",
             "  ret void",

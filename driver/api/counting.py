@@ -4,17 +4,15 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
-from tilehist.api.kernels import COLUMN, Kernel, compiled_once, matrix_of
+from tilehist.api.kernels import Kernel, kernel_for
 from tilehist.api.rows import Rows
-from tilehist.dialects import hist
-from tilehist.dialects.hist import BINS
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.call import Array
-from tilehist.runtime.elements import ELEMENTS
 from tilehist.runtime.errors import Error
 from tilehist.runtime.threads import spread, threads_for
 from tilehist.targets.options import ChoiceKey, Choices, shows_options
 
+BINS = 256
 _UINT32, _UINT64 = np.dtype(np.uint32), np.dtype(np.uint64)
 
 
@@ -61,7 +59,7 @@ def histogram(
 
     choices = tuple(options.items())
     flags = (filtered, lengths is not None, bool(cumulative))
-    kernel = _histogram_kernel(rows.element.name, byte, dtype, flags, choices)
+    kernel = kernel_for("histogram", rows.element.name, choices, byte, 8 * dtype.itemsize, *flags)
     threads = threads_for(rows.count * (rows.cols + BINS), threads)
     in_place = out is not None and rows.along_last_axis and out.flags.carray and out.dtype.isnative
     if out is not None and in_place:
@@ -98,31 +96,10 @@ def _count_in_slices(
         partials.append(partial)
 
     spread(rows.cols, threads, count_slice)
-    add = _add_kernel(counts.dtype, choices)
+    add = kernel_for("add_counts", f"ui{8 * counts.itemsize}", choices)
     for partial in partials[1:]:
         add(partials[0], BINS, (partial,), (counts,))
         partials[0][:] = counts
-
-
-@compiled_once
-def _histogram_kernel(
-    element_name: str, byte: int, dtype: np.dtype[Any], flags: tuple[bool, ...], choices: ChoiceKey
-) -> Kernel:
-    element, count = ELEMENTS[element_name], ELEMENTS[f"ui{8 * dtype.itemsize}"]
-    filtered, has_lengths, cumulative = flags
-    operands = {"prefix": COLUMN if filtered else None, "lengths": COLUMN if has_lengths else None}
-    clauses = {
-        "byte": byte,
-        "unfiltered": not filtered and byte < element.top_byte,
-        "frequencies": not cumulative,
-    }
-    return Kernel(hist.HistogramOp, element, operands, [matrix_of(count, BINS)], clauses, choices)
-
-
-@compiled_once
-def _add_kernel(dtype: np.dtype[Any], choices: ChoiceKey) -> Kernel:
-    counts = matrix_of(ELEMENTS[f"ui{8 * dtype.itemsize}"], BINS)
-    return Kernel(hist.AddOp, counts.element, {"rhs": counts}, [counts], {}, choices)
 
 
 def _count_dtype(dtype: Any) -> np.dtype[Any]:

@@ -1,94 +1,48 @@
-"""The one-op programs behind the array functions: built as IR, compiled once, called thinly."""
+"""
+The kernels behind the array functions: compiled once, kept on disk, and called thinly.
 
-from collections.abc import Callable, Mapping, Sequence
+Nothing here imports xDSL. `programs.py` does, and is loaded only when a kernel must be compiled.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, ParamSpec
+from typing import Any
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.dialects.func import FuncOp, ReturnOp
-from xdsl.ir import Attribute
 
-from tilehist.backends.llvm.native import NativeFunction
-from tilehist.dialects import hist
-from tilehist.program import Function
+from tilehist.runtime import cache
 from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.call import Array
-from tilehist.runtime.elements import Element, unsigned
+from tilehist.runtime.elements import ELEMENTS
 from tilehist.runtime.errors import Error
-from tilehist.runtime.locks import compiling
+from tilehist.runtime.locks import compiling, import_late
+from tilehist.runtime.native import NativeFunction
+from tilehist.runtime.signature import Signature, TilePort
 from tilehist.runtime.threads import spread
-from tilehist.targets import find_target
 from tilehist.targets.options import ChoiceKey, chosen
-
-P = ParamSpec("P")
 
 Operand = Array | int
 """An index, or a contiguous matrix with one row per row of the source."""
 
-COLUMN = hist.TileType.of(unsigned(64), (None, 1))
+Runner = Callable[[Sequence[Operand]], Sequence[Array]]
+"""Runs a program that is not native code, from its inputs to its results."""
 
 _SCRATCH_BYTES = 1 << 20
 """Where scratch grows with the number of rows, each call takes only as many as fit in this."""
 
 
-def matrix_of(element: Element, cols: int | None = None) -> hist.TileType:
-    return hist.TileType.of(element, (None, cols))
-
-
-def compiled_once(build: Callable[P, "Kernel"]) -> Callable[P, "Kernel"]:
-    """Keep the kernel that `build` makes for each set of arguments."""
-    kernels: dict[tuple[object, ...], Kernel] = {}
-
-    def find(*args: P.args, **kwargs: P.kwargs) -> Kernel:
-        try:
-            return kernels[args]
-        except KeyError:
-            pass
-        except TypeError:
-            raise Error(
-                "each option must be a name, a number or a flag, not a collection"
-            ) from None
-        with compiling:
-            if args not in kernels:
-                kernels[args] = build(*args, **kwargs)
-            return kernels[args]
-
-    return find
-
-
 class Kernel:
-    """One tile op on a source of any shape and pitch."""
+    """One tile program on a source of any shape and pitch."""
 
-    def __init__(
-        self,
-        op: type[hist.TileOp],
-        element: Element,
-        operands: Mapping[str, Attribute | None],
-        results: Sequence[hist.TileType],
-        clauses: Mapping[str, int | bool],
-        choices: ChoiceKey,
-    ) -> None:
-        source = hist.TileType.of(element, (None, None), (None, None))
-        types = {name: kind for name, kind in operands.items() if kind is not None}
-        names = [op.POSITIONAL[0], *types]
-        function = FuncOp("kernel", ([source, *types.values()], results))
-        for argument, name in zip(function.args, ["x", *types], strict=True):
-            argument.name_hint = name
-        built = op.of(*results, **dict(zip(names, function.args, strict=True)), **clauses)
-        function.body.block.add_ops([built, ReturnOp(*built.results)])
-
-        target, options = chosen(choices)
-        self._function = Function(ModuleOp([function]), "kernel", find_target(target), options)
-        self._dtype = dtype_of_element(element)
-        engine, signature = self._function.engine, self._function.signature
-        assert signature is not None
-        self._signature = signature
+    def __init__(self, signature: Signature, code: NativeFunction | Runner) -> None:
+        self._signature, self._code = signature, code
+        self._native = code.unchecked if isinstance(code, NativeFunction) else None
         self._has_scratch = bool(signature.scratch)
         self._plan = lru_cache(64)(self._plan_scratch)
-        self._native: Callable[..., None] | None = None
-        if engine is not None and isinstance(engine.run, NativeFunction):
-            self._native = engine.run.unchecked
+        self._takes_width = [
+            isinstance(port, TilePort) and isinstance(port.shape.cols, str)
+            for port in signature.arguments[1:]
+        ]
 
     @property
     def is_native(self) -> bool:
@@ -109,27 +63,40 @@ class Kernel:
         """
         native = self._native
         if native is None:
-            found = self._function.run([x.view(self._dtype), *operands])
-            for result, values in zip(results, found, strict=True):
-                result.view(values.dtype)[:] = values
+            self._emulate(x, operands, results)
             return
         rows, cols = x.shape
         if threads > 1 and rows > 1:
             spread(rows, min(threads, rows), self._on_rows(x, pitch, operands, results))
             return
         parameters: list[Any] = [x, rows, pitch, cols]
-        for operand in operands:
-            parameters += (operand,) if isinstance(operand, int) else (operand, rows)
+        sizes = [rows, pitch, cols]
+        for position, operand in enumerate(operands):
+            if isinstance(operand, int):
+                parameters.append(operand)
+                sizes.append(operand)
+            else:
+                shape = operand.shape if self._takes_width[position] else (rows,)
+                parameters += (operand, *shape)
+                sizes += shape
         if not self._has_scratch:
             native(*parameters, *results)
             return
-        rows_at_once, size = self._plan(rows, cols, results[0].shape[1])
+        rows_at_once, size = self._plan(*sizes)
         if rows_at_once >= rows:
             native(*parameters, *results, np.empty(size, np.uint8))
             return
         run = self._on_rows(x, pitch, operands, results)
         for start in range(0, rows, rows_at_once):
             run(start, start + rows_at_once)
+
+    def _emulate(self, x: Array, operands: Sequence[Operand], results: Sequence[Array]) -> None:
+        source = self._signature.arguments[0]
+        assert isinstance(source, TilePort)
+        assert not isinstance(self._code, NativeFunction)
+        found = self._code([x.view(dtype_of_element(source.element)), *operands])
+        for result, values in zip(results, found, strict=True):
+            result.view(values.dtype)[:] = values
 
     def _on_rows(
         self, x: Array, pitch: int, operands: Sequence[Operand], results: Sequence[Array]
@@ -140,13 +107,46 @@ class Kernel:
 
         return run
 
-    def _plan_scratch(self, rows: int, cols: int, k: int) -> tuple[int, int]:
+    def _plan_scratch(self, rows: int, *others: int) -> tuple[int, int]:
         """How many rows one call should take, and the scratch for that many."""
+        sizes = dict(zip(self._signature.run_time_sizes, (rows, *others), strict=True))
 
         def size(count: int) -> int:
-            return self._signature.scratch_bytes({"x.rows": count, "x.valid_cols": cols, "k": k})
+            fewer = {name: count for name in sizes if name.endswith(".rows")}
+            return self._signature.scratch_bytes(sizes | fewer)
 
         if size(rows) <= max(size(1), _SCRATCH_BYTES):
             return rows, size(rows)
         count = max(1, _SCRATCH_BYTES // size(1))
         return count, size(count)
+
+
+_kernels: dict[tuple[object, ...], Kernel] = {}
+
+
+def kernel_for(program: str, element: str, choices: ChoiceKey, *variant: int) -> Kernel:
+    """The kernel of `programs.<program>(element, *variant)`, from memory, disk or the compiler."""
+    key = (program, element, choices, variant)
+    try:
+        return _kernels[key]
+    except KeyError:
+        pass
+    except TypeError:
+        raise Error("each option must be a name, a number or a flag, not a collection") from None
+    with compiling:
+        if key not in _kernels:  # Another thread may have made it while this one waited.
+            _kernels[key] = _load_or_compile(*key)
+        return _kernels[key]
+
+
+def _load_or_compile(
+    program: str, element: str, choices: ChoiceKey, variant: tuple[int, ...]
+) -> Kernel:
+    target, options = chosen(choices)
+    key = repr((program, element, variant, target, options))
+    if (kept := cache.find(key)) is not None:
+        return Kernel(*kept)
+    programs = import_late("tilehist.api.programs")
+    source = getattr(programs, program)(ELEMENTS[element], *variant)
+    function = programs.compile_program(source, target, options, key)
+    return Kernel(function.signature, function.native or function.run)

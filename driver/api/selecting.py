@@ -1,24 +1,27 @@
 """`tilehist.kth_value`, `tilehist.topk` and `tilehist.argsort`."""
 
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from tilehist.api.kernels import COLUMN, Kernel, compiled_once, matrix_of
+from tilehist.api.kernels import kernel_for
 from tilehist.api.rows import Rows
-from tilehist.dialects import hist
-from tilehist.dialects.common.types import INDEX
-from tilehist.dialects.hist import INDEX_ELEMENT
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array
-from tilehist.runtime.elements import ELEMENTS
 from tilehist.runtime.errors import Error
 from tilehist.runtime.threads import threads_for
-from tilehist.targets.options import ChoiceKey, Choices, shows_options
+from tilehist.targets.options import Choices, shows_options
 
 _SORTING_COST = 32
 """Sorting an element takes about as long as counting this many."""
+
+
+class TopK(NamedTuple):
+    """What `topk` returns."""
+
+    values: Array
+    indices: Array
 
 
 @shows_options
@@ -44,7 +47,7 @@ def kth_value(
     column = rows.lengths(lengths)
     _check_within(k, rows.cols if column is None else int(column.min(initial=rows.cols)))
     choices = tuple(options.items())
-    kernel = _kth_value_kernel(rows.element.name, bool(largest), column is not None, choices)
+    kernel = kernel_for("kth_value", rows.element.name, choices, bool(largest), column is not None)
     values = rows.new_result(1, rows.matrix.dtype)
     operands = (k,) if column is None else (k, column)
     kernel(rows.matrix, rows.pitch, operands, (values,), threads_for(rows.matrix.size, threads))
@@ -62,7 +65,7 @@ def topk(
     axis: int | None = -1,
     threads: int | None = None,
     **options: Unpack[Choices],
-) -> tuple[Array, Array]:
+) -> TopK:
     """
     The k largest elements along `axis`, or the k smallest, and their int64 indices.
 
@@ -78,7 +81,7 @@ def topk(
         _check_within(k, rows.cols)
     choices = tuple(options.items())
     flags = (bool(largest), bool(sorted), column is not None)
-    kernel = _topk_kernel(rows.element.name, flags, choices)
+    kernel = kernel_for("topk", rows.element.name, choices, *flags)
     found = min(k, rows.cols)
     values = rows.new_result(found, rows.matrix.dtype)
     indices = rows.new_result(found, np.int64)
@@ -89,7 +92,7 @@ def topk(
         check_memory(max(rows.count, 1) * k * (values.itemsize + indices.itemsize))
         unused = [(0, 0), (0, k - found)]
         values, indices = np.pad(values, unused), np.pad(indices, unused, constant_values=-1)
-    return rows.restore(rows.as_numbers(values)), rows.restore(indices)
+    return TopK(rows.restore(rows.as_numbers(values)), rows.restore(indices))
 
 
 @shows_options
@@ -109,7 +112,7 @@ def argsort(
     """
     rows = Rows(x, axis)
     choices = tuple(options.items())
-    kernel = _argsort_kernel(rows.element.name, bool(descending), choices)
+    kernel = kernel_for("argsort", rows.element.name, choices, bool(descending))
     indices = rows.new_result(rows.cols, np.int64)
     threads = threads_for(indices.size * _SORTING_COST, threads)
     kernel(rows.matrix, rows.pitch, (), (indices,), threads)
@@ -119,28 +122,3 @@ def argsort(
 def _check_within(k: int, length: int) -> None:
     if k > length:
         raise Error(f"k is {k}, but a row has only {length} element(s)")
-
-
-@compiled_once
-def _kth_value_kernel(
-    element_name: str, largest: bool, lengths: bool, choices: ChoiceKey
-) -> Kernel:
-    element = ELEMENTS[element_name]
-    operands = {"k": INDEX, "lengths": COLUMN if lengths else None}
-    results = [matrix_of(element, 1)]
-    return Kernel(hist.KthValueOp, element, operands, results, {"largest": largest}, choices)
-
-
-@compiled_once
-def _topk_kernel(element_name: str, flags: tuple[bool, bool, bool], choices: ChoiceKey) -> Kernel:
-    element, (largest, sorted, lengths) = ELEMENTS[element_name], flags
-    operands = {"k": INDEX, "lengths": COLUMN if lengths else None}
-    results = [matrix_of(element), matrix_of(INDEX_ELEMENT)]
-    clauses = {"smallest": not largest, "sorted": sorted}
-    return Kernel(hist.TopKOp, element, operands, results, clauses, choices)
-
-
-@compiled_once
-def _argsort_kernel(element_name: str, descending: bool, choices: ChoiceKey) -> Kernel:
-    element, results = ELEMENTS[element_name], [matrix_of(INDEX_ELEMENT)]
-    return Kernel(hist.ArgsortOp, element, {}, results, {"descending": descending}, choices)

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import sys
+import threading
 import tracemalloc
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
@@ -283,9 +284,26 @@ def test_calls_after_a_fork():
     assert results.get(timeout=60) == (len(LARGE), len(LARGE))
 
 
+def test_threads_that_make_the_same_first_call_compile_once(monkeypatch):
+    loads, load = [], kernels._load_or_compile
+    monkeypatch.setenv("TILEHIST_CACHE_DIR", "")
+    monkeypatch.setattr(kernels, "_kernels", {})
+    monkeypatch.setattr(kernels, "_load_or_compile", lambda *key: loads.append(key) or load(*key))
+    together = threading.Barrier(8)
+
+    def first_call(_):
+        together.wait(60)
+        return tilehist.histogram(BASE, target="scalar")
+
+    with ThreadPoolExecutor(8) as pool:
+        for found in pool.map(first_call, range(8)):
+            assert_same_bits(found, counted(BASE))
+    assert len(loads) == 1
+
+
 def test_a_new_shape_compiles_nothing(monkeypatch):
     tilehist.histogram(BASE)
-    monkeypatch.setattr(kernels, "Function", None)
+    monkeypatch.setattr(kernels, "_load_or_compile", None)
     assert_same_bits(tilehist.histogram(BASE[:2, :9]), counted(BASE[:2, :9]))
 
 

@@ -1,0 +1,85 @@
+"""
+The tile programs behind the array functions. `kernel_for` calls these by name.
+
+Each returns a function whose first argument is the input, of any shape and pitch. Its other
+arguments are indices, and tiles with one row for each row of the input, as its results have.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.ir import Attribute
+
+from tilehist.dialects import hist
+from tilehist.dialects.common.types import INDEX
+from tilehist.dialects.hist import BINS, INDEX_ELEMENT
+from tilehist.program import Function
+from tilehist.runtime.elements import Element, unsigned
+from tilehist.targets import find_target
+from tilehist.targets.options import Options
+
+_COLUMN = hist.TileType.of(unsigned(64), (None, 1))
+
+
+def compile_program(function: FuncOp, target: str, options: Options, cache_key: str) -> Function:
+    name = function.sym_name.data
+    return Function(ModuleOp([function]), name, find_target(target), options, cache_key=cache_key)
+
+
+def histogram(
+    element: Element, byte: int, count_bits: int, filtered: bool, lengths: bool, cumulative: bool
+) -> FuncOp:
+    operands = {"prefix": _COLUMN if filtered else None, "lengths": _COLUMN if lengths else None}
+    return _one_op(
+        hist.HistogramOp,
+        element,
+        operands,
+        [_matrix(unsigned(count_bits), BINS)],
+        byte=byte,
+        unfiltered=not filtered and byte < element.top_byte,
+        frequencies=not cumulative,
+    )
+
+
+def add_counts(element: Element) -> FuncOp:
+    counts = _matrix(element, BINS)
+    return _one_op(hist.AddOp, element, {"rhs": counts}, [counts])
+
+
+def kth_value(element: Element, largest: bool, lengths: bool) -> FuncOp:
+    operands = {"k": INDEX, "lengths": _COLUMN if lengths else None}
+    return _one_op(hist.KthValueOp, element, operands, [_matrix(element, 1)], largest=largest)
+
+
+def topk(element: Element, largest: bool, sorted: bool, lengths: bool) -> FuncOp:
+    operands = {"k": INDEX, "lengths": _COLUMN if lengths else None}
+    results = [_matrix(element), _matrix(INDEX_ELEMENT)]
+    return _one_op(hist.TopKOp, element, operands, results, smallest=not largest, sorted=sorted)
+
+
+def argsort(element: Element, descending: bool) -> FuncOp:
+    return _one_op(hist.ArgsortOp, element, {}, [_matrix(INDEX_ELEMENT)], descending=descending)
+
+
+def _matrix(element: Element, cols: int | None = None) -> hist.TileType:
+    return hist.TileType.of(element, (None, cols))
+
+
+def _one_op(
+    op: type[hist.TileOp],
+    element: Element,
+    operands: Mapping[str, Attribute | None],
+    results: Sequence[hist.TileType],
+    **clauses: int | bool,
+) -> FuncOp:
+    """A function of one op. An operand whose type is None is left out."""
+    source = hist.TileType.of(element, (None, None), (None, None))
+    types = {name: kind for name, kind in operands.items() if kind is not None}
+    function = FuncOp("kernel", ([source, *types.values()], results))
+    for argument, name in zip(function.args, ["x", *types], strict=True):
+        argument.name_hint = name
+    arguments = dict(zip([op.POSITIONAL[0], *types], function.args, strict=True))
+    built = op.of(*results, **arguments, **clauses)
+    function.body.block.add_ops([built, ReturnOp(*built.results)])
+    return function
