@@ -3,19 +3,21 @@
 import operator
 import sys
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, cast
 
 import numpy as np
 
 from tilehist.runtime.call import Array, unsigned_dtype
+from tilehist.runtime.columns import in_own_type, refuse_missing
 from tilehist.runtime.elements import ELEMENTS, Element, Kind
 from tilehist.runtime.errors import Error
 from tilehist.runtime.locks import import_late
 
 _BY_NUMPY_NAME = {element.numpy_name: element for element in ELEMENTS.values()}
 _BY_NUMPY_NAME["bool"] = ELEMENTS["ui8"]
+_LISTS = (list, tuple, deque)
 
 
 @cache
@@ -38,9 +40,7 @@ def as_array(value: Any, name: str) -> tuple[Array, Element]:
     """An aligned array in native byte order, with any strides, and its element type."""
     if type(value) is np.ndarray:
         array: Array = value
-    elif isinstance(value, np.ndarray):
-        array = _without_mask(cast(Array, value), name)
-    elif hasattr(value, "__dlpack__"):
+    elif hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         return _from_tensor(value, name)
     else:
         array = _from_sequence(value, name)
@@ -48,7 +48,9 @@ def as_array(value: Any, name: str) -> tuple[Array, Element]:
     if element is None:
         known = ", ".join(_BY_NUMPY_NAME)
         raise Error(f"{name} has elements of type {array.dtype}; expected one of: {known}")
-    if not (array.dtype.isnative and array.flags.aligned):
+    if array.dtype.kind == "b":
+        array = _with_true_as_one(array)
+    elif not (array.dtype.isnative and array.flags.aligned):
         bits = array.view(unsigned_dtype(element.bits).newbyteorder(array.dtype.byteorder))
         array = bits.astype(unsigned_dtype(element.bits)).view(array.dtype.newbyteorder("="))
     return array, element
@@ -82,17 +84,15 @@ def rows_in_place(matrix: Array) -> tuple[Array, int]:
     return matrix, cols
 
 
-def _without_mask(array: Array, name: str) -> Array:
-    # Importing numpy.ma is slow, and if nobody has, this is no masked array.
-    if "numpy.ma" in sys.modules and np.ma.is_masked(array):
-        raise Error(
-            f"{name} has masked elements, which would be counted like any other; "
-            "pass its .compressed() or .filled(value)"
-        )
-    return np.asarray(array)
+def _with_true_as_one(flags: Array) -> Array:
+    """NumPy takes any byte but 0 as True, and Pillow's masks hold 255. Kernels see the bytes."""
+    distinct = tuple(slice(None if stride else 1) for stride in flags.strides)  # Of a broadcast.
+    stored = flags.view(np.uint8)[distinct]
+    return flags if stored.max(initial=0) <= 1 else np.broadcast_to(stored != 0, flags.shape)
 
 
 def _from_tensor(tensor: Any, name: str) -> tuple[Array, Element]:
+    refuse_missing(tensor, name)
     if hasattr(tensor, "detach"):
         tensor = tensor.detach()
     try:
@@ -104,39 +104,66 @@ def _from_tensor(tensor: Any, name: str) -> tuple[Array, Element]:
             return bits.view(dtype_of_element(ELEMENTS["bf16"])), ELEMENTS["bf16"]
         if hasattr(tensor, "resolve_neg"):  # DLPack would drop PyTorch's lazy negation.
             tensor = tensor.resolve_neg()
-        return as_array(np.from_dlpack(tensor), name)
-    except (BufferError, RuntimeError, TypeError) as error:
+        array = _exported(tensor)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise Error(f"{name} must be a tensor in CPU memory that NumPy can read: {error}") from None
+    return as_array(array, name)
+
+
+def _exported(tensor: Any) -> Array:
+    try:
+        return np.from_dlpack(tensor)
+    except (BufferError, RuntimeError, TypeError, ValueError, DeprecationWarning):
+        # DLPack declines JAX's bfloat16 and Arrow's packed bools, which `__array__` gives.
+        if not hasattr(tensor, "__array__"):
+            raise
+        return np.asarray(tensor)
 
 
 def _from_sequence(value: Any, name: str) -> Array:
     if isinstance(value, bytes | bytearray):
         return np.frombuffer(value, np.uint8)
-    _refuse_masked_rows(value, name)
     try:
-        array = np.asarray(value)
+        for part in _parts(value):
+            refuse_missing(part, name)
+        array = np.asarray(in_own_type(value))
+    except Error:
+        raise
     except (RuntimeError, TypeError, ValueError) as error:
         raise Error(f"{name} must be a rectangular array of numbers: {error}") from None
-    if array.dtype.kind == "f" and isinstance(value, list | tuple) and array.size:
-        # NumPy rounds a list that mixes small integers with ones beyond int64.
-        exact = np.asarray(value, dtype=object)
-        if abs(array).max() >= 2.0**63 and all(isinstance(n, int) for n in exact.flat):
-            if exact.min() < 0:
-                raise Error(f"{name} holds integers that no one 64-bit type can hold")
-            return exact.astype(np.uint64)
+    if array.dtype == np.float64 and isinstance(value, _LISTS) and array.size:
+        return _without_rounding(value, array, name)
     return array
 
 
-def _refuse_masked_rows(value: Any, name: str) -> None:
-    if "numpy.ma" in sys.modules and isinstance(value, list | tuple | deque):
-        for part in cast(Sequence[Any], value):
-            if isinstance(part, np.ndarray):
-                _without_mask(part, name)  # pyright: ignore[reportUnknownArgumentType]
-            elif isinstance(part, list | tuple | deque):
-                _refuse_masked_rows(part, name)
+def _parts(value: Any) -> Iterator[Any]:
+    """What lies inside nested lists. Of a list of numbers, just one of each type."""
+    if not isinstance(value, _LISTS):
+        yield value
+        return
+    items = cast(Sequence[Any], value)
+    types = set(map(type, items))
+    if all(kind in (bool, int, float) or issubclass(kind, np.number) for kind in types):
+        yield from (kind() for kind in types)
+    else:
+        for item in items:
+            yield from _parts(item)
+
+
+def _without_rounding(value: Any, floats: Array, name: str) -> Array:
+    """NumPy makes floats of integers if some are beyond int64, or uint64 meets a signed type."""
+    is_exact = floats.min() > -(2**53) and floats.max() < 2**53
+    if is_exact or any(np.asarray(part).dtype.kind not in "biu" for part in _parts(value)):
+        return floats
+    exact = np.asarray(value, dtype=object)
+    if exact.min() < 0 and exact.max() >= 2**63:
+        raise Error(f"{name} holds integers that no one 64-bit type can hold")
+    return exact.astype(np.int64 if exact.min() < 0 else np.uint64)
 
 
 def _convert(numbers: Array, element: Element, name: str) -> Array:
+    if element_of_dtype(numbers.dtype) == element and numbers.dtype == dtype_of_element(element):
+        return numbers
     if numbers.dtype.kind not in "biuf":
         raise Error(f"{name} must hold numbers that fit {element.numpy_name}")
     if element.name == "bf16" and dtype_of_element(element) == np.uint16:

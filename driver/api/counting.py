@@ -123,7 +123,7 @@ def _check_out(out: object, x: Any, rows: Rows, dtype: Any) -> None:
         raise Error(f"out has {array.dtype} elements, but dtype is {_count_dtype(dtype)}")
     if not array.flags.writeable:
         raise Error("out is read-only")
-    if any(
+    if array.size and any(
         size > 1 and not stride for size, stride in zip(array.shape, array.strides, strict=True)
     ):
         raise Error("out overlaps itself")
