@@ -19,7 +19,7 @@ from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Kind, unsigned
 from tilehist.runtime.errors import Error
 from tilehist.runtime.native import NativeFunction
-from tilehist.targets.base import Options, Target
+from tilehist.targets.base import Options, Target, Way
 from tilehist.targets.compiled import CompiledTarget
 
 
@@ -35,7 +35,7 @@ class HandwrittenFunction:
         self, module: ModuleOp, function: FuncOp, target: Target, options: Options, monitor: Monitor
     ) -> None:
         check_runnable(function)
-        if options.qemu and not options.interpret and target.name == "sve2":
+        if options.qemu and not options.interpret and target.runs_under_qemu:
             message = "QEMU runs only functions that were lowered from tiles"
             raise Error(f"{message}; interpret this one, or emit obj and call it from C", function)
         self._module, self._function, self._monitor = module, function, monitor
@@ -53,8 +53,8 @@ class HandwrittenFunction:
                 raise error.with_hint("the interpreter may still run it") from None
 
     @property
-    def how(self) -> str:
-        return "interpreted" if self._native is None else "native"
+    def way(self) -> Way:
+        return Way.INTERPRETED if self._native is None else Way.NATIVE
 
     @property
     def argument_types(self) -> Sequence[Attribute]:

@@ -70,15 +70,16 @@ def lower(
 
 def emit(module: ModuleOp, target: Target, kind: str, options: Options) -> str | bytes:
     """A lowered module as one of the target's outputs."""
-    check_output(target, kind)
+    check_output(target, kind, options)
     options = with_own_cpu(module, options)
     return to_text(module) if kind == "ir" else target.outputs()[kind](module, options)
 
 
-def check_output(target: Target, kind: str) -> None:
-    if kind != "ir" and kind not in target.outputs():
-        known = ", ".join(["ir", *target.outputs()])
-        raise Error(f"target {target.name} cannot emit {kind}; it emits: {known}")
+def check_output(target: Target, kind: str, options: Options) -> None:
+    if kind not in (known := ["ir", *target.outputs()]):
+        raise Error(f"target {target.name} cannot emit {kind}; it emits: {', '.join(known)}")
+    if (options.show_encoding or options.expand_blocks) and kind != "asm":
+        raise Error("--show-encoding and --expand-blocks need --emit asm")
 
 
 def wrap_warnings(module: ModuleOp) -> list[str]:

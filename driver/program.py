@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Unpack
 
@@ -18,11 +19,13 @@ from tilehist.backends.interpreter.tiles import peak_bytes, tile_interpreter
 from tilehist.dialects.analysis.calls import reachable_from
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.tile_function import TileFunction, analyze, is_tile_function
-from tilehist.dialects.analysis.verification import entry_points, functions_of
+from tilehist.dialects.analysis.verification import entry_points, functions_of, verify
 from tilehist.handwritten import HandwrittenFunction
 from tilehist.passes.hist.specialize import specialize
 from tilehist.pipeline import (
+    check_output,
     choose_target,
+    emit,
     lower,
     naming_other_targets,
     with_own_cpu,
@@ -36,15 +39,23 @@ from tilehist.runtime.locks import compiling
 from tilehist.runtime.native import NativeFunction
 from tilehist.runtime.signature import Signature, TilePort
 from tilehist.targets import DEFAULT_TARGET
-from tilehist.targets.base import Engine, Target
-from tilehist.targets.options import NamedChoices, Options, chosen, shows_options
+from tilehist.targets.base import Engine, Target, Way
+from tilehist.targets.options import (
+    NamedChoices,
+    Options,
+    Stage,
+    check_known,
+    chosen,
+    options_at,
+    shows_options,
+)
 
 _SHAPES_KEPT = 32
 
 
 @shows_options
 def compile(
-    text_or_path: str | os.PathLike[str],
+    text_or_path: str | os.PathLike[str] | ModuleOp,
     target: str = DEFAULT_TARGET,
     interpret: bool = False,
     vector_bits: int | None = None,
@@ -52,11 +63,12 @@ def compile(
     **options: Unpack[NamedChoices],
 ) -> Program:
     """
-    Compile IR of any level, given as text or as the path of a file.
+    Compile IR of any level, given as text, as the path of a file, or as an xDSL `ModuleOp`.
 
     The program runs natively where this machine can run `target`, and is otherwise interpreted;
     `interpret` always interprets the lowered IR. `cpu` names the CPU to tune `host` code for.
-    `vector_bits` and `qemu` concern `sve2`, and `cores` concerns `ascend`.
+    `vector_bits` and `qemu` concern `sve2`, and `cores` concerns `ascend`. A `ModuleOp` is copied,
+    and stays as it was.
     """
     in_order = {"target": target, "interpret": interpret, "vector_bits": vector_bits, "cpu": cpu}
     target, checked = chosen(in_order | options)
@@ -93,6 +105,21 @@ class Program:
         results = function.run(inputs)
         return results[0] if len(results) == 1 else tuple(results)
 
+    def emit(self, kind: str = "ir", **printing: bool) -> str | bytes:
+        """
+        What `tilehist compile --emit KIND` writes: bytes for `obj` and `bin`, and otherwise text.
+
+        For `asm`, it takes `show_encoding` and `expand_blocks`.
+        """
+        check_known(printing, [option.name for option in options_at(Stage.PRINTING)])
+        first = next(iter(self._functions.values()))
+        assert first.target is not None
+        options = replace(first.options, **printing)
+        check_output(first.target, kind, options)
+        module = _copy_for(first.module, *self._functions)
+        lower(module, first.target, options)
+        return emit(module, first.target, kind, options)
+
     def __repr__(self) -> str:
         described = (f"@{name}: {function.how}" for name, function in self._functions.items())
         return f"<tilehist.Program {'; '.join(described)}>"
@@ -103,8 +130,8 @@ class Function:
 
     signature: Signature | None
     """None for a low-level function that was written by hand."""
-    how: str
-    """The target and the engine, in a few words."""
+    engine_name: str
+    """For people, such as `native` or `interpreted, 256 bits`."""
 
     def __init__(
         self,
@@ -118,7 +145,8 @@ class Function:
     ) -> None:
         """Native code is kept on disk under `cache_key`, which must stand for all the rest."""
         options = with_own_cpu(module, options)
-        self._target, self._options, self._monitor = target, options, monitor or Monitor()
+        self.target, self.options, self._monitor = target, options, monitor or Monitor()
+        self.module = module
         self.engine: Engine | None = None
         self.handwritten: HandwrittenFunction | None = None
         self._source = function = functions_of(module)[name]
@@ -128,18 +156,18 @@ class Function:
             if not is_tile_function(function):
                 raise Error("the tile interpreter runs only functions of tiles", function)
             tiles = analyze(function)
-            self.signature, self.how = tiles.signature, "tile, interpreted"
+            self.signature, self.engine_name = tiles.signature, Way.INTERPRETED
             self.engine = _tile_engine(tiles, self._monitor)
             return
         if cache_key is not None and (kept := cache.find(cache_key)) is not None:
-            self.signature, self.engine = kept[0], Engine("native", kept[1])
-            self.how = f"{target.name}, {self.engine.how}"
+            self.signature, self.engine = kept[0], Engine(Way.NATIVE, kept[1])
+            self.engine_name = self.engine.how
             return
         if is_tile_function(function):
             tiles = analyze(function)
             self._source = tiles.function
             if target.needs_static_shapes and tiles.signature.run_time_sizes:
-                self.signature, self.how = tiles.signature, f"{target.name}, compiled per shape"
+                self.signature, self.engine_name = tiles.signature, "compiled per shape"
                 with naming_other_targets():
                     target.lowering(options).check_supported(tiles)
                 return
@@ -151,12 +179,23 @@ class Function:
         self.signature = signature_of(function)
         if self.signature is None:
             self.handwritten = HandwrittenFunction(module, function, target, options, self._monitor)
-            self.how = f"{target.name}, {self.handwritten.how}"
+            self.engine_name = self.handwritten.way
         else:
             self.engine = target.engine(module, function, options, self._monitor)
             if cache_key is not None and self.native is not None:
                 cache.keep(cache_key, (self.signature, self.native))
-            self.how = f"{target.name}, {self.engine.how}"
+            self.engine_name = self.engine.how
+
+    @property
+    def how(self) -> str:
+        """The target and the engine, in a few words."""
+        return f"{self.target.name if self.target else 'tile'}, {self.engine_name}"
+
+    @property
+    def way(self) -> Way | None:
+        """None for a function that gets its engine only when it is called."""
+        engine = self.engine or self.handwritten
+        return None if engine is None else engine.way
 
     @property
     def native(self) -> NativeFunction | None:
@@ -184,7 +223,7 @@ class Function:
             static = self._for_sizes(tuple(call.sizes.items()))
         assert static.signature is not None
         assert static.engine is not None
-        self.how = static.how
+        self.engine_name = static.engine_name
         check_memory(scratch_bytes := static.signature.scratch_bytes({}))
         scratch = new_scratch(scratch_bytes)
         tiles = (port.name for port in static.signature.parameters if isinstance(port, TilePort))
@@ -196,7 +235,7 @@ class Function:
         function, known = self._source.clone(), dict(sizes)
         specialize(function, known)
         name = function.sym_name.data
-        return Function(ModuleOp([function]), name, self._target, self._options, self._monitor)
+        return Function(ModuleOp([function]), name, self.target, self.options, self._monitor)
 
 
 def _has_only_empty_results(call: Call) -> bool:
@@ -211,12 +250,13 @@ def _tile_engine(function: TileFunction, monitor: Monitor) -> Engine:
         check_memory(peak_bytes(function, call.sizes))
         interpret(call)
 
-    return Engine("interpreted", run)
+    return Engine(Way.INTERPRETED, run)
 
 
-def _copy_for(module: ModuleOp, name: str) -> ModuleOp:
-    """A copy of a module, without the functions that the named one never reaches."""
-    needed = reachable_from(name, functions_of(module))
+def _copy_for(module: ModuleOp, *names: str) -> ModuleOp:
+    """A copy of a module, without the functions that the named ones never reach."""
+    functions = functions_of(module)
+    needed = {found for name in names for found in reachable_from(name, functions)}
     ops = [op for op in module.ops if not isinstance(op, FuncOp) or op.sym_name.data in needed]
     values: dict[SSAValue, SSAValue] = {}
     copy = ModuleOp([op.clone(values) for op in ops], dict(module.attributes))
@@ -240,9 +280,12 @@ def choose_function(names: Sequence[str], wanted: str | None) -> str:
 
 
 def _read(text_or_path: object) -> ModuleOp:
+    if isinstance(text_or_path, ModuleOp):
+        verify(text_or_path)
+        return text_or_path.clone()
     if isinstance(text_or_path, os.PathLike):
         return source.load(os.fsdecode(text_or_path))  # pyright: ignore[reportUnknownArgumentType]
     if not isinstance(text_or_path, str):
-        raise Error(f"expected IR text or a path, found {type(text_or_path).__name__}")
+        raise Error(f"expected IR text, a path or a ModuleOp, found {type(text_or_path).__name__}")
     is_path = os.path.isfile(text_or_path) or not any(mark in text_or_path for mark in "\n{(\0")
     return source.load(text_or_path) if is_path and text_or_path else source.parse(text_or_path)

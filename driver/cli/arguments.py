@@ -31,6 +31,16 @@ def add_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="IR of any level; - is standard input")
 
 
+def add_passes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-p",
+        "--passes",
+        metavar="PASSES",
+        default="",
+        help="passes to run before the target's own, written as for tilehist-opt",
+    )
+
+
 def add_inputs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "inputs",
@@ -38,5 +48,5 @@ def add_inputs(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         default=[],
         help="one per argument: a .npy file, FILE.npz:MEMBER, CSV or text, raw binary, or numbers "
-        "such as 5 or 0x12,0x34; raw:FILE and text:FILE force a format",
+        "such as 5, 0x12,0x34 or '1,2;3,4'; raw:FILE and text:FILE force a format",
     )

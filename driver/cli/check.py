@@ -4,11 +4,14 @@ import argparse
 from collections.abc import Sequence
 from functools import cache
 
-from tilehist.cli.arguments import Commands, add_file, add_inputs
+from xdsl.dialects.builtin import ModuleOp
+
+from tilehist.cli.arguments import Commands, add_file, add_inputs, add_passes
 from tilehist.cli.comparison import MOST_INTERPRETED, Comparison
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.loading import load_module, target_for
 from tilehist.cli.options import add_options, options_of
+from tilehist.cli.passes import run_passes
 from tilehist.cli.samples import sample_inputs
 from tilehist.dialects.analysis.tile_function import is_tile_function
 from tilehist.dialects.analysis.verification import entry_points
@@ -17,12 +20,14 @@ from tilehist.runtime.binding import bind
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
 from tilehist.targets import TARGETS, find_target
+from tilehist.targets.base import Target
 from tilehist.targets.options import Options, Stage
 
 _DESCRIPTION = """\
 Runs each function of FILE on every engine that this machine has, and compares the results bit
 for bit. Exits with 1 if an engine differs or faults. Without INPUTs it makes seeded data that
-passes the function's filters."""
+passes the function's filters. With -p, the reference is FILE before those passes, so they are
+checked too."""
 
 _EXAMPLES = """\
 examples:
@@ -39,6 +44,13 @@ def add_commands(commands: Commands) -> None:
     )
     add_file(parser)
     add_inputs(parser)
+    add_passes(parser)
+    parser.add_argument(
+        "--target",
+        metavar="T",
+        action="append",
+        help="check only this target; may be repeated (default: all, or that of lowered IR)",
+    )
     add_options(parser, Stage.LOWERING)
     parser.add_argument("--function", metavar="NAME", help="check only this function")
     parser.add_argument(
@@ -55,13 +67,16 @@ def check_file(args: argparse.Namespace) -> int:
         raise Error("a LinxISA kernel has one engine, so there is nothing to compare; use `run`")
     options = options_of(args)
     module = load_module(args.file)
+    passed = module.clone() if args.passes else module
+    run_passes(passed, args.passes)
     names = entry_names(module)
     if args.function is not None:
         names = [choose_function(names, args.function.removeprefix("@"))]
     read_once, failures = cache(read_inputs), 0
     for name in names:
         definition = entry_points(module)[name]
-        own = None if is_tile_function(definition) else target_for(module, None)
+        targets = _targets(passed, choose_function(entry_names(passed), name), args.target)
+        own = None if is_tile_function(definition) else targets[0]
         function = Function(module, name, own, Options(interpret=True))
         signature, wanted = function.signature, wanted_by(function)
         with naming_inputs(args.inputs):
@@ -76,14 +91,20 @@ def check_file(args: argparse.Namespace) -> int:
             if name != names[0]:
                 print()
             print(f"@{name} on {', '.join(args.inputs) or 'generated inputs'} ({_shapes(inputs)})")
-            comparison = Comparison(module, definition, inputs, options)
-            if own is None:
-                comparison.across([find_target(target) for target in TARGETS])
-            else:
-                comparison.within(own, handwritten=signature is None)
+            comparison = Comparison(definition, inputs, options)
+            if own is None or args.passes:
+                comparison.start_from(module, own)
+            for target in targets:
+                comparison.within(passed, target, handwritten=signature is None)
         print(comparison.verdict())
         failures += comparison.failed
     return 1 if failures else 0
+
+
+def _targets(module: ModuleOp, name: str, requested: list[str] | None) -> list[Target]:
+    if is_tile_function(entry_points(module)[name]):
+        return list(map(find_target, dict.fromkeys(requested or TARGETS)))
+    return [target_for(module, target) for target in dict.fromkeys(requested or [None])]
 
 
 def _shapes(inputs: Sequence[Array]) -> str:

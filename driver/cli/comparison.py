@@ -15,7 +15,7 @@ from tilehist.program import Function
 from tilehist.runtime.binding import InputError
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
-from tilehist.targets.base import Target
+from tilehist.targets.base import Target, Way
 from tilehist.targets.options import Options, Stage, options_at
 
 MOST_INTERPRETED = 1 << 17
@@ -26,7 +26,6 @@ MOST_INTERPRETED = 1 << 17
 class Comparison:
     """The first engine that runs is the reference."""
 
-    module: ModuleOp
     definition: FuncOp
     inputs: Sequence[Array]
     asked: Options
@@ -36,13 +35,11 @@ class Comparison:
     failed: int = 0
     skipped: int = 0
 
-    def across(self, targets: Sequence[Target]) -> None:
-        """A function of tiles, in the tile interpreter and then on each target."""
-        self._try(None, Options())
-        for target in targets:
-            self.within(target)
+    def start_from(self, module: ModuleOp, target: Target | None) -> None:
+        """Interpret the module for the reference. No target is the tile interpreter."""
+        self._try(module, target, Options(interpret=True))
 
-    def within(self, target: Target, handwritten: bool = False) -> None:
+    def within(self, module: ModuleOp, target: Target, handwritten: bool = False) -> None:
         """The target's engines, up to a fault: what faults in the interpreter could crash."""
         lowering = {o.name: getattr(self.asked, o.name) for o in options_at(Stage.LOWERING)}
         if not target.tunes_for_cpu:
@@ -53,7 +50,7 @@ class Comparison:
             plain = options.cores == 1 and not options.qemu and options.vector_bits in (None, 128)
             if handwritten and not plain:
                 continue
-            if not self._try(target, replace(options, **lowering)):
+            if not self._try(module, target, replace(options, **lowering)):
                 return
 
     def verdict(self) -> str:
@@ -70,14 +67,14 @@ class Comparison:
             )
         return verdict
 
-    def _try(self, target: Target | None, options: Options) -> bool:
+    def _try(self, module: ModuleOp, target: Target | None, options: Options) -> bool:
         """Print one engine's row. Returns False for a refusal or a fault."""
         name = "tile" if target is None else target.name
         function = None
         try:
             with watching() as monitor:
                 symbol = self.definition.sym_name.data
-                function = Function(self.module, symbol, target, options, monitor)
+                function = Function(module, symbol, target, options, monitor)
                 too_slow = target is not None and self._too_slow(function, options)
                 arrays = None if too_slow else function.run(self.inputs)
         except InputError:
@@ -89,19 +86,19 @@ class Comparison:
             return False
         except Error as fault:
             self.failed += 1
-            _print_row(name, function.how if function else "", "FAULT")
+            _print_row(name, function.engine_name if function else "", "FAULT")
             print(textwrap.indent(str(fault), "    "), flush=True)
             return False
         if arrays is None:
             self.skipped += 1
             # A function that is compiled per shape has no engine to name before it runs.
-            _print_row(name, function.how if function.engine else "interpreted", "skipped")
+            _print_row(name, function.engine_name if function.way else Way.INTERPRETED, "skipped")
         else:
-            _print_row(name, function.how, self._judge(function, arrays))
+            _print_row(name, function.engine_name, self._judge(function, arrays))
         return True
 
     def _too_slow(self, function: Function, options: Options) -> bool:
-        interpreted = options.interpret or "interpreted" in function.how
+        interpreted = options.interpret or function.way is Way.INTERPRETED
         elements = sum(array.size for array in self.inputs)
         return interpreted and elements > MOST_INTERPRETED and not self.asked.interpret
 
@@ -133,6 +130,6 @@ def _first_difference(expected: Result, found: Array) -> str | None:
     )
 
 
-def _print_row(target: str, how: str, outcome: str) -> None:
-    engine = f"{how.removeprefix(f'{target}, '):<24} " if how else ""
+def _print_row(target: str, engine: str, outcome: str) -> None:
+    engine = f"{engine:<24} " if engine else ""
     print(f"  {target:<7} {engine}{outcome}", flush=True)

@@ -7,11 +7,11 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from tilehist import pipeline
-from tilehist.cli.arguments import Commands, add_file
+from tilehist.cli.arguments import Commands, add_file, add_passes
 from tilehist.cli.loading import load_module, target_for
 from tilehist.cli.options import add_options, add_target, options_of
+from tilehist.cli.passes import run_passes
 from tilehist.files import STANDARD_STREAM, check_spares_inputs, write_whole
-from tilehist.runtime.errors import Error
 from tilehist.source import to_text
 from tilehist.targets.options import Stage
 
@@ -39,6 +39,7 @@ def add_commands(commands: Commands) -> None:
         epilog=_EXAMPLES,
     )
     add_file(parser)
+    add_passes(parser)
     add_target(parser)
     parser.add_argument(
         "--emit",
@@ -59,14 +60,14 @@ def add_commands(commands: Commands) -> None:
 
 def compile_file(args: argparse.Namespace) -> int:
     kind = args.emit or _KIND_OF_SUFFIX.get(Path(args.output).suffix, "ir")
-    if (args.show_encoding or args.expand_blocks) and kind != "asm":
-        raise Error("--show-encoding and --expand-blocks need --emit asm")
     check_spares_inputs(args.output, [args.file])
     options = options_of(args)
+    after_pass = _print_after if args.print_after_all else None
     module = load_module(args.file)
+    run_passes(module, args.passes, after_pass)
     target = target_for(module, args.target)
-    pipeline.check_output(target, kind)
-    pipeline.lower(module, target, options, _print_after if args.print_after_all else None)
+    pipeline.check_output(target, kind, options)
+    pipeline.lower(module, target, options, after_pass)
     write_whole(args.output, pipeline.emit(module, target, kind, options))
     return 0
 

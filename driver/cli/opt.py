@@ -8,13 +8,14 @@ from typing import IO
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
+from xdsl.utils.exceptions import ArgSpecParseError
 from xdsl.utils.target import Target
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 import tilehist
 from tilehist import pipeline, source
 from tilehist.cli.console import describe, run_command, start_quickly
+from tilehist.cli.passes import reporting_failures
 from tilehist.dialects.analysis.verification import verify
 from tilehist.files import STANDARD_STREAM, display_name, read_text, write_whole
 from tilehist.runtime import limits
@@ -60,12 +61,8 @@ class _Opt(xDSLOptMain):
         write_whole(self.args.output_file or STANDARD_STREAM, f"{_SEPARATOR}\n".join(outputs))
 
     def apply_passes(self, prog: ModuleOp) -> None:
-        try:
-            with pipeline.naming_other_targets():
-                super().apply_passes(prog)
-        except DiagnosticException as error:
-            verify(prog)
-            raise Error(f"a pass failed: {error}", prog) from None
+        with reporting_failures(prog):
+            super().apply_passes(prog)
 
     def _process(self, text: str, name: str, first_line: int) -> str:
         try:

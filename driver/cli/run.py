@@ -4,11 +4,12 @@ import argparse
 from dataclasses import replace
 
 from tilehist.cli import linx
-from tilehist.cli.arguments import Commands, add_file, add_inputs
+from tilehist.cli.arguments import Commands, add_file, add_inputs, add_passes
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.loading import load_module, target_for
 from tilehist.cli.meaning import explain_results
 from tilehist.cli.options import add_options, add_target, options_of
+from tilehist.cli.passes import run_passes
 from tilehist.cli.results import check_destinations, present
 from tilehist.cli.watching import watching
 from tilehist.dialects.analysis.verification import entry_points
@@ -34,6 +35,7 @@ def add_commands(commands: Commands) -> None:
     )
     add_file(parser)
     add_inputs(parser)
+    add_passes(parser)
     add_target(parser)
     parser.add_argument("--function", metavar="NAME", help="which function, if FILE has several")
     add_options(parser, Stage.LOWERING, Stage.RUNNING)
@@ -60,6 +62,7 @@ def run_file(args: argparse.Namespace) -> int:
         raise Error("--argument, --result and --scratch describe a LinxISA kernel (.s or .bin)")
     check_one_standard_input(args.file, *args.inputs)
     module = load_module(args.file)
+    run_passes(module, args.passes)
     name = choose_function(entry_names(module), args.function and args.function.removeprefix("@"))
     definition, target = entry_points(module)[name], target_for(module, args.target)
     with watching(args.profile) as monitor, naming_inputs(args.inputs):
@@ -75,7 +78,7 @@ def run_file(args: argparse.Namespace) -> int:
 def _options(args: argparse.Namespace, target: Target) -> Options:
     if args.qemu and args.interpret:
         raise Error("give only one of --qemu and --interpret")
-    if args.qemu and target.name != "sve2":
+    if args.qemu and not target.runs_under_qemu:
         raise Error(f"--qemu runs the target sve2, not {target.name}")
     # Machine code counts no ops.
     interpret = args.interpret or (args.profile and isinstance(target, CompiledTarget))

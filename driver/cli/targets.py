@@ -41,7 +41,7 @@ def _describe(target: Target) -> str:
     # Vector lengths and numbers of cores are the user's to choose, so one of each kind will do.
     choices = {(options.interpret, options.qemu): options for options in target.engines_here()}
     engines = (Function(probe, "probe", target, options) for options in choices.values())
-    ways = dict.fromkeys(function.how.split(", ")[1] for function in engines)
+    ways = dict.fromkeys(str(function.way) for function in engines)
     facts = {
         "emits": ", ".join(["ir", *target.outputs()]),
         "ops": ", ".join(kind.name for kind in kinds if target.lowers(kind)),

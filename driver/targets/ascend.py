@@ -10,7 +10,7 @@ from tilehist.backends.interpreter.ops.ascend.launch import kernel_interpreter
 from tilehist.passes.ascend.convert_hist_to_ascend import ConvertHistToAscendPass
 from tilehist.passes.ascend.verify_ascend_limits import VerifyAscendLimitsPass
 from tilehist.passes.lowering import TileLowering
-from tilehist.targets.base import Emitter, Engine, Options, Target
+from tilehist.targets.base import Emitter, Engine, Options, Target, Way
 
 
 class AscendTarget(Target):
@@ -31,7 +31,7 @@ class AscendTarget(Target):
     ) -> Engine:
         cores = "1 core" if options.cores == 1 else f"{options.cores} cores"
         runner = kernel_interpreter(module, function, monitor, options.cores)
-        return Engine(f"interpreted, {cores}", runner)
+        return Engine(Way.INTERPRETED, runner, cores)
 
     def engines_here(self) -> Sequence[Options]:
         return [Options(interpret=True), Options(interpret=True, cores=3)]

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import ClassVar
 
 from xdsl.dialects.builtin import ModuleOp
@@ -20,11 +21,25 @@ from tilehist.targets.options import Options as Options
 Emitter = Callable[[ModuleOp, Options], str | bytes]
 
 
+class Way(StrEnum):
+    """What an engine runs, and on what."""
+
+    NATIVE = "native"
+    INTERPRETED = "interpreted"
+    QEMU = "QEMU"
+    ENCODED = "encoded bytes"
+
+
 @dataclass(frozen=True)
 class Engine:
-    how: str
-    """A few words for people, such as `native` or `interpreted, 256 bits`."""
+    way: Way
     run: Runner
+    detail: str = ""
+    """What sets it apart from others of its way, such as `256 bits`."""
+
+    @property
+    def how(self) -> str:
+        return f"{self.way}, {self.detail}" if self.detail else f"{self.way}"
 
 
 class Target(ABC):
@@ -34,6 +49,7 @@ class Target(ABC):
     """Whether a function with `?` sizes is compiled anew for each shape that it is called with."""
     tunes_for_cpu: ClassVar[bool] = False
     """Whether the option `cpu` changes the lowered IR, and not only what LLVM makes of it."""
+    runs_under_qemu: ClassVar[bool] = False
 
     @abstractmethod
     def lowering(self, options: Options) -> TileLowering:
@@ -54,7 +70,7 @@ class Target(ABC):
     ) -> Engine:
         """The best way to run a lowered function on this machine, within `options`."""
         vector_bits = options.vector_bits or 128
-        return Engine("interpreted", interpreter(module, function, monitor, vector_bits))
+        return Engine(Way.INTERPRETED, interpreter(module, function, monitor, vector_bits))
 
     def engines_here(self) -> Sequence[Options]:
         """The distinct ways in which this machine can run the target; `check` tries each."""

@@ -11,7 +11,7 @@ from tilehist.backends.llvm import outputs
 from tilehist.backends.llvm.exporter import required_features
 from tilehist.backends.llvm.native import compile_native
 from tilehist.runtime.cpus import Cpu, find_cpu
-from tilehist.targets.base import Emitter, Engine, Options, Target
+from tilehist.targets.base import Emitter, Engine, Options, Target, Way
 
 
 class CompiledTarget(Target, ABC):
@@ -46,7 +46,7 @@ class CompiledTarget(Target, ABC):
         self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor
     ) -> Engine:
         if self.runs_natively(module, options):
-            return Engine("native", compile_native(module, function, self.cpu(options)))
+            return Engine(Way.NATIVE, compile_native(module, function, self.cpu(options)))
         return super().engine(module, function, options, monitor)
 
     def engines_here(self) -> Sequence[Options]:

@@ -10,7 +10,7 @@ from tilehist.passes.linx.allocate_linx_scalars import AllocateLinxScalarsPass
 from tilehist.passes.linx.allocate_linx_tiles import AllocateLinxTilesPass
 from tilehist.passes.linx.convert_hist_to_linx import ConvertHistToLinxPass
 from tilehist.passes.lowering import TileLowering
-from tilehist.targets.base import Emitter, Engine, Options, Target
+from tilehist.targets.base import Emitter, Engine, Options, Target, Way
 
 
 class LinxTarget(Target):
@@ -33,7 +33,7 @@ class LinxTarget(Target):
         if options.interpret:
             return super().engine(module, function, options, monitor)
         program, _ = emitter.encode([function])
-        return Engine("encoded bytes", machine.runner(program, monitor))
+        return Engine(Way.ENCODED, machine.runner(program, monitor))
 
     def engines_here(self) -> Sequence[Options]:
         return [Options(interpret=True), Options()]

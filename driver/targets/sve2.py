@@ -9,7 +9,7 @@ from tilehist.passes.lowering import TileLowering
 from tilehist.passes.sve.convert_hist_to_sve import ConvertHistToSvePass
 from tilehist.runtime.cpus import CPUS, Cpu, find_cpu
 from tilehist.runtime.errors import Error
-from tilehist.targets.base import Engine, Options, Target
+from tilehist.targets.base import Engine, Options, Target, Way
 from tilehist.targets.compiled import CompiledTarget
 
 # LLVM's generic schedule is for in-order cores, and spills in the counting loop.
@@ -20,6 +20,7 @@ _CHECKED_BITS = (128, 256, 384, 512, 2048)
 class Sve2Target(CompiledTarget):
     name = "sve2"
     summary = "Arm SVE2's HISTSEG, in one binary for every vector length"
+    runs_under_qemu = True
 
     def lowering(self, options: Options) -> TileLowering:
         return ConvertHistToSvePass()
@@ -50,9 +51,9 @@ class Sve2Target(CompiledTarget):
             from tilehist.backends.llvm.qemu import QemuFunction
 
             linked = QemuFunction(module, function, self.cpu(options))
-            return Engine(f"QEMU, {bits} bits", lambda call: linked.run(call, bits))
+            return Engine(Way.QEMU, lambda call: linked.run(call, bits), f"{bits} bits")
         interpreted = Target.engine(self, module, function, options, monitor)
-        return replace(interpreted, how=f"interpreted, {bits} bits")
+        return replace(interpreted, detail=f"{bits} bits")
 
     def engines_here(self) -> Sequence[Options]:
         from tilehist.backends.llvm.qemu import missing_packages

@@ -55,7 +55,7 @@ def test_text_or_path(given):
     [
         (["missing.mlir"], "missing.mlir: error: cannot read it"),
         ([EXAMPLES], "cannot read it"),
-        ([b"func.func"], "expected IR text or a path, found bytes"),
+        ([b"func.func"], "expected IR text, a path or a ModuleOp, found bytes"),
         (["// nothing\n"], "there is no IR in it"),
         (["module {}"], "there is no public function"),
         (["func.func @f() {\n\n"], "<string>:1:17: error"),

@@ -28,8 +28,8 @@ _ADVICE_FOR_SUFFIX = {
 }
 _FORCED = re.compile(r"(raw|text):(.+)", re.DOTALL)
 _MEMBER = re.compile(r"(.+\.npz):(.+)", re.IGNORECASE | re.DOTALL)
-_NUMBER = r"[-+]?(0x[\da-f]+|\d+\.?\d*(e[-+]?\d+)?)"
-_LITERAL = re.compile(rf"{_NUMBER}(, ?{_NUMBER})*", re.IGNORECASE)
+_NUMBER = r"[-+]?(0x[\da-f]+|\d+\.?\d*(e[-+]?\d+)?|inf|nan)"
+_LITERAL = re.compile(rf"{_NUMBER}([,;] ?{_NUMBER})*", re.IGNORECASE)
 
 
 def read_array(spec: str, element: Element | None, shape: Extents = (None, None)) -> Array:
@@ -41,7 +41,7 @@ def read_array(spec: str, element: Element | None, shape: Extents = (None, None)
     """
     element, name = element or unsigned(8), name_of(spec)
     if _is_literal(spec, shape):
-        return text.read_table(spec, name, element, shape)
+        return text.read_table(spec.replace(";", "\n"), name, element, shape)
     forced, path, member = _split(spec)
     content = map_bytes(path)
     match forced or _format_of(path, content):

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from xdsl.dialects.builtin import UnitAttr
+from xdsl.transforms.dead_code_elimination import DeadCodeElimination
 
 from tilehist import source
 from tilehist.cli.samples import sample_inputs
@@ -53,7 +55,7 @@ def test_a_difference_is_shown_at_its_first_row_and_bin(tilehist, monkeypatch):
             engine.run(call)
             call.buffers["result0"][256 + 7 : 256 + 9] += 1
 
-        return Engine(engine.how, run) if engine.how == "native" else engine
+        return Engine(engine.way, run) if engine.way == "native" else engine
 
     monkeypatch.setattr(ScalarTarget, "engine", miscounting)
     np.save("zeros.npy", np.zeros((2, 5), np.uint32))
@@ -139,3 +141,15 @@ def test_host_code_for_another_cpu(tilehist):
     done = tilehist(f"check low_byte.mlir --cpu {other}")
     assert done.status == 0
     assert not re.search(r"host +native", done.out)
+
+
+def test_a_pass_that_changes_the_results_is_found(tilehist, monkeypatch):
+    def stop_accumulating(self, ctx, module):
+        next(op for op in module.walk() if op.name == "hist.histogram").frequencies = UnitAttr()
+
+    line = "check top_byte.mlir 0,0x01000000 --target scalar -p dce"
+    assert tilehist(line).out.endswith("3 engines agree\n")
+    monkeypatch.setattr(DeadCodeElimination, "apply", stop_accumulating)
+    done = tilehist(line)
+    assert done.status == 1
+    assert "DIFFERS: result0, row 0, bin 1 is 1, expected 2" in done.out

@@ -59,6 +59,10 @@ def test_a_located_error_leaves_the_earlier_output(tilehist):
         ("--target gpu", "unknown target 'gpu'"),
         ("--target scalar --emit cpp", "target scalar cannot emit cpp; it emits: ir, llvm"),
         ("--cpu z80", "unknown CPU 'z80'"),
+        ("-p canonicalise", "unknown pass 'canonicalise'; did you mean canonicalize"),
+        ("-p cse{fast=true}", "bad pass: "),
+        ("-p cse{", "bad pass: "),
+        ("-p convert-hist-to-scf --target sve2", "already lowered for scalar"),
         ("--show-encoding", "need --emit asm"),
         ("-o low_byte.mlir", "it is also an input"),
         ("--target scalar -o .", "it names a folder"),
@@ -77,3 +81,9 @@ def test_saved_ir_remembers_its_cpu(tilehist):
     assert tilehist("compile low_byte.mlir --cpu neoverse-n1 -o arm.mlir").status == 0
     assert 'triple = "aarch64' in tilehist("compile arm.mlir --emit llvm").out
     assert 'triple = "x86_64' in tilehist("compile arm.mlir --emit llvm --cpu x86-64").out
+
+
+def test_the_users_passes_come_first_and_may_choose_the_target(tilehist):
+    done = tilehist("compile low_byte.mlir -p cse,convert-hist-to-scf --print-after-all")
+    assert done.err.startswith("// ----- IR after cse -----\n")
+    assert 'tilehist.target = "scalar"' in done.out
