@@ -43,6 +43,14 @@ class LitFile(pytest.File):
 
 class LitTest(pytest.Item):
     def runtest(self):
+        from support.lit_in_process import first_failure, pipelines_of
+
+        if (pipelines := pipelines_of(self.path)) is None:
+            self._start_lit()
+        elif (failure := first_failure(pipelines)) is not None:
+            pytest.fail(failure, pytrace=False)
+
+    def _start_lit(self):
         lit = shutil.which("lit", path=sysconfig.get_path("scripts"))
         done = subprocess.run([lit, "-v", self.path], capture_output=True, text=True)
         if "UNSUPPORTED: " in done.stdout:

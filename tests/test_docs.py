@@ -3,7 +3,7 @@ Runs the examples in the manual, each page from top to bottom in a scratch copy 
 
 A `python` block is executed. In a `console` block each `$ tilehist...` line is run, and the lines
 shown below it must appear in its output, in order; `...` stands for anything. An `mlir` block whose
-first line is `// examples/NAME` must be a part of that file.
+first line is `// examples/NAME` or `// tests/NAME` must be a part of that file.
 """
 
 import re
@@ -67,8 +67,8 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
             exec(compile(block, page, "exec"), variables)
         elif language == "console":
             run_session(block, capsys)
-        elif language == "mlir" and (named := re.match(r"// (examples/\S+)\n", block)):
-            assert block[named.end() :] in Path(named[1]).read_text()
+        elif language == "mlir" and (named := re.match(r"// ((examples|tests)/\S+)\n", block)):
+            assert block[named.end() :] in (ROOT / named[1]).read_text()
 
 
 def test_output_that_was_not_printed_is_noticed():
