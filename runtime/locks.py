@@ -6,6 +6,8 @@ then llvmlite's. So no module takes `compiling` while it is imported, and no fin
 all, because the collector may run under either of the others. A compiled kernel runs under none.
 """
 
+# logging's fork handler takes a lock that a compile may want. Registered first, it runs after ours.
+import logging  # noqa: F401  # pyright: ignore[reportUnusedImport]
 import os
 import sys
 import threading

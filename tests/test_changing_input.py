@@ -1,0 +1,97 @@
+"""Kernels stay within bounds even if a second read of the input differs from the first."""
+
+import os
+
+import numpy as np
+import pytest
+
+import tilehist
+from tilehist.backends.interpreter.memory import Memory
+
+from support.processes import in_new_process
+
+
+@pytest.fixture
+def restless_input(monkeypatch):
+    """Makes the interpreter's inputs change between reads. Its sanitizer checks every access."""
+    generator = np.random.default_rng(0)
+    state = {"reads_left": 0, "mask": 0}
+
+    def restless(read):
+        def changed(memory, *place):
+            found = read(memory, *place)
+            if memory.writable:
+                return found
+            if state["reads_left"] == 0:  # For a while, values are all equal, few, or any.
+                state["reads_left"] = 1 << int(generator.integers(8))
+                state["mask"] = (0, 0x0101_0101_0101_0101, (1 << 64) - 1)[generator.integers(3)]
+            state["reads_left"] -= 1
+            bits = generator.bit_generator.random_raw(np.shape(found) or None) & state["mask"]
+            return bits & memory.all_ones if isinstance(found, int) else bits.astype(found.dtype)
+
+        return changed
+
+    for name in ("load", "load_many", "gather"):
+        monkeypatch.setattr(Memory, name, restless(getattr(Memory, name)))
+
+
+@pytest.mark.usefixtures("restless_input")
+@pytest.mark.parametrize("cpu", ["x86-64", "x86-64-v3", "x86-64-v4", "znver4"])
+def test_host_histograms(cpu):
+    for shape, dtype, prefix in [(17_000, "u1", None), (3000, "u2", 0), ((3, 40), "u2", 0)]:
+        counts = tilehist.histogram(np.zeros(shape, dtype), 0, prefix, cpu=cpu, interpret=True)
+        assert counts.max() <= np.atleast_1d(shape)[-1]
+
+
+@pytest.mark.usefixtures("restless_input")
+@pytest.mark.parametrize("target", ["scalar", "sve2"])
+def test_radix_select_and_sort(target):
+    x, options = np.zeros((2, 300), np.uint16), {"target": target, "interpret": True}
+    assert tilehist.kth_value(x, 150, **options).shape == (2,)
+    for indices in (tilehist.topk(x, 40, **options)[1], tilehist.argsort(x, **options)):
+        assert indices.min() >= -1
+        assert indices.max() < 300
+
+
+def call_while_a_thread_rewrites(names, seconds, target):
+    """Call each function at least once on each of the shapes, and go on for `seconds`."""
+    import itertools
+    import threading
+    import time
+
+    import numpy as np
+
+    import tilehist
+
+    calls = {
+        "histogram": lambda x: tilehist.histogram(x, target=target),
+        "kth_value": lambda x: tilehist.kth_value(x, x.shape[-1] // 2, target=target),
+        "topk": lambda x: tilehist.topk(x, min(2048, x.shape[-1] // 4), target=target),
+        "argsort": lambda x: tilehist.argsort(x[:, : 1 << 17], target=target),
+    }
+    noise = np.random.default_rng(0).standard_normal(1 << 21, np.float32)
+    data, done = noise.copy(), threading.Event()
+
+    def rewrite():
+        for values in itertools.cycle([1.0, noise]):
+            data[:] = values
+            if done.is_set():
+                return
+
+    threading.Thread(target=rewrite, daemon=True).start()
+    shapes = [data.reshape(1, -1), data.reshape(-1, 1 << 14)[:16], data.reshape(-1, 64)[:4096]]
+    for name in names or calls:
+        for x in shapes:
+            calls[name](x)
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            for x in shapes:
+                calls[name](x)
+        print(name)
+    done.set()
+
+
+@pytest.mark.parametrize("target", ["scalar"])
+def test_native_code_against_a_thread_that_rewrites_its_input(target):
+    seconds = float(os.environ.get("TILEHIST_REWRITING_SECONDS", 0))
+    assert "topk" in in_new_process(call_while_a_thread_rewrites, [], seconds, target)
