@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from tilehist.runtime import locks as _locks
 from tilehist.runtime.errors import Error
-from tilehist.runtime.locks import import_late as _import_late
 
 if TYPE_CHECKING:
     from tilehist.api.counting import histogram
@@ -25,10 +25,11 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     if name == "__version__":
-        return _import_late("importlib.metadata").version("tilehist")
+        with _locks.compiling:  # Reading the version imports more modules.
+            return _locks.import_late("importlib.metadata").version("tilehist")
     if name not in _HOMES:
         raise AttributeError(f"module 'tilehist' has no attribute {name!r}")
-    globals()[name] = getattr(_import_late(f"tilehist.{_HOMES[name]}"), name)
+    globals()[name] = getattr(_locks.import_late(f"tilehist.{_HOMES[name]}"), name)
     return globals()[name]
 
 

@@ -78,6 +78,7 @@ def imports_outside_the_lock():
     tile = "!hist.tile<1x1xbf16>"
     tilehist.compile(f"func.func @f(%x: {tile}) -> {tile} {{ func.return %x : {tile} }}")([1.0])
     assert tilehist.__version__
+    del sys.meta_path[0]
 
 
 def test_nothing_is_imported_while_a_fork_could_happen():

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
+from numpy.random import default_rng
 
 from tilehist.backends.interpreter.machine import Fault
 from tilehist.backends.interpreter.ops.ascend.pipes import Pipes
@@ -45,7 +46,7 @@ class Stream:
 @cache
 def junk() -> Array:
     """What local memory holds where nothing was written."""
-    return np.random.default_rng(0).integers(0, 256, LOCAL_MEMORY_BYTES, np.uint8)
+    return default_rng(0).integers(0, 256, LOCAL_MEMORY_BYTES, np.uint8)
 
 
 class Core:
