@@ -1,4 +1,9 @@
-"""The vector front end: 64 elements in, 64 digits and a mask of those that count out."""
+"""
+How the host's kernels read memory.
+
+A *run* is consecutive elements, such as a row or a part of one. It is read in *blocks* of 64
+elements. A block gives 64 digits, and a mask of those to count.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +36,7 @@ from tilehist.passes.keys import Digits, order_key
 from tilehist.runtime.elements import unsigned
 
 BLOCK = 64
-_CACHE_LINE = 64
+CACHE_LINE = 64
 _PREFETCH_BYTES = 8192
 
 PLAIN_BYTES = Digits(unsigned(8), 0)
@@ -41,6 +46,7 @@ PLAIN_BYTES = Digits(unsigned(8), 0)
 class Block:
     """64 consecutive elements, in vectors of 64 bytes."""
 
+    isa: Isa
     position: Value
     vectors: Sequence[Value]
     active: Value | None = None
@@ -70,15 +76,16 @@ class Run:
     def prefetch(self, position: Value, count: int) -> None:
         """Fetch `count` elements from far enough ahead to hide the wait for memory."""
         ahead = (self.elements if self.upcoming is None else self.upcoming) + position
-        for offset in range(0, count * ahead.element_bytes, _CACHE_LINE):
+        for offset in range(0, count * ahead.element_bytes, CACHE_LINE):
             ahead.prefetch((offset + _PREFETCH_BYTES) // ahead.element_bytes)
 
     def block_at(self, position: Value, *, prefetch: bool = True) -> Block:
         size = self.elements.element_bytes
-        here, per_line = self.elements + position, _CACHE_LINE // size
+        here, per_line = self.elements + position, CACHE_LINE // size
         if prefetch:
             self.prefetch(position, BLOCK)
-        return Block(position, [here.load(line * per_line, per_line) for line in range(size)])
+        vectors = [here.load(line * per_line, per_line) for line in range(size)]
+        return Block(self.isa, position, vectors)
 
     def each_block(self, visit: Callable[[Block], None]) -> None:
         whole = round_down(self.length, BLOCK)
@@ -92,16 +99,17 @@ class Run:
         """The 64 elements or fewer that end the run. Nothing beyond them is read."""
         position = index(start)
         here, count = self.elements + position, self.length - position
-        active, per_line = first_lanes(count, BLOCK), _CACHE_LINE // here.element_bytes
+        active, per_line = first_lanes(count, BLOCK), CACHE_LINE // here.element_bytes
         if self.isa.is_avx512:
             masks = enumerate(split(active, per_line))
-            return Block(position, [here.load_masked(n * per_line, m) for n, m in masks], active)
+            vectors = [here.load_masked(line * per_line, mask) for line, mask in masks]
+            return Block(self.isa, position, vectors, active)
         padded = local(BLOCK, here.element, "last_block")
         padded.store(0, zeros(BLOCK, here.element))
         with loop(0, count) as lane:
             padded[lane] = here[lane]
         copy = replace(self, elements=padded).block_at(index(0), prefetch=False)
-        return Block(position, copy.vectors, active)
+        return Block(self.isa, position, copy.vectors, active)
 
 
 def byte_planes(vectors: Sequence[Value]) -> list[Value]:
@@ -114,13 +122,27 @@ def byte_planes(vectors: Sequence[Value]) -> list[Value]:
     return byte_planes(low) + byte_planes(high)
 
 
+def _mixed_byte_planes(vectors: Sequence[Value]) -> list[Value]:
+    """Like `byte_planes`, but all in one other order, which takes shifts in place of shuffles."""
+    if len(vectors) == 1:
+        return list(vectors)
+    half = vectors[0].bits // 2
+    pairs, low_half = list(zip(vectors[::2], vectors[1::2], strict=True)), (1 << half) - 1
+    low = [bitcast(a & low_half | b << half, integer(half)) for a, b in pairs]
+    high = [bitcast(a >> half | b & ~low_half, integer(half)) for a, b in pairs]
+    return _mixed_byte_planes(low) + _mixed_byte_planes(high)
+
+
 def digits_in(block: Block, digits: Digits | KeyRange) -> tuple[Value, Value | None]:
-    """The block's 64 digits, and a mask of those to count, or None for all of them."""
+    """The block's 64 digits, in any order, and a mask of those to count, or None for all."""
     if isinstance(digits, KeyRange):
         keys = [digits.order.key(vector) for vector in block.vectors]
         bins = byte_planes([(key - digits.low) >> digits.shift for key in keys])[0]
         return bins, block.restrict(digits.holds(concatenate(keys)))
-    planes = byte_planes([order_key(vector, digits.element) for vector in block.vectors])
+    # AVX-512 has the shuffles to keep the order, and a mask of the lanes that exist needs it.
+    in_order = block.isa.is_avx512 or block.active is not None
+    keys = [order_key(vector, digits.element) for vector in block.vectors]
+    planes = byte_planes(keys) if in_order else _mixed_byte_planes(keys)
     byte, mask = digits.shift // 8, block.active
     if digits.prefix is not None:
         for above in range(byte + 1, len(planes)):

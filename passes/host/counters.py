@@ -17,6 +17,11 @@ def lanes_for(isa: Isa, buffer: Buffer) -> int:
     return isa.register_bytes // buffer.element_bytes
 
 
+def mask_lanes_for(isa: Isa, buffer: Buffer) -> int:
+    """The same, but at least 8, because the bits of a mask must fill an integer type."""
+    return max(lanes_for(isa, buffer), 8)
+
+
 def clear(isa: Isa, counters: Buffer, count: Operand = BINS) -> None:
     width = lanes_for(isa, counters)
     with loop(0, count, width, name="bin") as bin:

@@ -1,38 +1,48 @@
 """
 `hist.histogram` on the host: the choice among the kernels.
 
-A choice on a static size folds away as the IR is built. Any other is made at run time.
+A choice that depends only on static sizes is made as the IR is built, and leaves no other kernel
+behind. Any other is made at run time.
 """
-
-from functools import partial
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist import BINS
 from tilehist.passes.builder import (
+    I1,
     I8,
     I32,
     I64,
+    INDEX,
     Buffer,
+    Constant,
     Value,
+    Var,
     either,
     local,
     loop,
     minimum,
-    otherwise,
     when,
+    where,
 )
-from tilehist.passes.host import hot_values, short_rows
-from tilehist.passes.host.blocks import Run
+from tilehist.passes.host import float_bytes, hot_values, short_rows
+from tilehist.passes.host.blocks import BLOCK, CACHE_LINE, Run
 from tilehist.passes.host.counters import clear, write_counts
 from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.kernel_choice import UNFORCED, KernelChoice, has_kernel
 from tilehist.passes.host.staging import count_by_compressing, count_directly
+from tilehist.passes.host.subtables import count_in_tables, digits_repeat
 from tilehist.passes.keys import Digits
 from tilehist.passes.scalar_ops import fill_padding
 from tilehist.passes.tiles import Operands
 from tilehist.runtime.elements import Kind
 
+_WORTH_ALIGNING = 32768
+"""From this length on, counting up to 63 elements one by one costs less than unaligned loads."""
 
-def histogram(isa: Isa, op: hist.HistogramOp, operands: Operands) -> None:
+
+def histogram(
+    isa: Isa, op: hist.HistogramOp, operands: Operands, choice: KernelChoice = UNFORCED
+) -> None:
     src, dst = operands[op.src], operands[op.dst]
 
     def row_at(row: Value) -> tuple[Run, Digits]:
@@ -46,41 +56,67 @@ def histogram(isa: Isa, op: hist.HistogramOp, operands: Operands) -> None:
         # Counters that wrap at the result's width or beyond lose nothing that it would keep.
         counts = local(BINS, I64 if dst.element.bits == 64 else I32, "counts")
         with loop(0, src.valid_rows, name="row") as row:
+            run, digits = row_at(row)
+            raw_bytes = float_bytes.as_raw_bytes(digits)
             clear(isa, counts)
-            _count_row(*row_at(row), counts, longest=src.valid_cols)
+            _count_row(run, raw_bytes or digits, counts, src.valid_cols, choice)
+            if raw_bytes is not None:
+                float_bytes.put_in_key_order(run, digits.element, counts)
             write_counts(isa, counts, dst.row(row), op.cumulative)
 
-    either(src.valid_cols <= short_rows.MAX_LENGTH, count_short_rows, count_long_rows)
+    is_short = src.valid_cols <= short_rows.MAX_LENGTH
+    either(is_short & choice.prefers("short-rows"), count_short_rows, count_long_rows)
     fill_padding(op, operands)
 
 
-def _count_row(run: Run, digits: Digits, counts: Buffer, longest: Value) -> None:
+def _count_unaligned_start(run: Run, digits: Digits, counts: Buffer) -> Run:
+    """Count a long run up to a cache line's start, so that no later load spans two lines."""
+    unaligned = run.elements.elements_before_boundary(CACHE_LINE)
+    start = where(run.length >= _WORTH_ALIGNING, unaligned, 0).named("unaligned")
+    with loop(0, start) as position:
+        bits = run.elements[position]
+        passes = (digits.candidate(bits) >> 8 == 0).to(counts.element) if digits.filtered else 1
+        counts[digits.digit(bits).to(INDEX)] += passes
+    return run.part(start, run.length - start)
+
+
+def _count_row(
+    run: Run, digits: Digits, counts: Buffer, longest: Value, choice: KernelChoice
+) -> None:
     """Add a row's digits to `counts`. `longest` bounds its length, and may be static."""
-    if run.isa is Isa.AVX512_GFNI and not digits.filtered:
-        _count_by_sample(run, digits, counts, longest)
-    else:
-        _count_generally(run, digits, counts)
-
-
-def _count_generally(run: Run, digits: Digits, counts: Buffer) -> None:
-    # Floats' keys take many ops, so they are made in one vector loop, not within each counter.
-    if digits.filtered or digits.element.kind is Kind.FLOAT:
-        count_by_compressing(run, digits, counts)
-    else:
-        count_directly(run, digits, counts)
-
-
-def _count_by_sample(run: Run, digits: Digits, counts: Buffer, longest: Value) -> None:
+    if (longest >= _WORTH_ALIGNING).known != 0:
+        run = _count_unaligned_start(run, digits, counts)
+    shortest = BLOCK if choice.forced == "hot-values" else hot_values.min_length(run.isa)
+    may_be_hot = choice.prefers("hot-values") & (longest >= shortest)
+    if digits.filtered or not has_kernel(run.isa, "hot-values") or may_be_hot.known == 0:
+        _count_any_digits(run, digits, counts, choice)
+        return
     hot = local(hot_values.HOT, I8, "hot")
     with loop(0, run.length, hot_values.MAX_LENGTH, name="segment") as start:
         segment = run.part(start, minimum(run.length - start, hot_values.MAX_LENGTH))
-        generally = partial(_count_generally, segment, digits, counts)
+        is_long, done = (longest >= shortest) & (segment.length >= shortest), Var(0, "done")
+        with when(is_long), when(_has_hot_values(segment, digits, hot, choice)):
+            done.set(hot_values.count_with_hot_values(segment, digits, hot, counts))
+        _count_any_digits(segment.part(done, segment.length - done), digits, counts, choice)
 
-        def sample_first() -> None:
-            with when(hot_values.choose_hot_values(segment, digits, hot)):
-                hot_values.count_with_hot_values(segment, digits, hot, counts)
-            with otherwise():
-                generally()
 
-        is_long = (longest >= hot_values.MIN_LENGTH) & (segment.length >= hot_values.MIN_LENGTH)
-        either(is_long, sample_first, generally)
+def _has_hot_values(run: Run, digits: Digits, hot: Buffer, choice: KernelChoice) -> Value:
+    """Whether to count with the hot values, which are then in `hot`."""
+    # Rows that AVX2 samples can be so short that a quicker look at them pays.
+    worth_sampling = run.isa is Isa.AVX512_GFNI or digits_repeat(run, digits)
+    pays = Var(Constant(0, I1), "pays")
+    with when(choice.prefers("hot-values", worth_sampling)):
+        pays.set(choice.prefers("hot-values", hot_values.choose_hot_values(run, digits, hot)))
+    return pays.get()
+
+
+def _count_any_digits(run: Run, digits: Digits, counts: Buffer, choice: KernelChoice) -> None:
+    """Count with a kernel whose speed does not rest on a few digits being common."""
+    # A float's key takes many ops, so staging makes the keys once, in a vector loop.
+    stages = choice.prefers("staging", digits.element.kind is Kind.FLOAT)
+    if digits.filtered or stages.known:
+        count_by_compressing(run, digits, counts)
+    elif choice.forced == "subtables":
+        count_in_tables(run, digits, counts)
+    else:
+        count_directly(run, digits, counts)

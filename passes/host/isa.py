@@ -69,6 +69,11 @@ def shuffle_bytes(value: Value, indices: Value) -> Value:
     return take(result(avx.ShuffleBytesOp(operands, vector_type(16, I8))), range(8))
 
 
+def look_up_nibbles(table: Value, nibbles: Value) -> Value:
+    """For each of 32 numbers below 16, that byte of a table of 16."""
+    return result(avx.ShuffleBytesOp([concatenate([table, table]).ssa, nibbles.ssa], nibbles.type))
+
+
 def full_adder(a: Value, b: Value, c: Value) -> tuple[Value, Value]:
     """The sum and the carry of three bits, in each of 512 positions."""
 

@@ -1,10 +1,16 @@
 """
 Counting by positional population count, after Harold Aptroot and Jörn Engel.
 
-Each digit becomes a word with one bit set, and the words are added by columns in registers, so no
-counter in memory is touched per element. A word has only 64 bits, so digits are first split among
-four queues by their top two. Splitting is mostly stores and adding is mostly logic: one loop does
-both, adding from one set of queues while it fills the other.
+Each digit becomes a word with one bit set, and the words are added bit by bit in registers, so no
+counter in memory is touched per element. A word has only 64 bits, so the digits are first split
+among four *queues* by their top two bits.
+
+Splitting is mostly stores and adding is mostly logic, so a CPU can do both at once. There are two
+sets of queues, and in each *round* one loop adds up one set while it fills the other:
+
+    set A:   fill   add    fill   add
+    set B:          fill   add    fill   add
+             start  round  round  round  end
 """
 
 from collections.abc import Callable, Generator, Sequence
@@ -40,29 +46,43 @@ from tilehist.passes.host.isa import compress, count_bit_positions, count_lanes,
 from tilehist.passes.keys import Digits
 
 MIN_LENGTH = 1024
-"""Half of this must fill a step in at least one queue, or a round would make no progress."""
+"""
+The shortest run that this kernel takes.
+
+Half of the run is split before the first round, and a round only adds whole steps. Those 512
+digits give at least one of the four queues a whole step, so every round makes progress.
+"""
 
 _QUEUES = 4
 _VALUES = 64
 """The digits that one queue stands for."""
 _STEP = 2 * BLOCK
+"""The digits that go through the tree of adders at once."""
 _LEVELS = 4
-"""Column sums of weight 1, 2, 4 and 8 stay in registers; a step carries out one of weight 16."""
+"""The sums' bits of weight 1, 2, 4 and 8 stay in registers. A step carries out those of 16."""
 _IN_FLIGHT = 31 * _STEP
-"""A step adds at most 8 to a byte counter, so 31 steps cannot overflow it."""
+"""The digits in one set of queues. A step adds at most 8 to a byte counter, so 31 are safe."""
 _CAPACITY = 2 * _IN_FLIGHT + 9 * BLOCK
-"""The row's end may join a full queue, and stores overshoot. Odd, to spread over cache sets."""
+"""
+The bytes of one queue.
+
+All digits in flight may be in one queue when nearly as many again, the end of the run, join them.
+The extra blocks take the stores that reach past a queue's end. Their number is odd, so that the
+queues do not start in the same cache set.
+"""
 _SET = _QUEUES * _CAPACITY
+_WORDS = 8
+"""The 64-bit words in a vector."""
 
 
 @outlined
 def count_by_popcount(run: Run, digits: Digits, counts: Buffer) -> None:
     """Add every element's digit to `counts`. The run has at least MIN_LENGTH elements."""
     queues = local(2 * _SET, I8, "queues")
-    columns = local(_QUEUES * _LEVELS * 8, I64, "columns")
+    bit_sums = local(_QUEUES * _LEVELS * _WORDS, I64, "bit_sums")
     sizes = local(_QUEUES, INDEX, "sizes")
-    with loop(0, _QUEUES * _LEVELS * 8, 8) as position:
-        columns.store(position, zeros(8, I64))
+    with loop(0, _QUEUES * _LEVELS * _WORDS, _WORDS) as position:
+        bit_sums.store(position, zeros(_WORDS, I64))
 
     in_flight = minimum(round_down(run.length // 2, _STEP), _IN_FLIGHT)
     empty = tuple(index(queue * _CAPACITY) for queue in range(_QUEUES))
@@ -76,13 +96,10 @@ def count_by_popcount(run: Run, digits: Digits, counts: Buffer) -> None:
             old, new = draining + queue * _CAPACITY, filling + queue * _CAPACITY
             leftover = (end - old) % _STEP
             sizes[queue] = end - old - leftover
-            for half in (0, BLOCK):
-                live = first_lanes(leftover - half, BLOCK)
-                queues.store(new + half, queues.load_masked(end - leftover + half, live))
-            end.set(new + leftover)
+            _move_leftover(queues, end, leftover, new)
         with loop(0, _QUEUES, name="queue") as queue:
             start = draining + queue * _CAPACITY
-            with _adding(columns, counts, queue) as add_step:
+            with _adding(bit_sums, counts, queue) as add_step:
                 with loop(start, start + sizes[queue], _STEP, name="step") as step:
                     add_step(queues + step)
                     for half in (0, BLOCK):
@@ -93,7 +110,15 @@ def count_by_popcount(run: Run, digits: Digits, counts: Buffer) -> None:
     for queue, end in enumerate(_split_run(rest, digits, queues, tuple(ends))):
         sizes[queue] = end - filling - queue * _CAPACITY
     with loop(0, _QUEUES, name="queue") as queue:
-        _drain(queues + (filling + queue * _CAPACITY), sizes[queue], columns, counts, queue)
+        _drain(queues + (filling + queue * _CAPACITY), sizes[queue], bit_sums, counts, queue)
+
+
+def _move_leftover(queues: Buffer, end: Var, leftover: Value, new_start: Value) -> None:
+    """Begin a queue of the next set with the last digits of this one, which fill no whole step."""
+    for half in (0, BLOCK):
+        live = first_lanes(leftover - half, BLOCK)
+        queues.store(new_start + half, queues.load_masked(end - leftover + half, live))
+    end.set(new_start + leftover)
 
 
 def _split_block(block: Block, digits: Digits, queues: Buffer, ends: Sequence[Var]) -> None:
@@ -116,16 +141,19 @@ def _split_block(block: Block, digits: Digits, queues: Buffer, ends: Sequence[Va
 def _split_run(
     run: Run, digits: Digits, queues: Buffer, starts: tuple[Value, ...]
 ) -> tuple[Value, ...]:
+    """Append a run's digits to the queues that end at `starts`. Returns their new ends."""
     ends = [Var(start, "end") for start in starts]
     run.each_block(lambda block: _split_block(block, digits, queues, ends))
     return tuple(ends)
 
 
 @contextmanager
-def _adding(columns: Buffer, counts: Buffer, queue: Value) -> Generator[Callable[[Buffer], None]]:
-    """Hold one queue's column sums in registers, for at most 31 steps."""
-    saved = columns + queue * (_LEVELS * 8)
-    sums = [Var(saved.load(8 * level, 8), f"times{1 << level}") for level in range(_LEVELS)]
+def _adding(bit_sums: Buffer, counts: Buffer, queue: Value) -> Generator[Callable[[Buffer], None]]:
+    """Yield a function that adds a step of one queue's digits. It may run at most 31 times."""
+    saved = bit_sums + queue * (_LEVELS * _WORDS)
+    sums = [
+        Var(saved.load(_WORDS * level, _WORDS), f"times{1 << level}") for level in range(_LEVELS)
+    ]
     sixteens = Var(zeros(_VALUES, I8), "sixteens")
 
     def add_step(digits: Buffer) -> None:
@@ -137,11 +165,11 @@ def _adding(columns: Buffer, counts: Buffer, queue: Value) -> Generator[Callable
                 level.set(total)
                 carries.append(carry)
             words = carries
-        sixteens.set(sixteens + _count_columns(words[0]))
+        sixteens.set(sixteens + _count_by_bit(words[0]))
 
     yield add_step
     for level, value in enumerate(sums):
-        saved.store(8 * level, value)
+        saved.store(_WORDS * level, value)
     _add_to_counts(counts, queue, sixteens.to(I16) << _LEVELS)
 
 
@@ -150,10 +178,10 @@ def _one_hot(digits: Buffer) -> list[Value]:
     # A rotation reads only a lane's low six bits, so each byte just has to get to the bottom.
     halves = [bitcast(digits.load(half, BLOCK), I64) for half in (0, BLOCK)]
     amounts = (half >> 8 * byte for half in halves for byte in range(8))
-    return [rotate_left(zeros(8, I64) + 1, amount) for amount in amounts]
+    return [rotate_left(zeros(_WORDS, I64) + 1, amount) for amount in amounts]
 
 
-def _count_columns(words: Value) -> Value:
+def _count_by_bit(words: Value) -> Value:
     """Byte v becomes the number of the eight words that have bit v set."""
     by_byte = take(bitcast(words, I8), (8 * (lane % 8) + lane // 8 for lane in range(64)))
     return count_bit_positions(by_byte)
@@ -165,15 +193,16 @@ def _add_to_counts(counts: Buffer, queue: Operand, amounts: Value) -> None:
 
 
 @outlined
-def _drain(digits: Buffer, size: Value, columns: Buffer, counts: Buffer, queue: Value) -> None:
-    """Count what is left in a queue, padded with zeros, and then its column sums."""
+def _drain(digits: Buffer, size: Value, bit_sums: Buffer, counts: Buffer, queue: Value) -> None:
+    """Add what is left in a queue to its bit sums, and those to `counts`."""
+    # Zeros fill up the last step. They count as the queue's first digit, and are taken off again.
     digits.store(size, zeros(_STEP, I8))
     padded = ceil_div(size, _STEP) * _STEP
-    with loop(0, padded, _IN_FLIGHT) as start, _adding(columns, counts, queue) as add_step:
+    with loop(0, padded, _IN_FLIGHT) as start, _adding(bit_sums, counts, queue) as add_step:
         with loop(start, minimum(start + _IN_FLIGHT, padded), _STEP, name="step") as step:
             add_step(digits + step)
-    saved, weighted = columns + queue * (_LEVELS * 8), zeros(_VALUES, I8)
+    saved, weighted = bit_sums + queue * (_LEVELS * _WORDS), zeros(_VALUES, I8)
     for level in reversed(range(_LEVELS)):
-        weighted = weighted + weighted + _count_columns(saved.load(8 * level, 8))
+        weighted = weighted + weighted + _count_by_bit(saved.load(_WORDS * level, _WORDS))
     _add_to_counts(counts, queue, weighted)
     counts[queue * _VALUES] -= (padded - size).to(counts.element)

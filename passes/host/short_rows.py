@@ -1,8 +1,8 @@
 """
 Rows of at most 255 elements, where clearing, summing and writing 256 bins is most of the work.
 
-Counters are single bytes, so a whole table is four vectors. Four rows are counted in one
-interleaved loop, which keeps repeats apart as sub-tables would, with nothing to merge.
+Counters are single bytes, so a whole table is only 256 bytes. A *group* of four rows is counted in
+one interleaved loop, which keeps repeats apart as sub-tables would, with nothing to merge.
 """
 
 from collections.abc import Callable
@@ -76,7 +76,11 @@ def count_short_rows(
 
 
 def _stage(run: Run, digits: Digits, stage: Buffer) -> tuple[Value, Value]:
-    """Put a row's digits among zeros. Returns how far they reach, and how many they are."""
+    """
+    Write a row's digits to the stage, with zeros for the elements that do not count.
+
+    Returns how many bytes of the stage are in use, and how many of those are real digits.
+    """
     stage.store(0, zeros(BINS, I8))
     size, rejected = Var(0, "size"), Var(0, "rejected")
 
@@ -99,7 +103,7 @@ def _count_group(isa: Isa, staged: Buffer, sizes: Buffer, longest: Value, tables
     longest = ceil_div(longest, _BURST) * _BURST
     clear(isa, tables, _GROUP * BINS)
     for member in range(_GROUP):
-        # Start bin 0 below zero, by the number of zeros that stand for nothing.
+        # The stage's filling zeros will be counted too, so bin 0 starts that far below zero.
         tables[member * BINS] = (sizes[member] - longest).to(I8)
     with loop(0, longest, _BURST) as position:
         for member in range(_GROUP):

@@ -1,7 +1,8 @@
 """
-Compare and compress: gather the digits that matter into a buffer of bytes, and count that.
+Counting under a filter: gather the digits that pass into a buffer, the *stage*, and count that.
 
-A selective filter then costs little more than reading the row, and no branch depends on one key.
+A filter that few keys pass then costs little more than reading the row, and no branch depends on
+a single key.
 """
 
 from collections.abc import Callable
@@ -9,47 +10,41 @@ from collections.abc import Callable
 from tilehist.passes.builder import (
     I8,
     I32,
-    I64,
-    INDEX,
     Buffer,
-    Constant,
     Value,
     Var,
-    bitcast,
     either,
     local,
     loop,
     minimum,
     otherwise,
     outlined,
-    popcount,
-    repeat_while,
     split,
-    table,
-    to_bits,
-    trailing_zeros,
     view,
     when,
-    where,
 )
 from tilehist.passes.host import popcount as positional
-from tilehist.passes.host.blocks import BLOCK, PLAIN_BYTES, Block, Run, digits_in
-from tilehist.passes.host.isa import Isa, compress, count_lanes, shuffle_bytes
+from tilehist.passes.host.blocks import BLOCK, PLAIN_BYTES, Run, digits_in
+from tilehist.passes.host.isa import Isa, compress, count_lanes
+from tilehist.passes.host.listing import Listing
 from tilehist.passes.host.order import KeyRange
 from tilehist.passes.host.subtables import count_in_one_table, count_in_tables
 from tilehist.passes.keys import Digits
 
 _STAGED = 16384
-"""Bytes to gather before counting them: enough to hide the counter's set-up."""
+"""The stage is counted once it holds this many digits, beside which a kernel's set-up is small."""
 _CHUNK = 8192
 _SPARSE = 20
-"""Matches per listed block below which compacting bit by bit beats counting the rejects too."""
-_NEARLY_EMPTY, _NEARLY_FULL = 2, 61
-"""Matches per listed block between which compacting by shuffles beats both."""
+"""Without shuffles, listed blocks are compacted only if fewer digits than this pass in each."""
+_NEARLY_EMPTY, _NEARLY_FULL = 4, 61
+"""
+With shuffles, blocks in which fewer digits pass are compacted bit by bit. Those in which more pass
+are counted as they are. All three limits are averages per listed block, and were measured.
+"""
 
 
 def count_directly(run: Run, digits: Digits, counts: Buffer) -> None:
-    """Add every element's digit to `counts`, by the best general method."""
+    """Add every element's digit to `counts`, by the family's best kernel for any digits."""
     if run.isa is Isa.AVX512_GFNI:
         either(
             run.length >= positional.MIN_LENGTH,
@@ -61,7 +56,7 @@ def count_directly(run: Run, digits: Digits, counts: Buffer) -> None:
 
 
 def append(isa: Isa, stage: Buffer, size: Var, values: Value, mask: Value | None) -> None:
-    """Add the active bytes to the stage, which may be overwritten up to 64 bytes further on."""
+    """Append the active bytes to the stage. Up to 64 bytes past its new end are overwritten."""
     if mask is None:
         stage.store(size, values)
         size += BLOCK
@@ -78,8 +73,8 @@ def append(isa: Isa, stage: Buffer, size: Var, values: Value, mask: Value | None
 def staging(
     run: Run, counts: Buffer, chunk: int, gather: Callable[[Run, Buffer, Var], None]
 ) -> None:
-    """Let `gather` append bytes from each chunk of the run, and count them as they mount up."""
-    # Seen without its size, the stage shares the code that counts rows of bytes.
+    """Let `gather` stage digits from each chunk of the run, and count the stage when it is full."""
+    # A view has a dynamic size, as a row has, so one outlined function counts both.
     capacity = _STAGED + chunk + BLOCK
     stage, size = view(local(capacity, I8, "stage"), 0, capacity, I8), Var(0, "staged")
     with loop(0, run.length, chunk, name="chunk") as start:
@@ -98,61 +93,26 @@ def count_by_compressing(run: Run, digits: Digits | KeyRange, counts: Buffer) ->
         chunk.each_block(lambda block: append(run.isa, stage, size, *digits_in(block, digits)))
 
     def list_chunk(chunk: Run, stage: Buffer, size: Var) -> None:
-        _list_blocks(chunk, digits, counts, stage, size)
+        _stage_by_listing(chunk, digits, counts, stage, size)
 
     staging(run, counts, _CHUNK, compress_chunk if run.isa.is_avx512 else list_chunk)
 
 
-def _list_blocks(
+def _stage_by_listing(
     chunk: Run, digits: Digits | KeyRange, counts: Buffer, stage: Buffer, size: Var
 ) -> None:
-    """Without a compress instruction: list the blocks in which anything matches, then compact."""
-    masks, listed = local(_CHUNK // BLOCK + 1, I64, "masks"), stage + size
-    blocks, matches = Var(0, "blocks"), Var(0, "matches")
-
-    def list_block(block: Block) -> None:
-        values, mask = digits_in(block, digits)
-        bits = Constant(-1, I64) if mask is None else to_bits(mask)
-        listed.store(blocks * BLOCK, values if mask is None else where(mask, values, 0))
-        masks[blocks] = bits
-        blocks.set(blocks + (bits != 0).to(INDEX))
-        matches.set(matches + popcount(bits).to(INDEX))
-
-    chunk.each_block(list_block)
-    can_shuffle = chunk.isa is Isa.AVX2
+    """Without a compress instruction: list the blocks in which anything passes, then compact."""
+    listing = Listing(stage + size, _CHUNK)
+    chunk.each_block(lambda block: listing.add(*digits_in(block, digits)))
+    blocks, matches, can_shuffle = listing.blocks, listing.matches, chunk.isa is Isa.AVX2
     with when(matches < blocks * (_NEARLY_FULL if can_shuffle else _SPARSE)):
         either(
             (matches > blocks * _NEARLY_EMPTY) & can_shuffle,
-            lambda: _compact_by_shuffling(listed, masks, blocks),
-            lambda: _compact_bit_by_bit(listed, masks, blocks),
+            listing.compact_by_shuffling,
+            listing.compact_bit_by_bit,
         )
         size += matches
     with otherwise():
         # The rejected lanes stay, as zeros that bin 0 must not keep.
         size += blocks * BLOCK
         counts[0] -= (blocks * BLOCK - matches).to(counts.element)
-
-
-def _compact_by_shuffling(listed: Buffer, masks: Buffer, blocks: Value) -> None:
-    """Eight bytes at a time, with a table that has a shuffle for each mask of eight bits."""
-    active_lanes = (bytes(lane for lane in range(8) if mask >> lane & 1) for mask in range(256))
-    shuffles = local(256, I64, "shuffles")
-    shuffles.store(0, table([int.from_bytes(lanes, "little") for lanes in active_lanes], I64))
-    kept = Var(0, "kept")
-    with loop(0, blocks, name="listed") as number:
-        bits, block = masks[number], listed + number * BLOCK
-        for lane in range(0, BLOCK, 8):
-            mask = bits >> lane & 255
-            indices = bitcast(shuffles.load(mask.to(INDEX), 1), I8)
-            listed.store(kept, shuffle_bytes(block.load(lane, 8), indices))
-            kept += popcount(mask).to(INDEX)
-
-
-def _compact_bit_by_bit(listed: Buffer, masks: Buffer, blocks: Value) -> None:
-    kept = Var(0, "kept")
-    with loop(0, blocks, name="listed") as number:
-        bits, block = Var(masks[number], "bits"), listed + number * BLOCK
-        with repeat_while(lambda: bits != 0):
-            listed[kept] = block[trailing_zeros(bits).to(INDEX)]
-            bits.set(bits & (bits - 1))
-            kept += 1

@@ -19,20 +19,21 @@ from tilehist.passes.builder import (
     round_down,
     when,
 )
-from tilehist.passes.host.blocks import BLOCK, Run, digits_in
-from tilehist.passes.host.counters import clear, lanes_for
+from tilehist.passes.host.blocks import BLOCK, Run
+from tilehist.passes.host.counters import clear, lanes_for, mask_lanes_for
 from tilehist.passes.host.isa import count_lanes
-from tilehist.passes.keys import Digits
+from tilehist.passes.keys import Digits, order_key
 
 _TABLES = 8
 _STRIDE = BINS + 16
 """Tables a power of two apart would compete for the same cache sets."""
 _WORTH_CLEARING = 1024
+"""On a shorter run, clearing and adding up eight tables costs more than they can save."""
 _SEGMENT = 1 << 16
-"""The choice of tables is made anew at this interval."""
+"""A run is cut into segments of this length, each with its own choice of one table or eight."""
 _NEAR = 4
 _MANY_REPEATS = 8
-"""Of 256 pairs of near neighbours, evenly spread digits make one equal."""
+"""Of the 256 pairs of neighbours that are compared, about one is equal if digits are uniform."""
 
 
 @outlined
@@ -40,7 +41,7 @@ def count_in_tables(run: Run, digits: Digits, counts: Buffer) -> None:
     """Add every element's digit to `counts`."""
     with loop(0, run.length, _SEGMENT, name="segment") as start:
         segment = run.part(start, minimum(run.length - start, _SEGMENT))
-        with when(_repeats(segment, digits) < _MANY_REPEATS):
+        with when(~digits_repeat(segment, digits)):
             count_in_one_table(segment, digits, counts)
         with otherwise():
             tables = local(_TABLES * _STRIDE, counts.element, "tables")
@@ -64,22 +65,21 @@ def _count_scalar(run: Run, digits: Digits, tables: Buffer, stride: int) -> None
         here = run.elements + position
         if run.upcoming is not None:
             run.prefetch(position, _TABLES)
-        for lane in range(_TABLES):
-            tables[digits.digit(here[lane]).to(INDEX) + lane * stride] += 1
+        # Loading all the digits before the first store measures 5% faster.
+        bins = [digits.digit(here[lane]).to(INDEX) for lane in range(_TABLES)]
+        for table, bin in enumerate(bins):
+            tables[bin + table * stride] += 1
     with loop(whole, run.length) as position:
         tables[digits.digit(run.elements[position]).to(INDEX)] += 1
 
 
-def _repeats(run: Run, digits: Digits) -> Value:
-    """How often a digit in the middle of the run equals one of the next few."""
-    repeats = Var(0, "repeats")
+def digits_repeat(run: Run, digits: Digits) -> Value:
+    """Whether the run is long, and digits in its middle often equal one of the next few."""
+    repeats, width = Var(0, "repeats"), mask_lanes_for(run.isa, run.elements)
     with when(run.length >= _WORTH_CLEARING):
-
-        def digits_at(position: Value) -> Value:
-            return digits_in(run.block_at(position, prefetch=False), digits)[0]
-
-        middle = run.length // 2 - BLOCK
-        first = digits_at(middle)
-        with loop(middle + 1, middle + 1 + _NEAR) as position:
-            repeats += count_lanes(digits_at(position) == first)
-    return repeats.get()
+        middle = run.elements + run.length // 2
+        with loop(1, _NEAR + 1, name="distance") as distance, loop(0, BLOCK, width) as position:
+            here, near = (middle.load(position + offset, width) for offset in (0, distance))
+            differences = order_key(here, digits.element) ^ order_key(near, digits.element)
+            repeats += count_lanes(differences & 0xFF << digits.shift == 0)
+    return repeats >= _MANY_REPEATS

@@ -8,9 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tilehist.backends.interpreter.machine import Monitor
+from tilehist.runtime.cpus import find_cpu
 
-from support.cases import CASES, Case, column, crowded, random_case, uniform
-from support.engines import by_name, check_case, prepare, run_on_junk
+from support import reference
+from support.cases import CASES, DTYPES, Case, column, crowded, random_case, special_floats, uniform
+from support.engines import by_name, check_case, prepare, run, run_on_junk
 from support.reference import assert_same_bits
 
 # One CPU of each family. Where this machine lacks its features, the code is interpreted.
@@ -61,23 +63,9 @@ def digit_rows(rng, length):
 
 
 # On both sides of each threshold between kernels, and of each bound on an inner counter.
-LENGTHS = [
-    0,
-    63,
-    64,
-    255,
-    256,
-    1023,
-    1024,
-    1984,
-    3968,
-    7935,
-    7936,
-    11_903,
-    16_383,
-    16_384,
-]
-LONG_LENGTHS = [24_577, 70_001, 524_288, 524_289 + 16_384]
+LENGTHS = [0, 63, 64, 255, 256, 1023, 1024, 1984, 3968, 4095, 4096, 7935, 7936, 11_903, 16_383]
+LENGTHS += [16_384, 24_577, 32_768, 70_001, 524_288, 524_289 + 16_384]
+INTERPRETED_LENGTHS = [0, 63, 255, 256, 1024, 7936]
 
 
 @families
@@ -88,7 +76,7 @@ LONG_LENGTHS = [24_577, 70_001, 524_288, 524_289 + 16_384]
 def test_every_kernel_at_its_limits(cpu, dtype, byte, counts):
     rng = np.random.default_rng(1)
     filtered = byte < np.dtype(dtype).itemsize - 1
-    for length in LENGTHS + LONG_LENGTHS:
+    for length in LENGTHS if find_cpu(cpu).runs_here else INTERPRETED_LENGTHS:
         src = digit_rows(rng, length).astype(dtype) << 8 * byte
         if filtered:
             passing = np.array([1, 1, 0.5, 0.5, 0.1, 0.004, 0])[:, None]
@@ -124,6 +112,35 @@ def test_the_data_chooses_the_kernel(spread, length, popcount, hot_values):
     prepare(case.text, "host", monitor, cpu="icelake-server", interpret=True).run(case.inputs)
     ran = monitor.profile
     assert ("avx.vpternlogq" in ran, "avx.vpermi2b" in ran) == (popcount, hot_values)
+
+
+@pytest.mark.parametrize("shift", [0, 1, 15])
+def test_rows_at_any_alignment(shift):
+    src = uniform(np.random.default_rng(5), (1, 40_016), np.uint32) & 0x01FF_FFFF
+    src = src[:, -src.ctypes.data % 64 // 4 + shift :][:, :39_000]
+    case = Case("", src, 2, prefix=column([1]), dynamic=True)
+    (found,) = run_on_junk(compiled(case.text, None, False), case.inputs)
+    np.testing.assert_array_equal(found, counted_by_numpy(src, 2, 1))
+
+
+@pytest.mark.parametrize("element", ["bf16", "f16", "f32", "f64"])
+def test_zeros_and_nans_in_long_rows_of_floats(element):
+    special = special_floats(DTYPES[element])
+    src = np.ones((len(special) + 1, 300), special.dtype)
+    src[:-1, ::23], src[-1] = special[:, None], np.resize(special, 300)
+    byte = src.itemsize - 1
+    expected = [reference.histogram(row, byte) for row in src]
+    for cpu in ("x86-64-v3", "icelake-server"):
+        (found,) = run(Case("", src, byte).text, [src], "host", cpu=cpu, interpret=True)
+        assert found.tolist() == expected
+
+
+def test_a_uint64_result_counts_past_32_bits():
+    """The array functions cut such a row into pieces, so this calls the kernel itself."""
+    case = Case("", np.zeros((1, 1), np.uint8), 0, counts=np.uint64, dynamic=True)
+    src = np.zeros((1, 2**32 + 2), np.uint8)  # Pages that are only read take no memory.
+    (found,) = compiled(case.text, None, False).run([src])
+    assert found[0, 0] == 2**32 + 2
 
 
 def test_arm_without_sve2_is_interpreted_alike():
