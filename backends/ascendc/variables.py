@@ -15,7 +15,8 @@ from tilehist.dialects.ascend.compute import HistogramsOp
 from tilehist.dialects.ascend.liveness import live_after, underlying
 
 # These would evaluate an expression twice, or while its variables change.
-_REREADING = (scf.YieldOp, scf.ForOp, arith.MinUIOp, arith.MaxUIOp)
+_REREADING = (scf.YieldOp, scf.ForOp, arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp)
+_YIELDING = (scf.ForOp, scf.IfOp)
 
 
 def is_expression(value: SSAValue) -> bool:
@@ -64,7 +65,7 @@ class Variables:
                 for argument, result in zip(carried, op.results, strict=True):
                     self._merge(argument, result)
                 copies += zip(carried, op.iter_args, strict=True)
-            elif isinstance(op, scf.YieldOp) and (parent := op.parent_op()) is not None:
+            elif isinstance(op, scf.YieldOp) and isinstance(parent := op.parent_op(), _YIELDING):
                 copies += zip(parent.results, op.operands, strict=False)
             elif isinstance(op, HistogramsOp):
                 self._define(op.results, live[op] | {underlying(op.source)})

@@ -57,6 +57,8 @@ class Machine:
         self.vscale = vector_bits // 128
         self.steps = 0
         self.next_report = min(_STEPS_BETWEEN_REPORTS, monitor.step_limit)
+        self.before_call: Callable[[], None] | None = None
+        """For a target whose hardware does something of its own between functions."""
         self._monitor = monitor
         self._functions = functions_of(module)
         self._bodies: dict[str, Routine] = {}

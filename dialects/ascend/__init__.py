@@ -12,7 +12,7 @@ memory. Its pipes run side by side, ordered only by flags and barriers.
 
 from xdsl.ir import Dialect
 
-from tilehist.dialects.ascend import base, compute, kernel, memory
+from tilehist.dialects.ascend import arithmetic, base, compute, kernel, memory
 
 ASCEND = Dialect(
     "ascend",
@@ -23,14 +23,26 @@ ASCEND = Dialect(
         compute.UnpackMaskOp,
         compute.DuplicateOp,
         compute.ArangeOp,
-        compute.AddOp,
-        compute.MinOp,
-        compute.OrOp,
-        compute.XorOp,
-        compute.ComparesOp,
-        compute.SelectOp,
         compute.InterleaveOp,
         compute.DeinterleaveOp,
+        compute.ReduceOp,
+        compute.BroadcastOp,
+        compute.UnsqueezeOp,
+        compute.PermuteOp,
+        arithmetic.AddOp,
+        arithmetic.SubOp,
+        arithmetic.MulOp,
+        arithmetic.DivOp,
+        arithmetic.ShiftLeftOp,
+        arithmetic.ShiftRightOp,
+        arithmetic.MinOp,
+        arithmetic.MaxOp,
+        arithmetic.AndOp,
+        arithmetic.OrOp,
+        arithmetic.XorOp,
+        arithmetic.ComparesOp,
+        arithmetic.CompareOp,
+        arithmetic.SelectOp,
         memory.LoadOp,
         memory.LoadDeinterleavedOp,
         memory.StoreOp,
@@ -39,6 +51,7 @@ ASCEND = Dialect(
         memory.SqueezeOp,
         memory.AppendOp,
         memory.FlushOp,
+        memory.MemoryBarrierOp,
         kernel.CoreIndexOp,
         kernel.CoreCountOp,
         kernel.StreamBytesOp,
@@ -47,9 +60,12 @@ ASCEND = Dialect(
         kernel.CopyInOp,
         kernel.CopyOutOp,
         kernel.GetValueOp,
+        kernel.ReadGlobalOp,
+        kernel.SetValueOp,
         kernel.SetFlagOp,
         kernel.WaitFlagOp,
         kernel.BarrierOp,
+        kernel.SyncAllOp,
     ],
     [
         base.LocalType,
@@ -57,6 +73,7 @@ ASCEND = Dialect(
         base.HalfAttr,
         base.CountingAttr,
         base.RelationAttr,
+        base.ReductionAttr,
         base.PipeAttr,
     ],
 )

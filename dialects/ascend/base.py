@@ -145,6 +145,19 @@ class RelationAttr(EnumAttribute[Relation], SpacedOpaqueSyntaxAttribute):
     name = "ascend.relation"
 
 
+class Reduction(StrEnum):
+    SUM = auto()
+    MIN = auto()
+    MAX = auto()
+
+
+@irdl_attr_definition
+class ReductionAttr(EnumAttribute[Reduction], SpacedOpaqueSyntaxAttribute):
+    """How lanes are combined: `sum`, or the unsigned `min` or `max`."""
+
+    name = "ascend.reduction"
+
+
 class Pipe(StrEnum):
     S = auto()
     V = auto()

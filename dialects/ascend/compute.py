@@ -1,4 +1,4 @@
-"""Instructions from registers to registers."""
+"""Instructions that make registers and masks, and those that work across lanes."""
 
 from abc import ABC
 
@@ -11,9 +11,9 @@ from tilehist.dialects.ascend.base import (
     SIGNATURE,
     CountingAttr,
     HalfAttr,
+    Reduction,
+    ReductionAttr,
     RegisterOp,
-    RelationAttr,
-    is_mask,
     mask_bits,
     mask_type,
     register_bits,
@@ -136,97 +136,6 @@ class ArangeOp(ComputeOp):
         expect_type(self.start, integer(register_bits(self.result, "the result")), "the start")
 
 
-class BinaryOp(ComputeOp, ABC):
-    """Combines two registers lane by lane. Inactive lanes become 0."""
-
-    lhs = operand_def(VectorType)
-    rhs = operand_def(VectorType)
-    mask = operand_def(VectorType)
-    result = result_def(VectorType)
-
-    def verify_(self) -> None:
-        on_masks = isinstance(self, BitwiseOp) and is_mask(self.lhs.type)
-        bits = mask_bits(self.lhs, "lhs") if on_masks else register_bits(self.lhs, "lhs")
-        expect_type(self.rhs, self.lhs.type, "rhs")
-        expect_type(self.mask, mask_type(bits), "the mask")
-        expect_type(self.result, self.lhs.type, "the result")
-
-
-class BitwiseOp(BinaryOp, ABC):
-    """Also combines two masks."""
-
-
-@irdl_op_definition
-class AddOp(BinaryOp):
-    """`Add`: `result[i] = mask[i] ? lhs[i] + rhs[i] : 0`, wrapping."""
-
-    name = "ascend.add"
-
-
-@irdl_op_definition
-class MinOp(BinaryOp):
-    """`Min`: `result[i] = mask[i] ? min(lhs[i], rhs[i]) : 0`, unsigned."""
-
-    name = "ascend.min"
-
-
-@irdl_op_definition
-class OrOp(BitwiseOp):
-    """`Or`, of registers or of masks: `result[i] = mask[i] ? lhs[i] | rhs[i] : 0`."""
-
-    name = "ascend.or"
-
-
-@irdl_op_definition
-class XorOp(BitwiseOp):
-    """`Xor`, of registers or of masks: `result[i] = mask[i] ? lhs[i] ^ rhs[i] : 0`."""
-
-    name = "ascend.xor"
-
-
-@irdl_op_definition
-class ComparesOp(ComputeOp):
-    """
-    `Compares`: `result[i] = mask[i] and source[i] <relation> scalar`, unsigned.
-
-    Passing one result as the next mask chains comparisons at no extra cost.
-    """
-
-    name = "ascend.compares"
-
-    source = operand_def(VectorType)
-    scalar = operand_def(IntegerType)
-    mask = operand_def(VectorType)
-    result = result_def(VectorType)
-    relation = prop_def(RelationAttr)
-
-    assembly_format = f"$relation `,` {SIGNATURE}"
-
-    def verify_(self) -> None:
-        bits = register_bits(self.source, "the source")
-        expect_type(self.scalar, integer(bits), "the scalar")
-        expect_type(self.mask, mask_type(bits), "the mask")
-        expect_type(self.result, mask_type(bits), "the result")
-
-
-@irdl_op_definition
-class SelectOp(ComputeOp):
-    """`Select`: `result[i] = mask[i] ? if_true[i] : if_false[i]`."""
-
-    name = "ascend.select"
-
-    if_true = operand_def(VectorType)
-    if_false = operand_def(VectorType)
-    mask = operand_def(VectorType)
-    result = result_def(VectorType)
-
-    def verify_(self) -> None:
-        bits = register_bits(self.if_true, "if_true")
-        expect_type(self.if_false, self.if_true.type, "if_false")
-        expect_type(self.mask, mask_type(bits), "the mask")
-        expect_type(self.result, self.if_true.type, "the result")
-
-
 class ShuffleOp(ComputeOp, ABC):
     """Rearranges the lanes, of up to 32 bits, of two registers."""
 
@@ -254,3 +163,74 @@ class DeinterleaveOp(ShuffleOp):
     """`DeInterleave`: the even lanes of `lhs` followed by `rhs`, and the odd lanes."""
 
     name = "ascend.deinterleave"
+
+
+@irdl_op_definition
+class ReduceOp(ComputeOp):
+    """
+    `Reduce`: the `sum`, `min` or `max` of the active lanes, in lane 0. The other lanes are junk.
+
+    Lanes have 16 bits or more, and a sum of 16-bit lanes has 32. With no lane active the result is
+    0, or all ones for `min`.
+    """
+
+    name = "ascend.reduce"
+
+    source = operand_def(VectorType)
+    mask = operand_def(VectorType)
+    result = result_def(VectorType)
+    reduction = prop_def(ReductionAttr)
+
+    assembly_format = f"$reduction `,` {SIGNATURE}"
+
+    def verify_(self) -> None:
+        if (bits := register_bits(self.source, "the source")) < 16:
+            raise VerifyException("the source must have lanes of at least 16 bits")
+        expect_type(self.mask, mask_type(bits), "the mask")
+        widened = max(bits, 32) if self.reduction.data is Reduction.SUM else bits
+        expect_type(self.result, register_type(widened), "the result")
+
+
+@irdl_op_definition
+class BroadcastOp(ComputeOp):
+    """`Duplicate` of a register: `result[i] = mask[i] ? source[0] : 0`."""
+
+    name = "ascend.broadcast"
+
+    source = operand_def(VectorType)
+    mask = operand_def(VectorType)
+    result = result_def(VectorType)
+
+    def verify_(self) -> None:
+        expect_type(self.mask, mask_type(register_bits(self.source, "the source")), "the mask")
+        expect_type(self.result, self.source.type, "the result")
+
+
+@irdl_op_definition
+class UnsqueezeOp(ComputeOp):
+    """`Unsqueeze`: `result[i]` is the number of active lanes below `i`. Up to 32 bits."""
+
+    name = "ascend.unsqueeze"
+
+    mask = operand_def(VectorType)
+    result = result_def(VectorType)
+
+    def verify_(self) -> None:
+        bits = register_bits(self.result, "the result", widest=32)
+        expect_type(self.mask, mask_type(bits), "the mask")
+
+
+@irdl_op_definition
+class PermuteOp(ComputeOp):
+    """`Gather` within a register: `result[i] = source[indices[i] % lanes]`. Up to 32 bits."""
+
+    name = "ascend.permute"
+
+    source = operand_def(VectorType)
+    indices = operand_def(VectorType)
+    result = result_def(VectorType)
+
+    def verify_(self) -> None:
+        register_bits(self.source, "the source", widest=32)
+        expect_type(self.indices, self.source.type, "the indices")
+        expect_type(self.result, self.source.type, "the result")

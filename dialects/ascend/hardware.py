@@ -15,3 +15,6 @@ EVENTS = 6
 LOOP_DEPTH = 4
 COUNTER_LIMIT = 0xFFFF
 """The most that a lane of `Histograms` can count. What happens beyond it is not documented."""
+
+VECTOR_CORES = 64
+"""As many as the card of the vendor's samples has."""

@@ -3,7 +3,7 @@
 from abc import ABC
 
 from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, IntegerType, MemRefType
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import base, irdl_op_definition, operand_def, prop_def, result_def, traits_def
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
@@ -168,6 +168,40 @@ class GetValueOp(KernelOp):
         expect_type(self.result, _element(self.memory), "the result")
 
 
+@irdl_op_definition
+class ReadGlobalOp(KernelOp):
+    """`ReadGmByPassDCache` on pipe `s`: one element of global memory, as it is now."""
+
+    name = "ascend.read_global"
+
+    memory = operand_def(MemRefType)
+    offset = operand_def(IndexType)
+    result = result_def(IntegerType)
+
+    def verify_(self) -> None:
+        expect_type(self.result, _element(self.memory), "the result")
+
+
+@irdl_op_definition
+class SetValueOp(KernelOp):
+    """
+    Writes one element on pipe `s`: `SetValue` in local memory, `WriteGmByPassDCache` in global.
+
+    The scalar cache would write back whole lines, over the results of other cores.
+    """
+
+    name = "ascend.set_value"
+
+    memory = operand_def(base(LocalType) | base(MemRefType))
+    offset = operand_def(IndexType)
+    value = operand_def(IntegerType)
+
+    assembly_format = OPERAND_TYPES
+
+    def verify_(self) -> None:
+        expect_type(self.value, _element(self.memory), "the value")
+
+
 class FlagOp(KernelOp, ABC):
     """Acts on the flag number `event` that leads from one pipe to another."""
 
@@ -205,7 +239,11 @@ class WaitFlagOp(FlagOp):
 
 @irdl_op_definition
 class BarrierOp(KernelOp):
-    """`PipeBarrier`: one pipe, or `all` of them, finishes earlier work before it starts more."""
+    """
+    `PipeBarrier`: one pipe, or `all` of them, finishes earlier work before it starts more.
+
+    Pipe `v` needs none: this chip runs vector functions in order.
+    """
 
     name = "ascend.barrier"
 
@@ -216,3 +254,21 @@ class BarrierOp(KernelOp):
     def verify_(self) -> None:
         if self.pipe.data is Pipe.S:
             raise VerifyException("pipe s runs in order, and takes no barrier")
+
+
+@irdl_op_definition
+class SyncAllOp(KernelOp):
+    """
+    `SyncAll`: every pipe finishes, and the core waits until all cores have come to such an op.
+
+    Only then may a core read or overwrite what another has written. A kernel that holds one must
+    be launched on no more cores than the card has.
+    """
+
+    name = "ascend.sync_all"
+
+    assembly_format = "attr-dict"
+
+
+def waits_for_other_cores(function: Operation) -> bool:
+    return any(isinstance(op, SyncAllOp) for op in function.walk())

@@ -155,3 +155,16 @@ class FlushOp(RegisterOp):
     stream = operand_def(StreamType)
 
     assembly_format = OPERAND_TYPES
+
+
+@irdl_op_definition
+class MemoryBarrierOp(RegisterOp):
+    """
+    `LocalMemBar`: the loads and stores before it finish before those after it start.
+
+    Only within one vector function is it needed. The hardware orders one function after another.
+    """
+
+    name = "ascend.memory_barrier"
+
+    assembly_format = "attr-dict"

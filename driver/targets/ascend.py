@@ -30,7 +30,7 @@ class AscendTarget(Target):
         self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor
     ) -> Engine:
         cores = "1 core" if options.cores == 1 else f"{options.cores} cores"
-        runner = kernel_interpreter(module, function, monitor, options.cores)
+        runner = kernel_interpreter(module, function, [monitor] * options.cores)
         return Engine(Way.INTERPRETED, runner, cores)
 
     def engines_here(self) -> Sequence[Options]:

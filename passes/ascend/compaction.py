@@ -1,10 +1,10 @@
 """Listing where the chosen elements of a piece stand, and fetching those elements."""
 
-from tilehist.dialects.ascend.base import Half, Pipe, lanes_for
+from tilehist.dialects.ascend.base import Half, lanes_for
 from tilehist.dialects.ascend.kernel import StreamBytesOp
 from tilehist.dialects.common.types import INDEX
 from tilehist.passes.ascend import registers as reg
-from tilehist.passes.ascend.core import Core, advance, barrier, get_value, reading_results
+from tilehist.passes.ascend.core import Core, advance, get_value, reading_results
 from tilehist.passes.ascend.planes import REPEAT, load_keys, matching
 from tilehist.passes.ascend.registers import Repeats, Stream, repeats_for, vector_function
 from tilehist.passes.ascend.rows import Piece
@@ -26,7 +26,6 @@ class Positions:
 
     def end_of_ties(self, piece: Piece, key: Key, ties: Var) -> Value:
         """Take up to `ties` more elements equal to `key`. Returns where that stops in the piece."""
-        barrier(Pipe.V)
         _list_equal(self._list, piece.data, repeats_for(piece.count, REPEAT), self._element, key)
         end = Var(piece.count, "end")
         with reading_results():
@@ -38,7 +37,6 @@ class Positions:
 
     def choose(self, piece: Piece, key: Key, end_of_ties: Value, largest: bool) -> Value:
         """List the elements beyond `key`, and its equals before `end_of_ties`. Returns how many."""
-        barrier(Pipe.V)
         repeats, end = repeats_for(piece.count, REPEAT), end_of_ties.to(I16)
         _list_chosen(self._list, piece.data, repeats, self._element, key, end, largest)
         with reading_results():

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from tilehist.dialects.ascend.base import Counting, Half, Pipe, lanes_for
+from tilehist.dialects.ascend.base import Counting, Half, lanes_for
 from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS
 from tilehist.passes.ascend import registers as reg
-from tilehist.passes.ascend.core import Core, barrier, in_pieces
+from tilehist.passes.ascend.core import Core, in_pieces
 from tilehist.passes.ascend.planes import REPEAT, load_keys, matching
 from tilehist.passes.ascend.registers import Repeats, repeats_for, vector_function
 from tilehist.passes.ascend.rows import Row
@@ -49,12 +49,9 @@ class Counter:
         batch = COUNTER_LIMIT // row.channel.count * row.channel.count
         with in_pieces(0, row.length, batch, "batch") as (start, count):
             reg.fill(self._counters, Constant(0, I16), BINS // lanes_for(16))
-            barrier(Pipe.V)
             with row.pieces(start, start + count) as piece:
                 _count_piece(self._counters, piece.data, repeats_for(piece.count, REPEAT), digit)
-                barrier(Pipe.V)
             _widen(totals, self._counters, bits)
-            barrier(Pipe.V)
 
 
 @vector_function

@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Attribute
 from xdsl.irdl import IRDLOperation
 
-from tilehist.dialects.ascend import compute, memory
+from tilehist.dialects.ascend import arithmetic, compute, memory
 from tilehist.dialects.ascend.base import (
     VECTOR_FUNCTION,
     Counting,
@@ -108,7 +108,7 @@ def arange(start: Value) -> Value:
     return build(compute.ArangeOp, [start], register_type(start.bits))[0]
 
 
-def _binary(kind: type[compute.BinaryOp]) -> Callable[[Value, Operand], Value]:
+def _binary(kind: type[arithmetic.BinaryOp]) -> Callable[[Value, Operand], Value]:
     def apply(lhs: Value, rhs: Operand) -> Value:
         bits = mask_bits(lhs.ssa) if lhs.bits == 1 else lhs.bits
         other = constant(rhs, bits) if isinstance(rhs, int) else rhs
@@ -117,8 +117,8 @@ def _binary(kind: type[compute.BinaryOp]) -> Callable[[Value, Operand], Value]:
     return apply
 
 
-add, smaller = _binary(compute.AddOp), _binary(compute.MinOp)
-either, xor = _binary(compute.OrOp), _binary(compute.XorOp)
+add, smaller = _binary(arithmetic.AddOp), _binary(arithmetic.MinOp)
+either, xor = _binary(arithmetic.OrOp), _binary(arithmetic.XorOp)
 
 
 def compare(source: Value, relation: str, scalar: Operand, among: Value | None = None) -> Value:
@@ -126,11 +126,11 @@ def compare(source: Value, relation: str, scalar: Operand, among: Value | None =
     among = all_lanes(source.bits) if among is None else among
     operands = [source, coerce(scalar, integer(source.bits)), among]
     attribute = RelationAttr(Relation(relation))
-    return build(compute.ComparesOp, operands, among.type, relation=attribute)[0]
+    return build(arithmetic.ComparesOp, operands, among.type, relation=attribute)[0]
 
 
 def select(mask: Value, if_true: Value, if_false: Value) -> Value:
-    return build(compute.SelectOp, [if_true, if_false, mask], if_true.type)[0]
+    return build(arithmetic.SelectOp, [if_true, if_false, mask], if_true.type)[0]
 
 
 def unpack_mask(mask: Value, half: Half) -> Value:

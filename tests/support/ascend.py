@@ -19,6 +19,15 @@ MODEL = Path(__file__).parent / "ascend_model"
 TARGET = find_target("ascend")
 COMPILER = ["g++", "-std=c++17", "-fno-strict-aliasing", "-Wall", "-Werror", f"-I{MODEL}"]
 
+_BY_WORDS = """
+template <typename... P, size_t... n>
+void call(void (*kernel)(P...), const uint64_t* words, int64_t cores, std::index_sequence<n...>)
+{ model::launch(kernel, cores, 0, nullptr)((P)words[n]...); }
+template <typename... P>
+const char* by_words(void (*kernel)(P...), const uint64_t* words, int64_t cores)
+{ call(kernel, words, cores, std::index_sequence_for<P...>()); return model::complaint; }
+"""
+
 
 @cache
 def lowered(text):
@@ -55,13 +64,13 @@ class Compiled:
 
     def __init__(self, texts, directory, edit=lambda code: code):
         self._numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
-        parts = ['#include "launch.h"']
+        parts = ['#include "kernel_operator.h"', _BY_WORDS]
         for text, number in self._numbers.items():
             kernel = f"program{number}::{_entry(text).sym_name.data}"
             parts += [
                 f"namespace program{number} {{\n{edit(emitted(text))}}}",
                 f'extern "C" const char* launch{number}(const uint64_t* words, int64_t cores)',
-                f"{{ return model::launch({kernel}, words, cores); }}",
+                f"{{ return by_words({kernel}, words, cores); }}",
             ]
         path = directory / "kernels.cpp"
         path.write_text("\n".join(parts))

@@ -23,6 +23,11 @@ _OPERATORS: dict[type[Operation], str] = {
     arith.ShLIOp: "<<",
     arith.ShRUIOp: ">>",
 }
+_SIGNED_OPERATORS: dict[type[Operation], str] = {
+    arith.DivSIOp: "/",
+    arith.RemSIOp: "%",
+    arith.ShRSIOp: ">>",
+}
 _NEEDS_UNSIGNED = (arith.DivUIOp, arith.RemUIOp, arith.ShLIOp, arith.ShRUIOp)
 _RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 
@@ -94,10 +99,20 @@ def _binary(op: arith.SignlessIntegerBinaryOperation, writer: Writer) -> None:
         _define(op, writer, expression)
 
 
-@statements(arith.MinUIOp, arith.MaxUIOp)
-def _extreme(op: arith.MinUIOp | arith.MaxUIOp, writer: Writer) -> None:
-    relation = "<" if isinstance(op, arith.MinUIOp) else ">"
-    test = f"{_as_unsigned(op.lhs, writer)} {relation} {_as_unsigned(op.rhs, writer)}"
+@statements(*_SIGNED_OPERATORS)
+def _signed_binary(op: arith.SignlessIntegerBinaryOperation, writer: Writer) -> None:
+    lhs, rhs = as_signed(op.lhs, writer), as_signed(op.rhs, writer)
+    if op.result.type == INDEX:
+        lhs = f"int64_t({lhs})"
+    expression = f"{lhs} {_SIGNED_OPERATORS[type(op)]} {rhs}"
+    _define(op, writer, _converted(op.result, expression, writer), compound=False)
+
+
+@statements(arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp)
+def _extreme(op: arith.SignlessIntegerBinaryOperation, writer: Writer) -> None:
+    relation = "<" if isinstance(op, arith.MinUIOp | arith.MinSIOp) else ">"
+    read = as_signed if isinstance(op, arith.MinSIOp | arith.MaxSIOp) else _as_unsigned
+    test = f"{read(op.lhs, writer)} {relation} {read(op.rhs, writer)}"
     _define(op, writer, f"{test} ? {writer[op.lhs]} : {writer[op.rhs]}")
 
 

@@ -9,18 +9,27 @@ from tilehist.backends.ascendc.writer import (
     statements,
     unsigned_type,
 )
-from tilehist.dialects.ascend import compute, kernel, memory
-from tilehist.dialects.ascend.base import Half, is_mask, local_bits
+from tilehist.dialects.ascend import arithmetic, compute, kernel, memory
+from tilehist.dialects.ascend.base import Half, LocalType, is_mask, local_bits
+from tilehist.dialects.ascend.hardware import BLOCK_BYTES
 from tilehist.dialects.common.types import bits_of
 
 # Calls of the form `Name<T>(results..., operands...)`.
 _PLAIN: dict[type[Operation], str] = {
     compute.DuplicateOp: "Duplicate",
-    compute.AddOp: "Add",
-    compute.MinOp: "Min",
-    compute.OrOp: "Or",
-    compute.XorOp: "Xor",
-    compute.SelectOp: "Select",
+    arithmetic.AddOp: "Add",
+    arithmetic.SubOp: "Sub",
+    arithmetic.MulOp: "Mul",
+    arithmetic.DivOp: "Div",
+    arithmetic.MinOp: "Min",
+    arithmetic.MaxOp: "Max",
+    arithmetic.AndOp: "And",
+    arithmetic.OrOp: "Or",
+    arithmetic.XorOp: "Xor",
+    arithmetic.SelectOp: "Select",
+    compute.BroadcastOp: "Duplicate",
+    compute.UnsqueezeOp: "Unsqueeze",
+    compute.PermuteOp: "Gather",
     compute.InterleaveOp: "Interleave",
     compute.DeinterleaveOp: "DeInterleave",
 }
@@ -83,10 +92,29 @@ def _arange(op: compute.ArangeOp, writer: Writer) -> None:
     writer.line(declaration, f"Reg::Arange<{signed}>({arguments});")
 
 
-@statements(compute.ComparesOp)
-def _compares(op: compute.ComparesOp, writer: Writer) -> None:
+@statements(arithmetic.ShiftLeftOp, arithmetic.ShiftRightOp)
+def _shift(op: arithmetic.BinaryOp, writer: Writer) -> None:
+    # The API takes only signed distances.
+    distances = f"(Reg::RegTensor<int{bits_of(op.rhs.type)}_t>&){writer[op.rhs]}"
+    name = "ShiftLeft" if isinstance(op, arithmetic.ShiftLeftOp) else "ShiftRight"
+    _produce(op, writer, name, writer[op.lhs], distances, writer[op.mask])
+
+
+@statements(arithmetic.ComparesOp, arithmetic.CompareOp)
+def _compare(op: arithmetic.ComparesOp | arithmetic.CompareOp, writer: Writer) -> None:
+    name = "Compares" if isinstance(op, arithmetic.ComparesOp) else "Compare"
     mode = f"AscendC::CMPMODE::{op.relation.data.name}"
-    _produce(op, writer, f"Compares<{element_type(op.source.type)}, {mode}>")
+    _produce(op, writer, f"{name}<{element_type(op.operands[0].type)}, {mode}>")
+
+
+@statements(compute.ReduceOp)
+def _reduce(op: compute.ReduceOp, writer: Writer) -> None:
+    _produce(op, writer, f"Reduce<Reg::ReduceType::{op.reduction.data.name}>")
+
+
+@statements(memory.MemoryBarrierOp)
+def _memory_barrier(op: memory.MemoryBarrierOp, writer: Writer) -> None:
+    writer.line("Reg::LocalMemBar<Reg::MemType::VEC_ALL, Reg::MemType::VEC_ALL>();")
 
 
 @statements(memory.LoadOp, memory.LoadDeinterleavedOp)
@@ -146,7 +174,9 @@ def _query(op: kernel.QueryOp, writer: Writer) -> None:
 
 @statements(kernel.LocalBufferOp)
 def _local_buffer(op: kernel.LocalBufferOp, writer: Writer) -> None:
-    place = f"AscendC::TPosition::VECCALC, {op.start}, {op.count.value.data}"
+    # The vendor's debug build aborts on a tensor that is not whole blocks.
+    count = (op.end + -op.end % BLOCK_BYTES - op.start) * 8 // local_bits(op.result)
+    place = f"AscendC::TPosition::VECCALC, {op.start}, {count}"
     target = writer.target(op.result, "buffer")
     is_new = target != writer[op.result]
     writer.line(
@@ -177,6 +207,27 @@ def _get_value(op: kernel.GetValueOp, writer: Writer) -> None:
     writer.assign(op.result, f"{writer.operand(op.memory)}.GetValue({writer[op.offset]})", "value")
 
 
+def _global_address(op: kernel.ReadGlobalOp | kernel.SetValueOp, writer: Writer) -> str:
+    pointer = f"(__gm__ {element_type(op.memory.type)}*){writer.addresses[op.memory]}"
+    return f"{pointer} + {writer.operand(op.offset)}"
+
+
+@statements(kernel.ReadGlobalOp)
+def _read_global(op: kernel.ReadGlobalOp, writer: Writer) -> None:
+    function = f"AscendC::ReadGmByPassDCache<{element_type(op.memory.type)}>"
+    writer.assign(op.result, f"{function}({_global_address(op, writer)})", "value")
+
+
+@statements(kernel.SetValueOp)
+def _set_value(op: kernel.SetValueOp, writer: Writer) -> None:
+    if isinstance(op.memory.type, LocalType):
+        function, place = f"{writer.operand(op.memory)}.SetValue", writer[op.offset]
+    else:
+        function = f"AscendC::WriteGmByPassDCache<{element_type(op.memory.type)}>"
+        place = _global_address(op, writer)
+    writer.line(f"{function}({place}, {writer[op.value]});")
+
+
 @statements(kernel.SetFlagOp, kernel.WaitFlagOp)
 def _flag(op: kernel.FlagOp, writer: Writer) -> None:
     verb, event = "Set" if isinstance(op, kernel.SetFlagOp) else "Wait", writer[op.event]
@@ -188,3 +239,8 @@ def _flag(op: kernel.FlagOp, writer: Writer) -> None:
 @statements(kernel.BarrierOp)
 def _barrier(op: kernel.BarrierOp, writer: Writer) -> None:
     writer.line(f"AscendC::PipeBarrier<PIPE_{op.pipe.data.name}>();")
+
+
+@statements(kernel.SyncAllOp)
+def _sync_all(op: kernel.SyncAllOp, writer: Writer) -> None:
+    writer.line("AscendC::SyncAll();")

@@ -42,3 +42,19 @@ def _if(op: scf.IfOp, writer: Writer) -> None:
         for block in region.blocks:
             with writer.braces(heading):
                 writer.copy(op.results, writer.block(block).operands)
+
+
+@statements(scf.WhileOp)
+def _while(op: scf.WhileOp, writer: Writer) -> None:
+    _check_results(op)
+    test, body = op.before_region.block, op.after_region.block
+    writer.copy(test.args, op.operands)
+    for result in op.results:
+        writer.line(writer.declare(result))
+    with writer.braces("while (true)"):
+        proceed, *passed = writer.block(test).operands
+        with writer.braces(f"if (!{writer.operand(proceed)})"):
+            writer.copy(op.results, passed)
+            writer.line("break;")
+        writer.copy(body.args, passed)
+        writer.copy(test.args, writer.block(body).operands)

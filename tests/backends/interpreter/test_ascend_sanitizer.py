@@ -101,6 +101,7 @@ LANES = "%all = ascend.create_mask : vector<256xi1>"
 STORE = (
     "ascend.store %local, %start, %0, %all : !ascend.local<i8>, i32, vector<256xi8>, vector<256xi1>"
 )
+READ = "%byte = ascend.read_global %memory, %c0 : (memref<256xi8>, index) -> i8"
 SQUEEZE = "ascend.squeeze %0, %all : (vector<256xi8>, vector<256xi1>) -> vector<256xi8>"
 FLUSH = "ascend.flush %local, %stream : !ascend.local<i8>, !ascend.stream"
 
@@ -115,7 +116,7 @@ FLUSH = "ascend.flush %local, %stream : !ascend.local<i8>, !ascend.stream"
         (kernel_of(copy("in", count="%c7"), ALL, copy("out")), "byte 7 of %local, which was never"),
         (kernel_of("ascend.wait_flag v to s, %c0"), "would wait for ever"),
         (kernel_of(*["ascend.set_flag v to s, %c0"] * 2), "set twice"),
-        (kernel_of(LANES, LOAD, STORE, LOAD.replace("%0", "%1")), "needs a barrier on v"),
+        (kernel_of(LANES, LOAD, STORE, LOAD.replace("%0", "%1")), "needs an ascend.memory_barrier"),
         (
             kernel_of(
                 *(copy("in"), ALL, copy("out")),
@@ -123,6 +124,20 @@ FLUSH = "ascend.flush %local, %stream : !ascend.local<i8>, !ascend.stream"
                 copy("in").replace("%local", "%other"),
             ),
             "pipe mte2 reads %memory while pipe mte3 may still be writing it",
+        ),
+        (
+            kernel_of(copy("in"), ALL, copy("out"), copy("out")),
+            "pipe mte3 writes %memory while pipe mte3 .* needs a barrier on mte3",
+        ),
+        (
+            kernel_of(copy("in"), ALL, copy("out"), READ),
+            "pipe s reads %memory while pipe mte3 may still be writing it",
+        ),
+        (
+            kernel_of(
+                READ, "ascend.set_value %memory, %c7, %byte : memref<256xi8>, index, i8", copy("in")
+            ),
+            "pipe mte2 reads %memory while pipe s may still be writing it",
         ),
         (
             kernel_of(
@@ -145,3 +160,8 @@ FLUSH = "ascend.flush %local, %stream : !ascend.local<i8>, !ascend.stream"
 def test_fault_in_a_handwritten_kernel(text, complaint):
     with pytest.raises(tilehist.Error, match=complaint):
         run(text, [np.zeros(256, np.uint8)], "ascend")
+
+
+def test_a_memory_barrier_orders_a_store_and_a_load():
+    text = kernel_of(LANES, LOAD, STORE, "ascend.memory_barrier", LOAD.replace("%0", "%1"))
+    run(text, [np.zeros(256, np.uint8)], "ascend")

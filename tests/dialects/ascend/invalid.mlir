@@ -253,3 +253,35 @@ func.func @scalar_barrier() {
   ascend.barrier s
   func.return
 }
+
+// -----
+
+func.func @product_of_bytes(%a: vector<256xi8>, %m: vector<256xi1>) {
+  // CHECK: :[[# @LINE + 1]]:3: error: ascend.mul: lhs must have lanes of at least 16 bits
+  %0 = ascend.mul %a, %a, %m : (vector<256xi8>, vector<256xi8>, vector<256xi1>) -> vector<256xi8>
+  func.return
+}
+
+// -----
+
+func.func @reduction_of_bytes(%a: vector<256xi8>, %m: vector<256xi1>) {
+  // CHECK: :[[# @LINE + 1]]:3: error: ascend.reduce: the source must have lanes of at least 16 bits
+  %0 = ascend.reduce max, %a, %m : (vector<256xi8>, vector<256xi1>) -> vector<256xi8>
+  func.return
+}
+
+// -----
+
+func.func @sum_that_does_not_widen(%a: vector<128xi16>, %m: vector<128xi1>) {
+  // CHECK: :[[# @LINE + 1]]:3: error: ascend.reduce: the result must be vector<64xi32>
+  %0 = ascend.reduce sum, %a, %m : (vector<128xi16>, vector<128xi1>) -> vector<128xi16>
+  func.return
+}
+
+// -----
+
+func.func @store_of_another_width(%a: memref<?xi16>, %b: index, %c: i8) {
+  // CHECK: :[[# @LINE + 1]]:3: error: ascend.set_value: the value must be i16, found i8
+  ascend.set_value %a, %b, %c : memref<?xi16>, index, i8
+  func.return
+}

@@ -39,6 +39,32 @@ func.func private @registers(%p: !ascend.local<i16>, %n: i32, %b: i8, %w: i16) a
   %words = ascend.gather %p, %ramp, %half : (!ascend.local<i16>, vector<128xi16>, vector<128xi1>) -> vector<128xi16>
   // CHECK-NEXT: ascend.store %p, %n, %new, %half : !ascend.local<i16>, i32, vector<128xi16>, vector<128xi1>
   ascend.store %p, %n, %new, %half : !ascend.local<i16>, i32, vector<128xi16>, vector<128xi1>
+  // CHECK-NEXT: %sub = ascend.sub %old, %ramp, %half :
+  %sub = ascend.sub %old, %ramp, %half : (vector<128xi16>, vector<128xi16>, vector<128xi1>) -> vector<128xi16>
+  // CHECK-NEXT: %mul = ascend.mul %old, %ramp, %half :
+  %mul = ascend.mul %old, %ramp, %half : (vector<128xi16>, vector<128xi16>, vector<128xi1>) -> vector<128xi16>
+  // CHECK-NEXT: %div = ascend.div %old, %ramp, %half :
+  %div = ascend.div %old, %ramp, %half : (vector<128xi16>, vector<128xi16>, vector<128xi1>) -> vector<128xi16>
+  // CHECK-NEXT: %shift_left = ascend.shift_left %old, %ramp, %half :
+  %shift_left = ascend.shift_left %old, %ramp, %half : (vector<128xi16>, vector<128xi16>, vector<128xi1>) -> vector<128xi16>
+  // CHECK-NEXT: %shift_right = ascend.shift_right %old, %ramp, %half :
+  %shift_right = ascend.shift_right %old, %ramp, %half : (vector<128xi16>, vector<128xi16>, vector<128xi1>) -> vector<128xi16>
+  // CHECK-NEXT: %max = ascend.max %old, %ramp, %half :
+  %max = ascend.max %old, %ramp, %half : (vector<128xi16>, vector<128xi16>, vector<128xi1>) -> vector<128xi16>
+  // CHECK-NEXT: %and = ascend.and %old, %ramp, %half :
+  %and = ascend.and %old, %ramp, %half : (vector<128xi16>, vector<128xi16>, vector<128xi1>) -> vector<128xi16>
+  // CHECK-NEXT: %less = ascend.compare lt, %old, %ramp, %half :
+  %less = ascend.compare lt, %old, %ramp, %half : (vector<128xi16>, vector<128xi16>, vector<128xi1>) -> vector<128xi1>
+  // CHECK-NEXT: %total = ascend.reduce sum, %old, %half :
+  %total = ascend.reduce sum, %old, %half : (vector<128xi16>, vector<128xi1>) -> vector<64xi32>
+  // CHECK-NEXT: %first = ascend.broadcast %old, %half :
+  %first = ascend.broadcast %old, %half : (vector<128xi16>, vector<128xi1>) -> vector<128xi16>
+  // CHECK-NEXT: %before = ascend.unsqueeze %half :
+  %before = ascend.unsqueeze %half : (vector<128xi1>) -> vector<128xi16>
+  // CHECK-NEXT: %moved = ascend.permute %old, %ramp :
+  %moved = ascend.permute %old, %ramp : (vector<128xi16>, vector<128xi16>) -> vector<128xi16>
+  // CHECK-NEXT: ascend.memory_barrier
+  ascend.memory_barrier
   // CHECK-NEXT: %stream = ascend.open_stream
   %stream = ascend.open_stream
   // CHECK-NEXT: %kept = ascend.squeeze %ramp, %half :
@@ -74,5 +100,16 @@ func.func @kernel(%m: memref<?xi32>, %n: index) {
   ascend.copy_out %slot, %m, %core, %n : !ascend.local<i32>, memref<?xi32>, index, index
   // CHECK-NEXT: ascend.barrier all
   ascend.barrier all
+  func.return
+}
+
+// CHECK-LABEL: func.func @scalar_unit
+func.func @scalar_unit(%memory: memref<?xi32>, %at: index) {
+  // CHECK-NEXT: %value = ascend.read_global %memory, %at : (memref<?xi32>, index) -> i32
+  %value = ascend.read_global %memory, %at : (memref<?xi32>, index) -> i32
+  // CHECK-NEXT: ascend.sync_all
+  ascend.sync_all
+  // CHECK-NEXT: ascend.set_value %memory, %at, %value : memref<?xi32>, index, i32
+  ascend.set_value %memory, %at, %value : memref<?xi32>, index, i32
   func.return
 }

@@ -12,6 +12,8 @@
 
 #define __global__
 #define __vector__
+#define __mix__(cubes, vectors)
+#define __schedmode__(mode)
 #define __gm__
 #define __ubuf__
 #define __simd_vf__
@@ -32,6 +34,7 @@ struct Core {
     bool initialised, in_vector_function;
 };
 inline Core core;
+inline void wait_for_other_cores();
 
 inline void require(bool condition, const char* complaint)
 {
@@ -90,6 +93,14 @@ int64_t GetSpr() { return model::core.stream_bytes; }
 template <pipe_t>
 void PipeBarrier() {}
 
+inline void SyncAll() { model::wait_for_other_cores(); }
+
+template <typename T>
+T ReadGmByPassDCache(T* address) { return *address; }
+
+template <typename T>
+void WriteGmByPassDCache(T* address, T value) { *address = value; }
+
 template <HardEvent event>
 void SetFlag(int32_t id)
 {
@@ -128,10 +139,13 @@ public:
     LocalTensor(TPosition, uint32_t address, uint32_t count) : address_(address), count_(count)
     {
         model::check_local(model::core.local + address, uint64_t(count) * sizeof(T));
+        model::require(count * sizeof(T) % model::kBlockBytes == 0, "a LocalTensor of part blocks");
     }
     uint64_t GetPhyAddr() const { return uint64_t(model::core.local + address_); }
     uint32_t GetSize() const { return count_; }
     T GetValue(uint32_t offset) const { return *(T*)(*this)[offset].GetPhyAddr(); }
+    template <typename S>
+    void SetValue(uint32_t offset, S value) const { *(T*)(*this)[offset].GetPhyAddr() = value; }
     LocalTensor operator[](uint32_t offset) const
     {
         model::require(offset < count_, "outside a LocalTensor");
@@ -196,4 +210,5 @@ void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src,
 
 }  // namespace AscendC
 
+#include "launch.h"
 #include "registers.h"

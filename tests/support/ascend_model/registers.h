@@ -9,6 +9,8 @@ enum class HighLowPart { LOWEST, HIGHEST };
 enum class LoadDist { DIST_NORM, DIST_DINTLV_B8, DIST_DINTLV_B16, DIST_DINTLV_B32 };
 enum class GatherMaskMode { NO_STORE_REG, STORE_REG };
 enum class PostLiteral { POST_MODE_NORMAL, POST_MODE_UPDATE };
+enum class ReduceType { SUM, MAX, MIN };
+enum class MemType { VEC_ALL };
 enum class HistogramsBinType { BIN0, BIN1 };
 enum class HistogramsType { FREQUENCY, ACCUMULATE };
 
@@ -63,6 +65,11 @@ void UnPack(MaskReg& dst, MaskReg& src)
     dst = wide;
 }
 
+inline void And(MaskReg& dst, MaskReg& lhs, MaskReg& rhs, MaskReg& mask)
+{
+    for (int i = 0; i < 256; ++i) dst.bits[i] = mask.bits[i] && lhs.bits[i] && rhs.bits[i];
+}
+
 inline void Or(MaskReg& dst, MaskReg& lhs, MaskReg& rhs, MaskReg& mask)
 {
     for (int i = 0; i < 256; ++i) dst.bits[i] = mask.bits[i] && (lhs.bits[i] || rhs.bits[i]);
@@ -73,21 +80,34 @@ inline void Xor(MaskReg& dst, MaskReg& lhs, MaskReg& rhs, MaskReg& mask)
     for (int i = 0; i < 256; ++i) dst.bits[i] = mask.bits[i] && lhs.bits[i] != rhs.bits[i];
 }
 
-#define MODEL_BINARY(Name, expression)                                      \
+// `Other` is the type of the second source's lanes.
+#define MODEL_BINARY(Name, narrowest, Other, expression)                       \
     template <typename T = DefaultType, typename R, typename E = Agreed<T, R>> \
-    void Name(R& dst, R& lhs, R& rhs, MaskReg& mask)                        \
-    {                                                                       \
-        for (int i = 0; i < R::kLanes; ++i) {                               \
-            E a = lhs.lanes[i], b = rhs.lanes[i];                           \
-            bool active = mask.bits[i * sizeof(E)];                         \
-            dst.lanes[i] = expression;                                      \
-        }                                                                   \
+    void Name(R& dst, R& lhs, RegTensor<Other>& rhs, MaskReg& mask)            \
+    {                                                                          \
+        static_assert(8 * sizeof(E) >= narrowest);                             \
+        for (int i = 0; i < R::kLanes; ++i) {                                  \
+            uint64_t a = lhs.lanes[i], b = E(rhs.lanes[i]);                    \
+            bool active = mask.bits[i * sizeof(E)];                            \
+            dst.lanes[i] = E(expression);                                      \
+        }                                                                      \
     }
-MODEL_BINARY(Add, active ? a + b : 0)
-MODEL_BINARY(Min, active ? (a < b ? a : b) : 0)
-MODEL_BINARY(Or, active ? a | b : 0)
-MODEL_BINARY(Xor, active ? a ^ b : 0)
-MODEL_BINARY(Select, active ? a : b)
+#define MODEL_SAME typename R::Element
+#define MODEL_SIGNED std::make_signed_t<typename R::Element>
+MODEL_BINARY(Add, 8, MODEL_SAME, active ? a + b : 0)
+MODEL_BINARY(Sub, 8, MODEL_SAME, active ? a - b : 0)
+MODEL_BINARY(Mul, 16, MODEL_SAME, active ? a * b : 0)
+MODEL_BINARY(Div, 16, MODEL_SAME, active ? (b ? a / b : model::kJunk) : 0)
+MODEL_BINARY(ShiftLeft, 8, MODEL_SIGNED, active ? (b < 8 * sizeof(E) ? a << b : model::kJunk) : 0)
+MODEL_BINARY(ShiftRight, 8, MODEL_SIGNED, active ? (b < 8 * sizeof(E) ? a >> b : model::kJunk) : 0)
+MODEL_BINARY(Min, 8, MODEL_SAME, active ? (a < b ? a : b) : 0)
+MODEL_BINARY(Max, 8, MODEL_SAME, active ? (a > b ? a : b) : 0)
+MODEL_BINARY(And, 8, MODEL_SAME, active ? a & b : 0)
+MODEL_BINARY(Or, 8, MODEL_SAME, active ? a | b : 0)
+MODEL_BINARY(Xor, 8, MODEL_SAME, active ? a ^ b : 0)
+MODEL_BINARY(Select, 8, MODEL_SAME, active ? a : b)
+#undef MODEL_SIGNED
+#undef MODEL_SAME
 #undef MODEL_BINARY
 
 template <typename T = DefaultType, typename R, typename = Agreed<T, R>>
@@ -110,19 +130,67 @@ void Arange(R& dst, S start)
     for (int i = 0; i < R::kLanes; ++i) dst.lanes[i] = E(uint64_t(start) + i);
 }
 
-template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename R, typename S,
-          typename E = Agreed<T, R>>
-void Compares(MaskReg& dst, R& src, S scalar, MaskReg& mask)
+template <typename T = DefaultType, typename R, typename E = Agreed<T, R>>
+void Duplicate(R& dst, R& src, MaskReg& mask)
 {
-    static_assert(sizeof(S) == sizeof(E));
+    E first = src.lanes[0];
+    for (int i = 0; i < R::kLanes; ++i) dst.lanes[i] = mask.bits[i * sizeof(E)] ? first : 0;
+}
+
+template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename R,
+          typename E = Agreed<T, R>>
+void Compare(MaskReg& dst, R& lhs, R& rhs, MaskReg& mask)
+{
     MaskReg found{};
     for (int i = 0; i < R::kLanes; ++i) {
-        E a = src.lanes[i], b = scalar;
+        E a = lhs.lanes[i], b = rhs.lanes[i];
         bool by_mode[] = {(a < b), (a > b), a == b, a <= b, a >= b, a != b};
         found.bits[i * sizeof(E)] = mask.bits[i * sizeof(E)] && by_mode[int(mode)];
     }
     dst = found;
 }
+
+template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename R, typename S>
+void Compares(MaskReg& dst, R& src, S scalar, MaskReg& mask)
+{
+    R everywhere;
+    Duplicate<T>(everywhere, scalar);
+    Compare<T, mode>(dst, src, everywhere, mask);
+}
+
+template <ReduceType type, typename D, typename R, typename E = typename D::Element>
+void Reduce(D& dst, R src, MaskReg mask)
+{
+    constexpr size_t size = sizeof src.lanes[0];
+    static_assert(size >= 2 && sizeof(E) == (type == ReduceType::SUM && size == 2 ? 4 : size));
+    E all = type == ReduceType::MIN ? E(-1) : 0;
+    for (int i = 0; i < R::kLanes; ++i) {
+        E lane = src.lanes[i];
+        E by_type[] = {E(all + lane), all > lane ? all : lane, all < lane ? all : lane};
+        if (mask.bits[i * size]) all = by_type[int(type)];
+    }
+    dst = D();
+    dst.lanes[0] = all;
+}
+
+template <typename T = DefaultType, typename R, typename E = Agreed<T, R>>
+void Unsqueeze(R& dst, MaskReg& mask)
+{
+    static_assert(sizeof(E) <= 4);
+    for (int i = 0, below = 0; i < R::kLanes; below += mask.bits[i++ * sizeof(E)])
+        dst.lanes[i] = below;
+}
+
+template <typename T = DefaultType, typename R, typename E = Agreed<T, R>>
+void Gather(R& dst, R& src, R& indices)
+{
+    static_assert(sizeof(E) <= 4);
+    R table = src;
+    for (int i = 0; i < R::kLanes; ++i) dst.lanes[i] = table.lanes[indices.lanes[i] % R::kLanes];
+}
+
+template <MemType, MemType>
+void LocalMemBar() {}
 
 template <typename T = DefaultType, typename R, typename E = Agreed<T, R>>
 void Interleave(R& first, R& second, R& lhs, R& rhs)

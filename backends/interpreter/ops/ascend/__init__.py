@@ -1,5 +1,5 @@
 """The `ascend` ops, run on a model of one core."""
 
-from tilehist.backends.interpreter.ops.ascend import compute, kernel, memory
+from tilehist.backends.interpreter.ops.ascend import arithmetic, compute, kernel, memory
 
-__all__ = ["compute", "kernel", "memory"]
+__all__ = ["arithmetic", "compute", "kernel", "memory"]

@@ -1,22 +1,14 @@
 import operator
-from collections.abc import Callable
 
 import numpy as np
-from xdsl.ir import Operation
 
 from tilehist.backends.interpreter.machine import Action, Fault, Machine, dtype_of, semantics
+from tilehist.backends.interpreter.ops.ascend.core import junk_register
 from tilehist.dialects.ascend import compute
-from tilehist.dialects.ascend.base import Counting, Half
+from tilehist.dialects.ascend.base import Counting, Half, Reduction
 from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
 from tilehist.dialects.common.types import lanes_of
 from tilehist.runtime.call import Array
-
-_BINARY: dict[type[Operation], Callable[[Array, Array], Array]] = {
-    compute.AddOp: np.add,
-    compute.MinOp: np.minimum,
-    compute.OrOp: np.bitwise_or,
-    compute.XorOp: np.bitwise_xor,
-}
 
 
 def _half(half: Half, lanes: int) -> slice:
@@ -73,34 +65,6 @@ def _from_scalar(op: compute.DuplicateOp | compute.ArangeOp, machine: Machine) -
     return from_scalar
 
 
-@semantics(*_BINARY)
-def _binary(op: compute.BinaryOp, machine: Machine) -> Action:
-    function = _BINARY[type(op)]
-
-    def binary(lhs: Array, rhs: Array, mask: Array) -> Array:
-        return function(lhs, rhs) * mask
-
-    return binary
-
-
-@semantics(compute.ComparesOp)
-def _compares(op: compute.ComparesOp, machine: Machine) -> Action:
-    relation = getattr(operator, op.relation.data)
-
-    def compares(source: Array, scalar: int, mask: Array) -> Array:
-        return relation(source, scalar) & mask
-
-    return compares
-
-
-@semantics(compute.SelectOp)
-def _select(op: compute.SelectOp, machine: Machine) -> Action:
-    def select(if_true: Array, if_false: Array, mask: Array) -> Array:
-        return np.where(mask, if_true, if_false)
-
-    return select
-
-
 @semantics(compute.InterleaveOp)
 def _interleave(op: compute.InterleaveOp, machine: Machine) -> Action:
     def interleave(lhs: Array, rhs: Array) -> tuple[Array, Array]:
@@ -121,3 +85,46 @@ def _deinterleave(op: compute.DeinterleaveOp, machine: Machine) -> Action:
         return even_and_odd(np.concatenate([lhs, rhs]))
 
     return deinterleave
+
+
+@semantics(compute.ReduceOp)
+def _reduce(op: compute.ReduceOp, machine: Machine) -> Action:
+    dtype = dtype_of(op.result.type)
+    combine, identity = {
+        Reduction.SUM: (np.add, 0),
+        Reduction.MAX: (np.maximum, 0),
+        Reduction.MIN: (np.minimum, np.iinfo(dtype).max),
+    }[op.reduction.data]
+
+    def reduce(source: Array, mask: Array) -> Array:
+        lanes = junk_register(dtype).copy()
+        lanes[0] = combine.reduce(source[mask], dtype=dtype, initial=identity)
+        return lanes
+
+    return reduce
+
+
+@semantics(compute.BroadcastOp)
+def _broadcast(op: compute.BroadcastOp, machine: Machine) -> Action:
+    def broadcast(source: Array, mask: Array) -> Array:
+        return source[0] * mask
+
+    return broadcast
+
+
+@semantics(compute.UnsqueezeOp)
+def _unsqueeze(op: compute.UnsqueezeOp, machine: Machine) -> Action:
+    dtype = dtype_of(op.result.type)
+
+    def unsqueeze(mask: Array) -> Array:
+        return mask.cumsum(dtype=dtype) - mask
+
+    return unsqueeze
+
+
+@semantics(compute.PermuteOp)
+def _permute(op: compute.PermuteOp, machine: Machine) -> Action:
+    def permute(source: Array, indices: Array) -> Array:
+        return source[indices & (len(source) - 1)]
+
+    return permute

@@ -1,15 +1,19 @@
 """The state of one core: its local memory, its pipes and its stream."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.random import default_rng
 
-from tilehist.backends.interpreter.machine import Fault
+from tilehist.backends.interpreter.machine import Fault, Machine
+from tilehist.backends.interpreter.memory import Memory
 from tilehist.backends.interpreter.ops.ascend.pipes import Pipes
+from tilehist.backends.interpreter.ops.ascend.traffic import Traffic, address_of
 from tilehist.dialects.ascend.base import Pipe
-from tilehist.dialects.ascend.hardware import BLOCK_BYTES, LOCAL_MEMORY_BYTES
+from tilehist.dialects.ascend.hardware import BLOCK_BYTES, LOCAL_MEMORY_BYTES, REGISTER_BYTES
 from tilehist.runtime.call import Array
 
 
@@ -49,21 +53,49 @@ def junk() -> Array:
     return default_rng(0).integers(0, 256, LOCAL_MEMORY_BYTES, np.uint8)
 
 
+def junk_register(dtype: np.dtype[Any]) -> Array:
+    return junk()[:REGISTER_BYTES].view(dtype)
+
+
+@dataclass
+class Launch:
+    """What the cores of one run share."""
+
+    cores: int = 1
+    traffic: Traffic = field(default_factory=Traffic)
+    written_buffers: set[int] = field(default_factory=set[int])
+    """The addresses of the buffers in global memory that the kernel has written."""
+
+
+def core_of(machine: Machine) -> "Core":
+    core = machine.device(Core)
+    machine.before_call = core.order_vector_work
+    return core
+
+
 class Core:
     def __init__(self) -> None:
-        self.start(0, 1)
+        self.start(0, Launch())
 
-    def start(self, index: int, count: int) -> None:
-        """Become a fresh core."""
-        self.index, self.count = index, count
+    def start(self, index: int, launch: Launch, meet: Callable[[], None] | None = None) -> None:
+        """Become a fresh core. `meet` returns once all cores have come to a barrier."""
+        self.index, self.launch, self.meet = index, launch, meet or launch.traffic.forget
         self.pipes = Pipes()
         self.stream: Stream | None = None
         self.last_stream: tuple[int, int] | None = None
         """The bytes of the stream that ended last, and the vector unit's epoch then."""
-        self.written_buffers: set[int] = set()
-        """The addresses of the buffers in global memory that this core has written."""
         self._bytes = junk().copy()
         self._written = np.zeros(LOCAL_MEMORY_BYTES, np.bool_)
+
+    def order_vector_work(self) -> None:
+        self.pipes.barrier(Pipe.V)
+
+    def touch(self, pipe: Pipe, memory: Memory, offset: int, count: int, *, writes: bool) -> None:
+        """Check and record an access to global memory."""
+        span = range(offset, offset + count)
+        self.launch.traffic.access(self.index, self.pipes, pipe, memory, span, writes=writes)
+        if writes:
+            self.launch.written_buffers.add(address_of(memory))
 
     def load(self, pointer: Pointer, size: int) -> Array:
         """A register's read. It may run past its buffer, where it finds junk."""

@@ -1,6 +1,16 @@
-"""Running a kernel on several cores, which share global memory and never wait for each other."""
+"""
+Running a kernel on several cores, which share global memory.
 
-import numpy as np
+One core runs at a time, up to its next `ascend.sync_all` or its end. The order cannot hide a
+fault, because any two cores that touch the same bytes between two barriers are refused.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from queue import SimpleQueue
+from threading import Thread
+
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
@@ -10,46 +20,93 @@ from tilehist.backends.interpreter.lowered import (
     guarded_parameters,
 )
 from tilehist.backends.interpreter.machine import Fault, Machine, Monitor
-from tilehist.backends.interpreter.memory import Memory
-from tilehist.backends.interpreter.ops.ascend.core import Core
+from tilehist.backends.interpreter.ops.ascend.core import Launch, core_of
+from tilehist.dialects.ascend.kernel import waits_for_other_cores
 from tilehist.runtime.call import Call, Runner
 from tilehist.runtime.errors import Error
 
+_Meet = Callable[[], None]
 
-def kernel_interpreter(module: ModuleOp, function: FuncOp, monitor: Monitor, cores: int) -> Runner:
-    """
-    The cores run in turn, but each sees only the inputs and its own writes. So reading what
-    another core wrote is a read of something never written, in whatever order they run.
-    """
+
+def kernel_interpreter(module: ModuleOp, function: FuncOp, monitors: Sequence[Monitor]) -> Runner:
+    """Runs the kernel on one core for each monitor. Cores may share a monitor."""
+    in_step = len(monitors) > 1 and waits_for_other_cores(module)
 
     def run(call: Call) -> None:
-        memories = guarded_memories(call)
-        shared = guarded_parameters(call, memories)
-        machine = Machine(module, monitor)
-        core = machine.device(Core)
-        for index in range(cores):
-            core.start(index, cores)
-            own = [_unwritten_again(parameter) for parameter in shared]
-            machine.run(function.sym_name.data, own)
-            try:
-                core.pipes.check_idle()
-                for whole, part in zip(shared, own, strict=True):
-                    if isinstance(whole, Memory) and isinstance(part, Memory) and whole.writable:
-                        _merge_writes(whole, part, index)
-            except Fault as fault:
-                raise Error(str(fault), function) from None
+        memories, launch = guarded_memories(call), Launch(len(monitors))
+        parameters = guarded_parameters(call, memories)
+
+        def run_core(index: int, machine: Machine, meet: _Meet | None = None) -> None:
+            core = core_of(machine)
+            core.start(index, launch, meet)
+            machine.run(function.sym_name.data, parameters)
+            core.pipes.check_idle()
+
+        try:
+            if in_step:
+                machines = enumerate(Machine(module, monitor) for monitor in monitors)
+                _run_in_step([_Turns(partial(run_core, *each)) for each in machines], launch)
+            else:
+                # Preparing a machine takes longer than most runs, so one serves core after core.
+                prepared = {id(monitor): Machine(module, monitor) for monitor in monitors}
+                for index, monitor in enumerate(monitors):
+                    run_core(index, prepared[id(monitor)])
+        except Fault as fault:
+            raise Error(str(fault), function) from None
         check_results_written(call, memories, function)
 
     return run
 
 
-def _unwritten_again(parameter: Memory | int) -> Memory | int:
-    if isinstance(parameter, Memory) and parameter.writable:
-        return Memory.unwritten(parameter.name, parameter.data)
-    return parameter
+class _Abandoned(BaseException):
+    """Unwinds a core that waits at a barrier which will never open."""
 
 
-def _merge_writes(whole: Memory, part: Memory, core: int) -> None:
-    if len(both := np.flatnonzero(whole.written & part.written)):
-        raise Fault(f"core {core} writes element {both[0]} of {whole.name}, as another core does")
-    whole.written |= part.written
+class _Turns:
+    """A core that can stop at a barrier. A thread keeps its place, and runs only when told to."""
+
+    def __init__(self, work: Callable[[_Meet], None]) -> None:
+        self._may_run: SimpleQueue[bool] = SimpleQueue()
+        self._outcome: SimpleQueue[bool | Exception] = SimpleQueue()
+        Thread(target=self._main, args=(work,), daemon=True).start()
+
+    def run_to_barrier(self) -> bool:
+        """Whether the core came to a barrier, and not to its end."""
+        self._may_run.put(True)
+        if isinstance(outcome := self._outcome.get(), Exception):
+            raise outcome
+        return outcome
+
+    def abandon(self) -> None:
+        self._may_run.put(False)
+
+    def _main(self, work: Callable[[_Meet], None]) -> None:
+        with suppress(_Abandoned):
+            try:
+                self._await_turn()
+                work(self._meet)
+                self._outcome.put(False)
+            except Exception as error:
+                self._outcome.put(error)
+
+    def _meet(self) -> None:
+        self._outcome.put(True)
+        self._await_turn()
+
+    def _await_turn(self) -> None:
+        if not self._may_run.get():
+            raise _Abandoned
+
+
+def _run_in_step(cores: Sequence[_Turns], launch: Launch) -> None:
+    try:
+        while any(waiting := [core.run_to_barrier() for core in cores]):
+            if not all(waiting):
+                raise Fault(
+                    f"core {waiting.index(False)} misses an ascend.sync_all, "
+                    f"so core {waiting.index(True)} would wait there for ever"
+                )
+            launch.traffic.forget()
+    finally:
+        for core in cores:
+            core.abandon()

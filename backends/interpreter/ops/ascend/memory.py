@@ -1,8 +1,9 @@
 import numpy as np
+from xdsl.ir import SSAValue
 
 from tilehist.backends.interpreter.machine import Action, Fault, Machine, dtype_of, semantics
 from tilehist.backends.interpreter.ops.ascend.compute import even_and_odd
-from tilehist.backends.interpreter.ops.ascend.core import Core, Pointer, Stream
+from tilehist.backends.interpreter.ops.ascend.core import Core, Pointer, Stream, core_of
 from tilehist.dialects.ascend import memory
 from tilehist.dialects.ascend.base import Pipe
 from tilehist.dialects.ascend.hardware import REGISTER_BYTES
@@ -15,9 +16,14 @@ def _bytes_of(register: Array) -> Array:
     return np.ascontiguousarray(register).view(np.uint8)
 
 
+def _is_updated(pointer: SSAValue) -> bool:
+    """A load and a store through one pointer count as an update, which registers keep in order."""
+    return any(isinstance(use.operation, _Load) for use in pointer.uses)
+
+
 @semantics(memory.LoadOp)
 def _load(op: memory.LoadOp, machine: Machine) -> Action:
-    core, dtype = machine.device(Core), dtype_of(op.result.type)
+    core, dtype = core_of(machine), dtype_of(op.result.type)
 
     def load(pointer: Pointer, offset: int) -> Array:
         return core.load((pointer + offset).aligned(), REGISTER_BYTES).view(dtype)
@@ -27,7 +33,7 @@ def _load(op: memory.LoadOp, machine: Machine) -> Action:
 
 @semantics(memory.LoadDeinterleavedOp)
 def _load_deinterleaved(op: memory.LoadDeinterleavedOp, machine: Machine) -> Action:
-    core, dtype = machine.device(Core), dtype_of(op.even.type)
+    core, dtype = core_of(machine), dtype_of(op.even.type)
 
     def load(pointer: Pointer, offset: int) -> tuple[Array, Array]:
         return even_and_odd(core.load((pointer + offset).aligned(), 2 * REGISTER_BYTES).view(dtype))
@@ -37,9 +43,8 @@ def _load_deinterleaved(op: memory.LoadDeinterleavedOp, machine: Machine) -> Act
 
 @semantics(memory.StoreOp)
 def _store(op: memory.StoreOp, machine: Machine) -> Action:
-    core = machine.device(Core)
-    # Loading and storing through one pointer is taken for an update, which registers keep in order.
-    in_place = any(isinstance(use.operation, _Load) for use in op.pointer.uses)
+    core = core_of(machine)
+    in_place = _is_updated(op.pointer)
 
     def store(pointer: Pointer, offset: int, source: Array, mask: Array) -> None:
         target = (pointer + offset).aligned()
@@ -53,7 +58,7 @@ def _store(op: memory.StoreOp, machine: Machine) -> Action:
 
 @semantics(memory.GatherOp)
 def _gather(op: memory.GatherOp, machine: Machine) -> Action:
-    core, size = machine.device(Core), op.word_bits // 8
+    core, size = core_of(machine), op.word_bits // 8
 
     def gather(pointer: Pointer, indices: Array, mask: Array) -> Array:
         gathered, wanted = np.zeros_like(indices), indices[mask].astype(np.int64)
@@ -68,7 +73,7 @@ def _gather(op: memory.GatherOp, machine: Machine) -> Action:
 
 @semantics(memory.OpenStreamOp)
 def _open_stream(op: memory.OpenStreamOp, machine: Machine) -> Action:
-    core = machine.device(Core)
+    core = core_of(machine)
 
     def open_stream() -> Stream:
         if core.stream is not None:
@@ -81,7 +86,7 @@ def _open_stream(op: memory.OpenStreamOp, machine: Machine) -> Action:
 
 @semantics(memory.SqueezeOp)
 def _squeeze(op: memory.SqueezeOp, machine: Machine) -> Action:
-    core = machine.device(Core)
+    core = core_of(machine)
 
     def squeeze(source: Array, mask: Array) -> Array:
         if core.stream is None or core.stream.squeezed is not None:
@@ -103,7 +108,7 @@ def _continue(core: Core, stream: Stream, pointer: Pointer) -> None:
 
 @semantics(memory.AppendOp)
 def _append(op: memory.AppendOp, machine: Machine) -> Action:
-    core = machine.device(Core)
+    core = core_of(machine)
 
     def append(pointer: Pointer, source: Array, stream: Stream) -> None:
         _continue(core, stream, pointer)
@@ -117,14 +122,20 @@ def _append(op: memory.AppendOp, machine: Machine) -> Action:
 
 @semantics(memory.FlushOp)
 def _flush(op: memory.FlushOp, machine: Machine) -> Action:
-    core = machine.device(Core)
+    core = core_of(machine)
+    in_place = _is_updated(op.pointer)
 
     def flush(pointer: Pointer, stream: Stream) -> None:
         _continue(core, stream, pointer)
         if stream.squeezed is not None:
             raise Fault("the last ascend.squeeze has no ascend.append")
         if size := sum(map(len, stream.parts)):
-            core.write(Pipe.V, pointer, np.concatenate(stream.parts))
+            core.write(Pipe.V, pointer, np.concatenate(stream.parts), in_place=in_place)
         core.stream, core.last_stream = None, (size, core.pipes.epoch(Pipe.V))
 
     return flush
+
+
+@semantics(memory.MemoryBarrierOp)
+def _memory_barrier(op: memory.MemoryBarrierOp, machine: Machine) -> Action:
+    return core_of(machine).order_vector_work

@@ -4,7 +4,8 @@ Which work of a core's pipes is known to come before which.
 The interpreter runs ops one at a time, but on the device the pipes run side by side. So each pipe
 stamps its accesses with its *epoch*, and knows, for every pipe, up to which epoch that one has
 finished. Only flags and barriers add to this knowledge. Two accesses to the same bytes, one of
-them a write, race unless the later one's pipe knows that the earlier one is finished.
+them a write, race unless the later one's pipe knows that the earlier one is finished. The
+scalar unit keeps its own accesses in order, and the vector unit one function after another.
 """
 
 import numpy as np
@@ -18,9 +19,6 @@ from tilehist.runtime.call import Array
 _PIPES = (Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3)
 _NUMBER = {pipe: number for number, pipe in enumerate(_PIPES)}
 
-_Stretch = tuple[int, int, int]
-"""The start and the stop of an access to global memory, and its epoch."""
-
 
 class Pipes:
     def __init__(self) -> None:
@@ -29,7 +27,6 @@ class Pipes:
         self._raised: dict[tuple[Pipe, Pipe, int], Array] = {}
         blocks = (len(_PIPES), LOCAL_MEMORY_BYTES // BLOCK_BYTES)
         self._last_read, self._last_write = np.zeros(blocks, np.int64), np.zeros(blocks, np.int64)
-        self._global_accesses: dict[tuple[Pipe, int], list[_Stretch]] = {}
 
     def set_flag(self, source: Pipe, target: Pipe, event: int) -> None:
         if event >= EVENTS:
@@ -57,18 +54,19 @@ class Pipes:
         if pipe is Pipe.ALL:
             self._known[:] = self._epoch
             self._epoch += 1
-            self._global_accesses.clear()
         else:
             self._known[_NUMBER[pipe], _NUMBER[pipe]] = self._end_epoch(pipe)
 
     def epoch(self, pipe: Pipe) -> int:
         return int(self._epoch[_NUMBER[pipe]])
 
-    def require_finished(self, pipe: Pipe, other: Pipe, epoch: int, race: str) -> None:
-        """Refuse `race` unless `pipe` knows that `other` has finished this epoch."""
-        if epoch > self._known[_NUMBER[pipe], _NUMBER[other]]:
-            flag = f"a flag from {other} to {pipe}"
-            raise Fault(f"{race}; it needs {f'a barrier on {pipe}' if pipe is other else flag}")
+    def require_finished(self, pipe: Pipe, other: Pipe, epoch: int, complaint: str) -> None:
+        """Raise `complaint` unless `pipe` knows that `other` has finished this epoch."""
+        if epoch <= self._known[_NUMBER[pipe], _NUMBER[other]] or pipe is other is Pipe.S:
+            return
+        barrier = "an ascend.memory_barrier" if pipe is Pipe.V else f"a barrier on {pipe}"
+        remedy = barrier if pipe is other else f"a flag from {other} to {pipe}"
+        raise Fault(f"{complaint}; it needs {remedy}")
 
     def access_local(
         self, pipe: Pipe, name: str, span: slice, *, writes: bool, in_place: bool = False
@@ -83,19 +81,9 @@ class Pipes:
             latest = stamps[:, blocks].max(axis=1)
             for other in np.flatnonzero(latest > self._known[number]).tolist():
                 if wrote or other != number or not in_place:
-                    race = _race(pipe, writes, name, _PIPES[other], wrote)
-                    self.require_finished(pipe, _PIPES[other], latest[other], race)
+                    complaint = race(pipe, writes, name, _PIPES[other], wrote)
+                    self.require_finished(pipe, _PIPES[other], latest[other], complaint)
         (self._last_write if writes else self._last_read)[number, blocks] = self._epoch[number]
-
-    def access_global(self, pipe: Pipe, name: str, buffer: int, start: int, stop: int) -> None:
-        """A copy in reads global memory, and a copy out writes it. `buffer` identifies it."""
-        writes = pipe is Pipe.MTE3
-        other = Pipe.MTE2 if writes else Pipe.MTE3
-        for first, last, epoch in self._global_accesses.get((other, buffer), ()):
-            if first < stop and start < last:
-                race = _race(pipe, writes, name, other, not writes)
-                self.require_finished(pipe, other, epoch, race)
-        self._global_accesses.setdefault((pipe, buffer), []).append((start, stop, self.epoch(pipe)))
 
     def check_idle(self) -> None:
         """What must hold when a kernel ends."""
@@ -110,6 +98,6 @@ class Pipes:
         return self.epoch(pipe) - 1
 
 
-def _race(pipe: Pipe, writes: bool, name: str, other: Pipe, wrote: bool) -> str:
+def race(pipe: Pipe, writes: bool, name: str, other: Pipe, wrote: bool) -> str:
     now, before = "writes" if writes else "reads", "writing" if wrote else "reading"
     return f"pipe {pipe} {now} {name} while pipe {other} may still be {before} it"
