@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
-from inspect import signature
-from typing import ParamSpec, cast
+from typing import ParamSpec
 
 from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Attribute
@@ -58,20 +57,13 @@ def build(
 
 def vector_function(body: Callable[P, None]) -> Callable[P, None]:
     """Make each use of `body` a call to a vector function, specialised for its constants."""
-    parameters = list(signature(body).parameters)
-
-    def named_body(*arguments: object) -> None:
-        for name, argument in zip(parameters, arguments, strict=True):
-            if isinstance(argument, Value):
-                argument.named(name)
-        cast(Callable[..., None], body)(*arguments)
 
     @wraps(body)
     def call(*args: P.args, **kwargs: P.kwargs) -> None:
         assert not kwargs, "vector functions take positional arguments"
         attributes: dict[str, Attribute] = {VECTOR_FUNCTION: UnitAttr()}
         name = body.__name__.lstrip("_")
-        call_outlined(name, body, named_body, args, attributes, keep_constants=True)
+        call_outlined(name, body, body, args, attributes, keep_constants=True)
 
     return call
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass, replace
 from functools import wraps
+from inspect import signature
+from itertools import count
 from typing import ParamSpec, TypeVar, cast
 
 from xdsl.dialects import func, memref, vector
@@ -73,8 +75,9 @@ def outlined(body: Callable[P, Returned]) -> Callable[P, Returned]:
     """
     Make each use of `body` a call to one private function, which LLVM compiles once.
 
-    Values and buffers, also inside tuples and dataclasses, become the function's arguments. Any
-    other argument must be hashable: each distinct one gets a function of its own.
+    Values and buffers, also inside tuples and dataclasses, become the function's arguments, named
+    after `body`'s parameters. Any other argument must be hashable: each distinct one gets a
+    function of its own.
     """
 
     @wraps(body)
@@ -106,9 +109,9 @@ def call_outlined(
     key = (identity, packing.describe(arguments))
     if key not in state.outlined:
         with function(_fresh_name(name), [value.type for value in packing.passed]) as callee:
-            returned = body(
-                *cast(tuple[object, ...], packing.rebuild(arguments, iter(callee.args)))
-            )
+            received = iter(callee.args)
+            named = zip(arguments, _parameter_names(body), strict=False)
+            returned = body(*(packing.rebuild(item, name, received) for item, name in named))
             give_back(*([returned] if isinstance(returned, Value) else returned or ()))
         callee.sym_visibility = StringAttr("private")
         callee.attributes.update(attributes or {"no_inline": UnitAttr()})
@@ -144,19 +147,25 @@ class _Packing:
             return type(item), *map(self.describe, parts.values())
         return item
 
-    def rebuild(self, item: object, received: Iterator[SSAValue]) -> object:
+    def rebuild(self, item: object, name: str, received: Iterator[SSAValue]) -> object:
+        """`item` as the callee sees it. Fields are called `name_field`; a lone buffer, `name`."""
         if isinstance(item, Buffer):
-            base = next(received)
-            base.name_hint = item.memref.name_hint
+            base = Value(next(received)).named(name).ssa
             if self._at_start(item):
                 return Buffer(base)
-            return Buffer(base, cast(Value, self.rebuild(index(item.offset), received)))
+            offset = self.rebuild(index(item.offset), f"{name}_start", received)
+            return Buffer(base, cast(Value, offset))
         if isinstance(item, Value):
-            return item if self._stays(item) else Value(next(received))
+            return item if self._stays(item) else Value(next(received)).named(name)
         if isinstance(item, tuple):
-            return tuple(self.rebuild(part, received) for part in cast(tuple[object, ...], item))
+            numbered = enumerate(cast(tuple[object, ...], item))
+            return tuple(self.rebuild(part, f"{name}{n}", received) for n, part in numbered)
         if is_dataclass(item) and not isinstance(item, type) and (parts := _parts(item)):
-            return replace(item, **{name: self.rebuild(p, received) for name, p in parts.items()})
+            buffers = [field for field, part in parts.items() if isinstance(part, Buffer)]
+            for field, part in parts.items():
+                own_name = name if buffers == [field] else f"{name}_{field.lstrip('_')}"
+                parts[field] = self.rebuild(part, own_name, received)
+            return replace(item, **parts)
         return item
 
     def _stays(self, value: Value) -> bool:
@@ -168,6 +177,13 @@ class _Packing:
         assert kind is not None
         is_table = DYNAMIC_INDEX not in kind.get_shape()
         return (is_table or self.keep_constants) and index(buffer.offset).known == 0
+
+
+def _parameter_names(body: Callable[..., object]) -> Iterator[str]:
+    for name, parameter in signature(body).parameters.items():
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            yield from (f"{name}{n}" for n in count())
+        yield name
 
 
 def _parts(item: object) -> dict[str, object]:
