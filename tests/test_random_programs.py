@@ -23,6 +23,8 @@ from support.programs import random_program
 from support.reference import assert_same_bits
 
 HOST_CPUS = (None, None, "x86-64-v4", "x86-64-v3", "x86-64")
+STILL_REFUSING = {"ascend", "linx"}
+"""Any other target that refuses a program fails the test."""
 
 
 def rotation(seed, targets):
@@ -47,6 +49,8 @@ def compare(program, expected, target, options):
         function = prepare(program.text, target, **asdict(options))
         results = run_on_junk(function, program.inputs)
     except Unsupported:
+        if target not in STILL_REFUSING:
+            raise
         return f"{target}, refused"
     for found, wanted in zip(results, expected, strict=True):
         assert_same_bits(found, wanted)
@@ -66,7 +70,7 @@ def test_steps_of_selection_agree_on_inconsistent_operands(seed):
     program = random_program(seed, "steps", max_ops=3)
     expected = run(program.text, program.inputs, "tile")
     for target, options in rotation(seed, ["scalar"]):
-        assert "refused" not in compare(program, expected, target, options)
+        compare(program, expected, target, options)
 
 
 def main():
