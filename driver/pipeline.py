@@ -68,10 +68,20 @@ def lower(
                 after_pass(step.name, module)
 
 
-def emit(module: ModuleOp, target: Target, kind: str, options: Options) -> str | bytes:
-    """A lowered module as one of the target's outputs."""
+def emit(
+    module: ModuleOp,
+    target: Target,
+    kind: str,
+    options: Options,
+    after_pass: Callable[[str, ModuleOp], None] | None = None,
+) -> str | bytes:
+    """A lowered module as one of the target's outputs. It runs that output's passes in place."""
     check_output(target, kind, options)
     options = with_own_cpu(module, options)
+    for step in target.passes_for(kind):
+        step.apply(Context(), module)
+        if after_pass is not None:
+            after_pass(step.name, module)
     return to_text(module) if kind == "ir" else target.outputs()[kind](module, options)
 
 

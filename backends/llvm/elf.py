@@ -20,7 +20,8 @@ class Section:
 
     @property
     def is_code_or_constants(self) -> bool:
-        return self.flags & (_LOADED | _WRITABLE) == _LOADED
+        is_for_tools = self.name == ".eh_frame" or self.name.startswith(".note")
+        return self.flags & (_LOADED | _WRITABLE) == _LOADED and not is_for_tools
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,11 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from tilehist.backends.names import LocalNames, symbol_of
+from tilehist.backends.llvm.settings import settings
+from tilehist.backends.names import LocalNames
 from tilehist.backends.rules import Rules
-from tilehist.dialects.analysis.subset import check_runnable
-from tilehist.dialects.analysis.verification import entry_points, functions_of
+from tilehist.dialects.analysis.subset import check_runnable, globals_of
+from tilehist.dialects.analysis.verification import functions_of
 from tilehist.dialects.common.primitive import PrimitiveOp
 from tilehist.dialects.common.types import (
     as_memref,
@@ -50,20 +51,13 @@ def _features_of(op: Operation) -> frozenset[str]:
     return frozenset(["sve"] if any(map(is_scalable, (*op.result_types, *arguments))) else [])
 
 
-def export(
-    module: ModuleOp,
-    cpu: Cpu,
-    public: Mapping[str, str] | None = None,
-    preceded_by: Mapping[str, str] | None = None,
-) -> str:
+def export(module: ModuleOp, cpu: Cpu, public: Mapping[str, str], *, hardened: bool = False) -> str:
     """
     The module as LLVM text. Its functions carry the attribute group `#0`.
 
-    `public` gives the symbol for each function to export; by default, every entry point under
-    its own name. These come first. `preceded_by` gives text to put just before a function.
+    `public` gives the symbol for each function to export. These come first, in its order. Code for
+    a linker is `hardened`: it has unwind tables and the marks of branch protection.
     """
-    if public is None:
-        public = {name: symbol_of(function) for name, function in entry_points(module).items()}
     for op in module.walk():
         # LLVM aborts the whole process on an intrinsic or a type whose feature is off.
         if missing := _features_of(op) - cpu.features:
@@ -71,23 +65,17 @@ def export(
     functions = functions_of(module)
     names = LocalNames()
     # The dot keeps private symbols apart from every public one.
-    symbols = {name: public.get(name) or f"tilehist.{names.fresh(name)}" for name in functions}
-    attributes = {
-        "target-cpu": cpu.baseline,
-        "tune-cpu": cpu.tune,
-        "target-features": cpu.feature_string,
-        "no-builtin-memmove": "",
+    symbols = {
+        name: public.get(name) or f"tilehist.{names.fresh(name)}"
+        for name in (*functions, *globals_of(module))
     }
-    if "windows" not in cpu.triple:  # Windows always probes, through a function of its own.
-        # A large frame touches each of its pages in turn, and so cannot skip the stack's guard.
-        attributes["probe-stack"] = "inline-asm"
-    group = " ".join(f'"{key}"="{value}"' for key, value in attributes.items())
-    parts = [f'target triple = "{cpu.triple}"']
-    for name in sorted(functions, key=lambda name: name not in public):
-        if preceded_by and name in preceded_by:
-            parts.append(preceded_by[name])
-        parts.append(Writer(symbols).function(functions[name], name in public))
-    parts.append(f"attributes #0 = {{ nounwind {group} }}")
+    variables: dict[str, str] = {}
+    definitions = [
+        Writer(symbols, variables).function(functions[name], name in public)
+        for name in dict.fromkeys([*public, *functions])
+    ]
+    parts = [f'target triple = "{cpu.triple}"', *variables.values(), *definitions]
+    parts.append(settings(cpu, hardened))
     return "\n\n".join(parts) + "\n"
 
 
@@ -113,8 +101,10 @@ def return_type(kinds: Sequence[Attribute]) -> str:
 class Writer:
     """Writes one function."""
 
-    def __init__(self, symbols: Mapping[str, str]) -> None:
+    def __init__(self, symbols: Mapping[str, str], variables: dict[str, str]) -> None:
         self.symbols = symbols
+        self.variables = variables
+        """The definition of each global buffer that the module's functions use, by its name."""
         self.lines: list[str] = []
         self.allocations: list[str] = []
         self.label = "entry"

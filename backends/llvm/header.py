@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from xdsl.ir import Attribute
 
-from tilehist.backends.llvm.c_abi import CFunction, ScratchHome
+from tilehist.backends.llvm.c_abi import CFunction
 from tilehist.backends.names import LocalNames
 from tilehist.dialects.analysis.subset import check_runnable
 from tilehist.dialects.common.types import INDEX, as_memref, bits_of, integer, scalar_of
@@ -80,7 +80,7 @@ def _declarations(function: CFunction) -> Iterator[str]:
     query = f"{function.scratch_bytes_name}({', '.join(names.values())})"
     meaning = f"{query} bytes, aligned to 8 or more, holding anything"
     with_scratch = [*parameters, _Parameter("void *", local.fresh("scratch"), meaning)]
-    if function.brings_scratch:
+    if function.entry is not None:
         yield _prototype(function.name, parameters, _wrap(_scratch_note(function)))
     yield _prototype(function.lowered_name, with_scratch, rules)
     yield _scratch_query(function, signature, names)
@@ -107,7 +107,7 @@ def _spell(size: Size, names: Mapping[str, str]) -> str:
 
 def _scratch_note(function: CFunction) -> str:
     size = f"{function.own_scratch_bytes:,} bytes of scratch"
-    if function.scratch_home is ScratchHome.STACK:
+    if not function.static_bytes:
         return f"Keeps {size} on the stack."
     return (
         f"Keeps {size} in one static buffer, behind a spin lock, so calls from several threads "

@@ -62,7 +62,7 @@ def link_image(objects: Sequence[ElfObject]) -> bytes:
         if (elf, symbol.section) in starts
     }
     for elf in objects:
-        for relocation in elf.relocations:
+        for relocation in (r for r in elf.relocations if (elf, r.section) in starts):
             symbol = relocation.symbol
             home = starts.get((elf, symbol.section))
             target = by_name.get(symbol.name) if home is None else home + symbol.offset

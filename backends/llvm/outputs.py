@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tilehist.backends.llvm.c_abi import ScratchHome, c_functions, export_for_c
+from tilehist.backends.llvm.c_abi import c_functions, export_for_c
 from tilehist.backends.llvm.elf import ElfObject
 from tilehist.backends.llvm.exporter import compile_text
 from tilehist.backends.llvm.header import header
@@ -17,6 +17,8 @@ _WORD_BYTES = 4
 _INSTRUCTION = re.compile(r"\t[a-z]")
 _ALIGNMENT = re.compile(r"\t\.p2align\t(\d+)(?:, *\w*, *(\d+))?")
 _ENCODING_COLUMN = 56
+# Most releases of GNU as refuse these. They only repeat what the section .note.gnu.property says.
+_BUILD_ATTRIBUTES = re.compile(r"^\t\.aeabi_.*\n", re.MULTILINE)
 
 # The only library functions that compiled code calls. A raw image has to bring its own.
 _BYTE_LOOP = """
@@ -58,7 +60,8 @@ def object_file(module: ModuleOp, cpu: Cpu) -> bytes:
 def assembly(module: ModuleOp, cpu: Cpu) -> str:
     # LLVM leaves it to the command line to allow the instructions that it used.
     preamble = "\t.arch\tarmv8-a+sve2\n" if "sve2" in cpu.features else ""
-    return preamble + compile_text(llvm_text(module, cpu), cpu).assembly()
+    text = compile_text(llvm_text(module, cpu), cpu).assembly()
+    return preamble + _BUILD_ATTRIBUTES.sub("", text)
 
 
 def assembly_with_encodings(module: ModuleOp, cpu: Cpu) -> str:
@@ -91,9 +94,9 @@ def assembly_with_encodings(module: ModuleOp, cpu: Cpu) -> str:
 def raw_image(module: ModuleOp, cpu: Cpu) -> bytes:
     """The object's code and constants, linked. The first public function is at offset 0."""
     for function in c_functions(module):
-        if function.scratch_home is ScratchHome.STATIC:
+        if function.static_bytes:
             raise Error(
-                f"a raw image has no place for {function.own_scratch_bytes:,} bytes of static "
+                f"a raw image has no place for {function.static_bytes:,} bytes of static "
                 "scratch; emit obj, or use a `?` size so that the caller passes the scratch",
                 function.function,
             )

@@ -16,8 +16,10 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tilehist.backends.llvm.c_abi import CFunction, ScratchHome, export_for_c
+from tilehist.backends.llvm.c_abi import CFunction, export_for_c
 from tilehist.backends.llvm.exporter import compile_text
+from tilehist.dialects.analysis.c_entries import c_entries
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.runtime.call import Call
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.errors import Error
@@ -60,9 +62,10 @@ class QemuFunction:
                 "running under QEMU needs tools that are not installed; "
                 f"on Debian or Ubuntu: apt install {' '.join(missing)}"
             )
-        exported = CFunction.of(function, SYMBOL)
-        self._passes_scratch = exported.scratch_home is ScratchHome.CALLER
-        parameters = len(function.args) - exported.brings_scratch
+        entry = c_entries(module).get(function)
+        exported = CFunction(SYMBOL, function, signature_of(function), entry)
+        self._passes_scratch = exported.needs_scratch and entry is None
+        parameters = len((function if entry is None else entry.function).args)
         self.executable = _link(export_for_c(module, cpu, [exported]), cpu, parameters)
 
     def run(self, call: Call, vector_bits: int, qemu_options: Sequence[str] = ()) -> None:

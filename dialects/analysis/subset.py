@@ -5,7 +5,7 @@ xDSL's verifiers let through forms that MLIR's would not, so the back ends ask h
 """
 
 from xdsl.dialects import arith, memref, scf, vector
-from xdsl.dialects.builtin import DYNAMIC_INDEX, NoneAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp, NoneAttr, UnitAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, BuiltinAttribute, Operation
 
@@ -23,6 +23,9 @@ from tilehist.dialects.common.types import (
 )
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error
+
+ATOMIC_EXCHANGE = 2
+"""The `kind` of a `memref.atomic_rmw` that MLIR spells `assign`."""
 
 _I1 = integer(1)
 _NUMBERS = (INDEX, *(integer(bits) for bits in (1, 8, 16, 32, 64)))
@@ -49,6 +52,17 @@ def check_runnable(function: FuncOp) -> None:
     for op in ops:
         if problem := _control_problem(op) or _memory_problem(op) or _lane_problem(op):
             raise Error(f"{op.name}: {problem}", op)
+
+
+def globals_of(module: ModuleOp) -> dict[str, memref.GlobalOp]:
+    return {op.sym_name.data: op for op in module.ops if isinstance(op, memref.GlobalOp)}
+
+
+def global_of(use: memref.GetGlobalOp) -> memref.GlobalOp | None:
+    module = use.get_toplevel_object()
+    return (
+        globals_of(module).get(use.name_.string_value()) if isinstance(module, ModuleOp) else None
+    )
 
 
 def _type_problem(kind: Attribute) -> str | None:
@@ -98,6 +112,13 @@ def _memory_problem(op: Operation) -> str | None:
             return "a buffer on the stack needs a static size"
         if kind.element_count() * bits_of(kind) > 8 * limits.LOCAL_BUFFER_BYTES:
             return f"a buffer on the stack holds at most {limits.LOCAL_BUFFER_BYTES:,} bytes"
+    elif isinstance(op, memref.GetGlobalOp):
+        return _global_problem(op)
+    elif isinstance(op, memref.AtomicRMWOp):
+        kind = as_memref(op.memref.type)
+        assert kind is not None
+        if op.kind.value.data != ATOMIC_EXCHANGE or len(op.indices) != kind.get_num_dims():
+            return "it takes only `assign`, with an index for each dimension"
     elif isinstance(op, _VECTOR_ACCESSES):
         kind = as_memref(op.base.type)
         assert kind is not None
@@ -108,6 +129,18 @@ def _memory_problem(op: Operation) -> str | None:
             return "the vector and the memref must have the same element type"
         if others and others not in ([like(data, _I1)], [like(data, _I1), data]):
             return "its vectors must have the same lanes"
+    return None
+
+
+def _global_problem(use: memref.GetGlobalOp) -> str | None:
+    definition = global_of(use)
+    if definition is None or definition.type != use.memref.type:
+        return f"there is no global {use.name_} of this type"
+    if DYNAMIC_INDEX in definition.type.get_shape():
+        return "a global needs a static size"
+    initial = definition.initial_value
+    if not isinstance(initial, UnitAttr) and any(initial.data.data):
+        return "a global must start as zeros, or uninitialised"
     return None
 
 

@@ -68,7 +68,7 @@ def compile_file(args: argparse.Namespace) -> int:
     target = target_for(module, args.target)
     pipeline.check_output(target, kind, options)
     pipeline.lower(module, target, options, after_pass)
-    write_whole(args.output, pipeline.emit(module, target, kind, options))
+    write_whole(args.output, pipeline.emit(module, target, kind, options, after_pass))
     return 0
 
 

@@ -22,6 +22,7 @@ class Row:
 
 SHARED_DIALECTS = {"hist": "dialects.hist:HIST", "vec": "dialects.vec:VEC"}
 SHARED_PASSES = {
+    "add-c-entries": "passes.cpu.add_c_entries:AddCEntriesPass",
     "expand-hist-select": "passes.hist.expand_hist_select:ExpandHistSelectPass",
     "inline-tile-calls": "passes.hist.inline_tile_calls:InlineTileCallsPass",
 }

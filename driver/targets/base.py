@@ -65,6 +65,10 @@ class Target(ABC):
         """What `--emit` can write besides `ir`."""
         return {}
 
+    def passes_for(self, kind: str) -> Sequence[ModulePass]:
+        """The passes that one kind of output needs after the pipeline."""
+        return ()
+
     def engine(
         self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor
     ) -> Engine:

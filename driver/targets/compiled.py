@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
+from xdsl.passes import ModulePass
 
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.llvm import outputs
 from tilehist.backends.llvm.exporter import required_features
 from tilehist.backends.llvm.native import compile_native
+from tilehist.passes.cpu.add_c_entries import AddCEntriesPass
 from tilehist.runtime.cpus import Cpu, find_cpu
 from tilehist.targets.base import Emitter, Engine, Options, Target, Way
 
@@ -37,6 +39,9 @@ class CompiledTarget(Target, ABC):
             "header": for_cpu(outputs.c_header),
             "bin": for_cpu(outputs.raw_image),
         }
+
+    def passes_for(self, kind: str) -> Sequence[ModulePass]:
+        return () if kind in ("ir", "mlir") else [AddCEntriesPass()]
 
     def runs_natively(self, module: ModuleOp, options: Options) -> bool:
         cpu = self.cpu(options)

@@ -1,10 +1,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from tilehist.backends.interpreter.machine import Monitor
+from tilehist.passes.cpu.add_c_entries import AddCEntriesPass
 from tilehist.passes.lowering import TileLowering
 from tilehist.passes.sve.convert_hist_to_sve import ConvertHistToSvePass
 from tilehist.runtime.cpus import CPUS, Cpu, find_cpu
@@ -50,6 +52,7 @@ class Sve2Target(CompiledTarget):
         if options.qemu and not options.interpret:
             from tilehist.backends.llvm.qemu import QemuFunction
 
+            AddCEntriesPass().apply(Context(), module)  # Run what a C program would call.
             linked = QemuFunction(module, function, self.cpu(options))
             return Engine(Way.QEMU, lambda call: linked.run(call, bits), f"{bits} bits")
         interpreted = Target.engine(self, module, function, options, monitor)

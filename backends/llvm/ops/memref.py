@@ -1,7 +1,9 @@
 from xdsl.dialects import memref
+from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import SSAValue
 
 from tilehist.backends.llvm.exporter import Writer, llvm_type, translation
+from tilehist.dialects.analysis.subset import global_of
 from tilehist.dialects.common.types import as_memref, bits_of
 
 
@@ -10,14 +12,35 @@ def alignment(buffer: SSAValue) -> int:
     return bits_of(buffer.type) // 8
 
 
+def _cells(buffer: SSAValue, wanted: IntegerAttr | None) -> tuple[str, int]:
+    """The array type of a buffer of static size, and its alignment."""
+    kind = as_memref(buffer.type)
+    assert kind is not None
+    cells = f"[{kind.element_count()} x {llvm_type(kind.element_type)}]"
+    return cells, max(0 if wanted is None else wanted.value.data, alignment(buffer))
+
+
 @translation(memref.AllocaOp)
 def _allocate(op: memref.AllocaOp, out: Writer) -> str:
-    kind = as_memref(op.memref.type)
-    assert kind is not None
-    wanted = op.alignment.value.data if op.alignment else 0
-    name, cells = f"%{out.fresh()}", f"[{kind.element_count()} x {llvm_type(kind.element_type)}]"
-    out.allocations.append(f"  {name} = alloca {cells}, align {max(wanted, alignment(op.memref))}")
+    name, (cells, align) = f"%{out.fresh()}", _cells(op.memref, op.alignment)
+    out.allocations.append(f"  {name} = alloca {cells}, align {align}")
     return name
+
+
+@translation(memref.GetGlobalOp)
+def _global(op: memref.GetGlobalOp, out: Writer) -> str:
+    definition = global_of(op)
+    assert definition is not None
+    symbol = f"@{out.symbols[definition.sym_name.data]}"
+    cells, align = _cells(op.memref, definition.alignment)
+    out.variables[symbol] = f"{symbol} = internal global {cells} zeroinitializer, align {align}"
+    return symbol
+
+
+@translation(memref.AtomicRMWOp)
+def _exchange(op: memref.AtomicRMWOp, out: Writer) -> str:
+    address = out.address(op.memref, op.indices)
+    return out.let(f"atomicrmw xchg ptr {address}, {out.typed(op.value)} acq_rel")
 
 
 @translation(memref.ViewOp)

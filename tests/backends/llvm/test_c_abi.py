@@ -179,6 +179,60 @@ def test_a_c_program_calls_every_kind_of_function(chain, tmp_path):
         assert tool(tmp_path, "./cxx", given=data.tobytes()) == found
 
 
+BACKTRACE = """
+#include <execinfo.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+#include "small.h"
+
+static void *caller_of_crash;
+
+static void on_fault(int signal) {
+  void *frames[32];
+  for (int depth = backtrace(frames, 32); depth--;)
+    if (frames[depth] == caller_of_crash) _exit(0);
+  _exit(1);
+}
+
+__attribute__((noinline)) static void crash(void) {
+  static int16_t values[100];
+  static int64_t indices[100];
+  caller_of_crash = __builtin_return_address(0);
+  small(NULL, values, indices);
+}
+
+int main(void) {
+  signal(SIGSEGV, on_fault);
+  crash();
+  return 2;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("chain", "demand", "marks"),
+    [
+        pytest.param(Toolchain("scalar"), "cet-report=error", "IBT, SHSTK", marks=needs("gcc")),
+        pytest.param(CROSS, "force-bti", "BTI, PAC", marks=needs_cross_tools),
+    ],
+    ids=["x86", "sve2"],
+)
+def test_an_object_suits_a_hardened_system(chain, demand, marks, tmp_path):
+    if platform.machine() == "aarch64":
+        demand, marks = "force-bti", "BTI, PAC"
+    write = outputs(topk("small", 100), chain.target)
+    (tmp_path / "small.o").write_bytes(write("obj"))
+    link = ["-shared", "-z", demand, "--fatal-warnings", "small.o", "-o", "small.so"]
+    tool(tmp_path, f"{chain.prefix}ld", *link)
+    assert marks in tool(tmp_path, f"{chain.prefix}readelf", "-n", "small.so").decode()
+
+    # A fault deep in the kernel has a backtrace that reaches `main`.
+    (tmp_path / "small.h").write_text(write("header"))
+    (tmp_path / "main.c").write_text(BACKTRACE)
+    chain.run(tmp_path, ["main.c", "small.o"], b"")
+
+
 def _images(data):
     """Programs with the loader's parameters, and what each leaves in the last."""
     yield pytest.param(topk("f", 100), reference.stable_order(data, True), id="calls")
@@ -228,6 +282,8 @@ def test_sve2_encodings_agree_with_the_manual_and_both_assemblers(cpu, tmp_path)
     (tmp_path / "ours.o").write_bytes(write("obj"))
     tool(tmp_path, "aarch64-linux-gnu-as", "--fatal-warnings", "code.s", "-o", "gnu.o")
     tool(tmp_path, "llvm-mc-22", "-triple=aarch64", "-filetype=obj", "code.s", "-o", "llvm.o")
+
+    assert b"BTI, PAC" in tool(tmp_path, "aarch64-linux-gnu-readelf", "-n", "gnu.o")
 
     def words(name):
         dump = tool(tmp_path, "aarch64-linux-gnu-objdump", "-d", name).decode()

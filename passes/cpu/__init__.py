@@ -1,0 +1,1 @@
+"""Passes for all the targets that compile through LLVM."""
