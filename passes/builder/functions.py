@@ -113,6 +113,8 @@ def call_outlined(
             named = zip(arguments, _parameter_names(body), strict=False)
             returned = body(*(packing.rebuild(item, name, received) for item, name in named))
             give_back(*([returned] if isinstance(returned, Value) else returned or ()))
+        for value, numbered_name in packing.numbered:
+            value.named(numbered_name)
         callee.sym_visibility = StringAttr("private")
         callee.attributes.update(attributes or {"no_inline": UnitAttr()})
         state.module.body.block.add_op(callee)
@@ -128,6 +130,7 @@ class _Packing:
     def __init__(self, keep_constants: bool) -> None:
         self.keep_constants = keep_constants
         self.passed: list[SSAValue] = []
+        self.numbered: list[tuple[Value, str]] = []
 
     def describe(self, item: object) -> Hashable:
         """Collect the values in `item`, and return all else that distinguishes it."""
@@ -156,7 +159,13 @@ class _Packing:
             offset = self.rebuild(index(item.offset), f"{name}_start", received)
             return Buffer(base, cast(Value, offset))
         if isinstance(item, Value):
-            return item if self._stays(item) else Value(next(received)).named(name)
+            if self._stays(item):
+                return item
+            value = Value(next(received))
+            if name[-1].isdigit():  # The body may know a better name than a place in a tuple.
+                self.numbered.append((value, name))
+                return value
+            return value.named(name)
         if isinstance(item, tuple):
             numbered = enumerate(cast(tuple[object, ...], item))
             return tuple(self.rebuild(part, f"{name}{n}", received) for n, part in numbered)
