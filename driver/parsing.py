@@ -8,16 +8,17 @@ from math import prod
 from typing import Any, TypeVar
 
 from xdsl.context import Context
-from xdsl.dialects.builtin import IntegerType, ModuleOp
+from xdsl.dialects.builtin import IntegerType, LocationAttr, ModuleOp, UnknownLoc
 from xdsl.ir import Attribute, AttributeInvT, Operation, SSAValue, TypeAttribute
 from xdsl.ir.affine import AffineMap, AffineSet
-from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.parser import UnresolvedOperand
 from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.hints import isa
 
-from tilehist.dialects.common.locations import stamp
+from tilehist.dialects.common.locations import stamp_unless_placed
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error, Location
+from tilehist.upstream_syntax import UpstreamParser
 
 T = TypeVar("T")
 
@@ -28,6 +29,11 @@ _TOKENS = re.compile(
     | " (?: [^"\\\n\v\f] | \\["nt\\] | \\[0-9A-Fa-f]{2} )*+ (?: " | (?P<broken>) )""",
     re.VERBOSE,
 )
+_LOCATION_ALIAS = re.compile(r"^[ \t]*(#[\w$.-]+)\s*=\s*loc\(", re.MULTILINE)
+
+
+class Unreadable(Error):
+    """A mistake in the syntax, where other errors break a rule of an op or an attribute."""
 
 
 class Text:
@@ -55,31 +61,31 @@ class Text:
         for token in _TOKENS.finditer(self.content, start, stop):
             if token.lastgroup == "broken":
                 if self.content.startswith("\\", token.end()):
-                    raise Error("unknown escape in a string", self.locate(token.end()))
-                raise Error("the string has no closing quote", self.locate(token.start()))
+                    raise Unreadable("unknown escape in a string", self.locate(token.end()))
+                raise Unreadable("the string has no closing quote", self.locate(token.start()))
             depth = max(0, depth + (token.lastgroup == "open") - (token.lastgroup == "close"))
             deepest = max(deepest, depth)
             if depth > limits.NESTING:
                 message = f"brackets nest more than {limits.NESTING} deep"
-                raise Error(message, self.locate(token.start()))
+                raise Unreadable(message, self.locate(token.start()))
         return deepest
 
 
-def parse_module(context: Context, text: Text) -> ModuleOp:
+def parse_module(context: Context, text: Text, implicit_module: bool = True) -> ModuleOp:
     text.nesting(0, len(text.content))
     parser = None
     try:
         parser = _Parser(context, text)
-        return parser.parse_module()
+        return parser.parse_module(implicit_module)
     except Error:
         raise
     except ParseError as error:
-        raise Error(_first_line(error.msg), text.locate(error.span.start)) from None
+        raise Unreadable(_first_line(error.msg), text.locate(error.span.start)) from None
     except VerifyException as error:
         raise Error(_first_line(str(error)), text.locate(parser.pos if parser else 0)) from None
     except Exception as error:  # xDSL's parsers raise many kinds on malformed text.
         message = f"malformed IR: {_first_line(str(error)) or 'it cannot be parsed'}"
-        raise Error(message, text.locate(parser.pos if parser else 0)) from None
+        raise Unreadable(message, text.locate(parser.pos if parser else 0)) from None
 
 
 @dataclass
@@ -106,7 +112,7 @@ class _Aliases(dict[str, Attribute]):
         return super().__getitem__(name)
 
 
-class _Parser(Parser):
+class _Parser(UpstreamParser):
     def __init__(self, context: Context, text: Text) -> None:
         super().__init__(context, text.content, text.name)
         self.attribute_aliases = self._aliases = _Aliases()
@@ -114,17 +120,24 @@ class _Parser(Parser):
         self._op_start = 0
         self._early_uses: dict[str, int] = {}
         self._constant_elements = 0
+        found = _LOCATION_ALIAS.finditer(text.content)
+        self._later_locations = {alias[1]: alias.start(1) for alias in found}
+        self._read_ahead: dict[int, int] = {}
+        """Where each definition that has been read ahead starts, and where it ends."""
 
     def parse_module(self, allow_implicit_module: bool = True) -> ModuleOp:
         if self._at_end():
-            raise Error("there is no IR in it", Location(self._text.name))
+            raise Unreadable("there is no IR in it", Location(self._text.name))
         try:
-            return super().parse_module(allow_implicit_module)
+            module = super().parse_module()
         except ParseError as error:
             if not error.msg.startswith("values used but not defined"):
                 raise
-        name = next(iter(self.forward_ssa_references))
-        self.raise_error(f"%{name} is never defined", self._early_uses.get(name))
+            name = next(iter(self.forward_ssa_references))
+            self.raise_error(f"%{name} is never defined", self._early_uses.get(name))
+        if not allow_implicit_module and isinstance(module.location, UnknownLoc):
+            self.raise_error("expected one builtin.module around all ops", self._op_start)
+        return module
 
     def parse_operation(self) -> Operation:
         self._op_start = self.pos
@@ -133,7 +146,7 @@ class _Parser(Parser):
             op = super().parse_operation()
         except VerifyException as error:
             raise Error(_first_line(str(error)), place) from None
-        stamp(op, place)
+        stamp_unless_placed(op, place)
         return op
 
     def resolve_operand(
@@ -167,9 +180,25 @@ class _Parser(Parser):
             start = self._text.content.rfind(name, self._op_start, self.pos)
             self.raise_error(f"unknown op {name!r}", max(start, self._op_start))
 
+    def _parse_location(self) -> LocationAttr:
+        """Upstream defines most aliases of locations after the module that uses them."""
+        use, name = self.pos, self._current_token.text
+        if name in self._later_locations and name not in self._aliases:
+            start, depth = self._later_locations[name], self._aliases.used.depth
+            self._resume_from(start)
+            self._parse_alias_def()
+            self._read_ahead[start] = self.pos
+            self._aliases.used.depth = depth
+            self._resume_from(use)
+        return super()._parse_location()
+
     def _parse_alias_def(self) -> None:
+        if self.pos in self._read_ahead:
+            self._resume_from(self._read_ahead[self.pos])
+            return
         start, size_before = self.pos, self._aliases.used.size
         name = self._current_token.text
+        self._later_locations.pop(name, None)
         self._aliases.used.depth = 0
         super()._parse_alias_def()
         written = _without_comment(self._text.content[start : self.pos])

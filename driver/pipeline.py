@@ -82,7 +82,9 @@ def emit(
         step.apply(Context(), module)
         if after_pass is not None:
             after_pass(step.name, module)
-    return to_text(module) if kind == "ir" else target.outputs()[kind](module, options)
+    if kind == "ir":
+        return to_text(module, print_debuginfo=options.print_debuginfo)
+    return target.outputs()[kind](module, options)
 
 
 def check_output(target: Target, kind: str, options: Options) -> None:
@@ -90,6 +92,8 @@ def check_output(target: Target, kind: str, options: Options) -> None:
         raise Error(f"target {target.name} cannot emit {kind}; it emits: {', '.join(known)}")
     if (options.show_encoding or options.expand_blocks) and kind != "asm":
         raise Error("--show-encoding and --expand-blocks need --emit asm")
+    if options.print_debuginfo and kind not in ("ir", "mlir"):
+        raise Error("--print-debuginfo needs --emit ir or mlir")
 
 
 def wrap_warnings(module: ModuleOp) -> list[str]:

@@ -109,7 +109,8 @@ class Program:
         """
         What `tilehist compile --emit KIND` writes: bytes for `obj` and `bin`, and otherwise text.
 
-        For `asm`, it takes `show_encoding` and `expand_blocks`.
+        For `asm`, it takes `show_encoding` and `expand_blocks`; for `ir` and `mlir`,
+        `print_debuginfo`.
         """
         check_known(printing, [option.name for option in options_at(Stage.PRINTING)])
         first = next(iter(self._functions.values()))

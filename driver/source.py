@@ -10,10 +10,11 @@ from xdsl.printer import Printer
 from tilehist.dialects.analysis.verification import verify
 from tilehist.dialects.common.locations import location_of, stamp
 from tilehist.files import display_name, normalize_newlines, read_text
-from tilehist.parsing import Text, parse_module
+from tilehist.parsing import Text, Unreadable, parse_module
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error, Location
 from tilehist.universe import UNIVERSE
+from tilehist.upstream_syntax import BYTECODE_MAGIC
 
 
 def new_context() -> Context:
@@ -34,19 +35,26 @@ def parse(text: str, name: str = "<string>") -> ModuleOp:
     return module
 
 
-def parse_unverified(context: Context, text: str, name: str, first_line: int = 1) -> ModuleOp:
+def parse_unverified(
+    context: Context, text: str, name: str, first_line: int = 1, *, implicit_module: bool = True
+) -> ModuleOp:
     if len(text) > limits.SOURCE_BYTES:
         raise Error(f"it is larger than the limit of {limits.SOURCE_BYTES:,} bytes", Location(name))
-    module = parse_module(context, Text(normalize_newlines(text), name, first_line))
+    if text.startswith(BYTECODE_MAGIC):
+        advice = "turn it into text with `mlir-opt --allow-unregistered-dialect`"
+        raise Unreadable(f"this is MLIR's bytecode; {advice}", Location(name))
+    module = parse_module(
+        context, Text(normalize_newlines(text), name, first_line), implicit_module
+    )
     if location_of(module) is None:
         stamp(module, Location(name))
     return module
 
 
-def to_text(module: ModuleOp) -> str:
+def to_text(module: ModuleOp, *, print_debuginfo: bool = False) -> str:
     text = StringIO()
     try:
-        Printer(text).print_op(module)
+        Printer(text, print_debuginfo=print_debuginfo).print_op(module)
     except RecursionError:  # The ops of the affine dialect parse their own expressions.
         raise Error("an attribute nests too deeply to be printed", module) from None
     return text.getvalue() + "\n"

@@ -15,6 +15,7 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
+from tilehist.backends.intrinsics import Immediate, intrinsic_of
 from tilehist.backends.llvm.settings import settings
 from tilehist.backends.names import LocalNames
 from tilehist.backends.rules import Rules
@@ -44,6 +45,13 @@ def required_features(module: ModuleOp) -> frozenset[str]:
     return frozenset[str]().union(*map(_features_of, module.walk()))
 
 
+def check_features(module: ModuleOp, cpu: Cpu) -> None:
+    """LLVM aborts the whole process on an intrinsic or a type whose feature is off."""
+    for op in module.walk():
+        if missing := _features_of(op) - cpu.features:
+            raise Error(f"{op.name} needs {', '.join(sorted(missing))}, which {cpu.name} lacks", op)
+
+
 def _features_of(op: Operation) -> frozenset[str]:
     if isinstance(op, PrimitiveOp) and op.features:
         return op.features
@@ -58,10 +66,7 @@ def export(module: ModuleOp, cpu: Cpu, public: Mapping[str, str], *, hardened: b
     `public` gives the symbol for each function to export. These come first, in its order. Code for
     a linker is `hardened`: it has unwind tables and the marks of branch protection.
     """
-    for op in module.walk():
-        # LLVM aborts the whole process on an intrinsic or a type whose feature is off.
-        if missing := _features_of(op) - cpu.features:
-            raise Error(f"{op.name} needs {', '.join(sorted(missing))}, which {cpu.name} lacks", op)
+    check_features(module, cpu)
     functions = functions_of(module)
     names = LocalNames()
     # The dot keeps private symbols apart from every public one.
@@ -189,7 +194,7 @@ class Writer:
         return "\n".join([heading, "entry:", *self.allocations, *self.lines, "}"])
 
     def _operation(self, op: Operation) -> None:
-        rule = translation.find(op)
+        rule = translation.find(op) or (intrinsic_of.find(op) and _call_intrinsic)
         if rule is None:
             raise Error(f"LLVM cannot compile {op.name}", op)
         hint = op.results[0].name_hint if op.results else None
@@ -199,3 +204,17 @@ class Writer:
         except Error as error:
             raise error if error.location else Error(error.message, op) from None
         self.alias(op.results, [spelled] if isinstance(spelled, str) else spelled or ())
+
+
+def _call_intrinsic(op: Operation, out: Writer) -> str:
+    def spell(constant: Immediate) -> str:
+        number = f"i{bits_of(constant.type)} {constant.number}"
+        return (
+            f"{llvm_type(constant.type)} splat ({number})" if as_vector(constant.type) else number
+        )
+
+    describe = intrinsic_of.find(op)
+    assert describe is not None
+    call = describe(op)
+    arguments = (spell(a) if isinstance(a, Immediate) else a for a in call.arguments)
+    return out.intrinsic(call.name, op.results[0].type, *arguments)

@@ -4,6 +4,8 @@ The part of the stock dialects that the interpreter and the LLVM exporter take.
 xDSL's verifiers let through forms that MLIR's would not, so the back ends ask here first.
 """
 
+from itertools import zip_longest
+
 from xdsl.dialects import arith, memref, scf, vector
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp, NoneAttr, UnitAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
@@ -112,6 +114,8 @@ def _memory_problem(op: Operation) -> str | None:
             return "a buffer on the stack needs a static size"
         if kind.element_count() * bits_of(kind) > 8 * limits.LOCAL_BUFFER_BYTES:
             return f"a buffer on the stack holds at most {limits.LOCAL_BUFFER_BYTES:,} bytes"
+    elif isinstance(op, memref.CastOp):
+        return _cast_problem(op)
     elif isinstance(op, memref.GetGlobalOp):
         return _global_problem(op)
     elif isinstance(op, memref.AtomicRMWOp):
@@ -129,6 +133,16 @@ def _memory_problem(op: Operation) -> str | None:
             return "the vector and the memref must have the same element type"
         if others and others not in ([like(data, _I1)], [like(data, _I1), data]):
             return "its vectors must have the same lanes"
+    return None
+
+
+def _cast_problem(op: memref.CastOp) -> str | None:
+    source, result = as_memref(op.source.type), as_memref(op.dest.type)
+    if source is None or result is None or source.element_type != result.element_type:
+        return "it takes ranked memrefs of one element type"
+    sizes = list(zip_longest(source.get_shape(), result.get_shape()))
+    if any(None in pair or (pair[0] != pair[1] and DYNAMIC_INDEX not in pair) for pair in sizes):
+        return "the two shapes must agree"
     return None
 
 

@@ -1,7 +1,18 @@
 """An op's place in the user's source, kept in its xDSL location."""
 
-from xdsl.dialects.builtin import FileLineColLoc, IntAttr, NameLoc, StringAttr
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import (
+    ArrayAttr,
+    CallSiteLoc,
+    FileLineColLoc,
+    FusedLoc,
+    IntAttr,
+    NameLoc,
+    NoneAttr,
+    StringAttr,
+    UnknownLoc,
+)
+from xdsl.ir import Attribute, Operation
+from xdsl.utils.hints import isa
 
 from tilehist.runtime.errors import Location, locate
 
@@ -9,16 +20,43 @@ from tilehist.runtime.errors import Location, locate
 @locate.register
 def location_of(op: Operation) -> Location | None:
     """Where `op`, or the nearest op around it, came from."""
-    place, text = op.location, ""
-    if isinstance(place, NameLoc):
-        place, text = place.location, place.desc.data
-    if isinstance(place, FileLineColLoc):
-        return Location(place.filename.data, place.line.data, place.column.data, text)
     parent = op.parent_op()
-    return None if parent is None else location_of(parent)
+    return next(iter(places_in(op.location)), None) or (parent and location_of(parent))
+
+
+def places_in(location: Attribute) -> list[Location]:
+    """The places in files that a location names, the innermost first."""
+    match location:
+        case FileLineColLoc(filename=file, line=line, column=column):
+            return [Location(file.data, line.data, max(1, column.data))]
+        case NameLoc(desc=name, location=FileLineColLoc() as place) if name.data.endswith("\n"):
+            (at,) = places_in(place)
+            return [Location(at.file, at.line, at.column, name.data[:-1])]
+        case NameLoc():
+            return places_in(location.location)
+        case CallSiteLoc():
+            return places_in(location.callee) + places_in(location.caller)
+        case FusedLoc(locations=parts) if isa(parts, ArrayAttr):
+            return [place for part in parts for place in places_in(part)]
+        case _:
+            return []
 
 
 def stamp(op: Operation, at: Location) -> None:
-    """Record a place on `op`. The source line rides along as the location's name."""
+    """
+    Record a place on `op`.
+
+    The source line rides along as the location's name. It ends in a newline, which tells it from
+    the names that other tools give.
+    """
     place = FileLineColLoc(StringAttr(at.file), IntAttr(at.line), IntAttr(at.column))
-    op.location = NameLoc(StringAttr(at.text), place)
+    op.location = NameLoc(StringAttr(at.text + "\n"), place)
+
+
+def stamp_unless_placed(op: Operation, at: Location) -> None:
+    """Keep the location that `op` has, and add this place if it names none."""
+    given = op.location
+    if not places_in(given):
+        stamp(op, at)
+        if not isinstance(given, UnknownLoc):
+            op.location = FusedLoc((given, op.location), NoneAttr())

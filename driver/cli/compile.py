@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
@@ -13,7 +14,7 @@ from tilehist.cli.options import add_options, add_target, options_of
 from tilehist.cli.passes import run_passes
 from tilehist.files import STANDARD_STREAM, check_spares_inputs, write_whole
 from tilehist.source import to_text
-from tilehist.targets.options import Stage
+from tilehist.targets.options import Options, Stage
 
 _KIND_OF_SUFFIX = {
     ".ll": "llvm",
@@ -44,7 +45,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--emit",
         metavar="KIND",
-        help="ir, llvm, asm, obj, header, bin or cpp (default: as OUT's suffix says, or ir)",
+        help="ir, mlir, llvm, asm, obj, header, bin or cpp (default: as OUT's suffix says, or ir)",
     )
     parser.add_argument(
         "-o", "--output", metavar="OUT", default=STANDARD_STREAM, help="default: standard output"
@@ -62,7 +63,7 @@ def compile_file(args: argparse.Namespace) -> int:
     kind = args.emit or _KIND_OF_SUFFIX.get(Path(args.output).suffix, "ir")
     check_spares_inputs(args.output, [args.file])
     options = options_of(args)
-    after_pass = _print_after if args.print_after_all else None
+    after_pass = partial(_print_after, options) if args.print_after_all else None
     module = load_module(args.file)
     run_passes(module, args.passes, after_pass)
     target = target_for(module, args.target)
@@ -72,5 +73,6 @@ def compile_file(args: argparse.Namespace) -> int:
     return 0
 
 
-def _print_after(step: str, module: ModuleOp) -> None:
-    print(f"// ----- IR after {step} -----\n{to_text(module)}", file=sys.stderr)
+def _print_after(options: Options, step: str, module: ModuleOp) -> None:
+    text = to_text(module, print_debuginfo=options.print_debuginfo)
+    print(f"// ----- IR after {step} -----\n{text}", file=sys.stderr)

@@ -4,11 +4,13 @@ import argparse
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from typing import IO
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.utils.exceptions import ArgSpecParseError
+from xdsl.utils.arg_spec import parse_spec
+from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 from xdsl.utils.target import Target
 from xdsl.xdsl_opt_main import xDSLOptMain
 
@@ -18,8 +20,9 @@ from tilehist.cli.console import describe, run_command, start_quickly
 from tilehist.cli.passes import reporting_failures
 from tilehist.dialects.analysis.verification import verify
 from tilehist.files import STANDARD_STREAM, display_name, read_text, write_whole
+from tilehist.parsing import Unreadable
 from tilehist.runtime import limits
-from tilehist.runtime.errors import Error
+from tilehist.runtime.errors import Error, Location
 from tilehist.targets import DEFAULT_TARGET
 from tilehist.targets.base import Options
 
@@ -60,23 +63,34 @@ class _Opt(xDSLOptMain):
         outputs = [self._process(chunk, display_name(path), line) for chunk, line in chunks]
         write_whole(self.args.output_file or STANDARD_STREAM, f"{_SEPARATOR}\n".join(outputs))
 
-    def apply_passes(self, prog: ModuleOp) -> None:
-        with reporting_failures(prog):
-            super().apply_passes(prog)
-
     def _process(self, text: str, name: str, first_line: int) -> str:
         try:
-            module = source.parse_unverified(self.ctx, text, name, first_line)
+            module = self._parse(text, name, first_line)
             if not self.args.disable_verify:
                 verify(module)
-            for warning in pipeline.wrap_warnings(module):
-                print(warning, file=sys.stderr)
-            self.apply_passes(module)
-            return self.output_resulting_program(module)
+                for warning in pipeline.wrap_warnings(module):
+                    print(warning, file=sys.stderr)
+            with reporting_failures(module):
+                self.apply_passes(module)
+            with reporting_failures(module, f"the target {self.args.target}"):
+                return self.output_resulting_program(module)
         except Error as error:
-            if not (self.args.verify_diagnostics or self.args.parsing_diagnostics):
+            syntax = isinstance(error, Unreadable)
+            if not (self.args.parsing_diagnostics if syntax else self.args.verify_diagnostics):
                 raise
             return describe(error, _COMMAND) + "\n"
+
+    def _parse(self, text: str, name: str, first_line: int) -> ModuleOp:
+        if parse_spec(self.args.frontend or "mlir").name == "mlir":
+            implicit = not self.args.no_implicit_module
+            return source.parse_unverified(
+                self.ctx, text, name, first_line, implicit_module=implicit
+            )
+        try:
+            return self.parse_chunk(BytesIO(text.encode()), "") or ModuleOp([])
+        except Exception as error:  # A plug-in's parser may raise any kind.
+            message = f"the frontend {self.args.frontend} cannot read it: {error}"
+            raise Unreadable(message, Location(name)) from None
 
     @staticmethod
     def _split(text: str) -> Iterator[tuple[str, int]]:
@@ -95,7 +109,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
             tool = _Opt("Runs tilehist's and xDSL's passes on IR.", arguments)
         except (ArgSpecParseError, ValueError) as error:
             raise Error(f"bad pass or target: {error}") from None
-        tool.run()
-        return 0
+        try:
+            tool.run()
+        except ShrinkException:  # A pass tells a test-case reducer that the input is interesting.
+            print("Success, can shrink")
+            return 0
+        if tool.args.shrink:
+            print("Failure, can't shrink")
+        return int(tool.args.shrink)
 
     return run_command(_COMMAND, body)

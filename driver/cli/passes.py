@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.universe import Universe
 from xdsl.utils.arg_spec import parse_pipeline
-from xdsl.utils.exceptions import ArgSpecParseError
+from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 
 from tilehist import pipeline, source
 from tilehist.dialects.analysis.verification import verify
@@ -36,7 +36,7 @@ def reporting_failures(module: ModuleOp, culprit: str = "a pass") -> Generator[N
     try:
         with pipeline.naming_other_targets():
             yield
-    except (Error, MemoryError, BrokenPipeError):
+    except (Error, MemoryError, BrokenPipeError, ShrinkException):
         raise
     except Exception as error:
         verify(module)

@@ -9,8 +9,9 @@ from xdsl.passes import ModulePass
 
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.llvm import outputs
-from tilehist.backends.llvm.exporter import required_features
+from tilehist.backends.llvm.exporter import check_features, required_features
 from tilehist.backends.llvm.native import compile_native
+from tilehist.backends.mlir.exporter import upstream_text
 from tilehist.passes.cpu.add_c_entries import AddCEntriesPass
 from tilehist.runtime.cpus import Cpu, find_cpu
 from tilehist.targets.base import Emitter, Engine, Options, Target, Way
@@ -32,12 +33,18 @@ class CompiledTarget(Target, ABC):
             write = outputs.assembly_with_encodings if options.show_encoding else outputs.assembly
             return write(module, self.output_cpu(options))
 
+        def mlir(module: ModuleOp, options: Options) -> str:
+            cpu = self.output_cpu(options)
+            check_features(module, cpu)
+            return upstream_text(module, cpu, print_debuginfo=options.print_debuginfo)
+
         return {
             "llvm": for_cpu(outputs.llvm_text),
             "asm": assembly,
             "obj": for_cpu(outputs.object_file),
             "header": for_cpu(outputs.c_header),
             "bin": for_cpu(outputs.raw_image),
+            "mlir": mlir,
         }
 
     def passes_for(self, kind: str) -> Sequence[ModulePass]:

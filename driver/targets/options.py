@@ -30,7 +30,7 @@ class Stage(Enum):
     RUNNING = auto()
     """How the code runs: `compile`, the array functions and `tilehist run`."""
     PRINTING = auto()
-    """How assembly is written: `Program.emit` and `tilehist compile`."""
+    """How text is written: `Program.emit` and `tilehist compile`."""
 
 
 def _option(default: T, kind: type, stage: Stage, help: str) -> T:
@@ -55,6 +55,9 @@ class Options:
     )
     expand_blocks: bool = _option(
         False, bool, Stage.PRINTING, "linx asm: print each tile op as its block of instructions"
+    )
+    print_debuginfo: bool = _option(
+        False, bool, Stage.PRINTING, "ir, mlir: put each op's source location beside it"
     )
 
     def __post_init__(self) -> None:

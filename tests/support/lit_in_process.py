@@ -27,8 +27,9 @@ COMMANDS = {
     "filecheck": lambda arguments: filecheck.main.main(["filecheck", *arguments]),
 }
 _OTHER_DIRECTIVES = re.compile(r"\b(REQUIRES|UNSUPPORTED|XFAIL|DEFINE|REDEFINE):|\bEND\.")
-# Redirections, other operators, wildcards, and substitutions that only lit knows.
-_NEEDS_A_SHELL = re.compile(r"[<>;&*?%]|\|\|")
+# Redirections, other operators, wildcards, and substitutions that only lit knows. The flag
+# turns xDSL's checks off for the rest of the process.
+_NEEDS_A_SHELL = re.compile(r"[<>;&*?%]|\|\||--disable-verify")
 
 
 @cache

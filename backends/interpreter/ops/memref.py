@@ -40,6 +40,20 @@ def _view(op: memref.ViewOp, machine: Machine) -> Action:
     return view
 
 
+@semantics(memref.CastOp)
+def _cast(op: memref.CastOp, machine: Machine) -> Action:
+    kind = as_memref(op.dest.type)
+    assert kind is not None
+
+    def cast(memory: Memory) -> Memory:
+        sizes = zip(kind.get_shape(), memory.shape, strict=True)
+        if any(size not in (DYNAMIC_INDEX, found) for size, found in sizes):
+            raise Fault(f"{memory.name} has the shape {list(memory.shape)}, so it is no {kind}")
+        return memory
+
+    return cast
+
+
 @semantics(memref.DimOp)
 def _dim(op: memref.DimOp, machine: Machine) -> Action:
     def dim(memory: Memory, dimension: int) -> int:

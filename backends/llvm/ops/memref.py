@@ -43,6 +43,11 @@ def _exchange(op: memref.AtomicRMWOp, out: Writer) -> str:
     return out.let(f"atomicrmw xchg ptr {address}, {out.typed(op.value)} acq_rel")
 
 
+@translation(memref.CastOp)
+def _cast(op: memref.CastOp, out: Writer) -> str:
+    return out[op.source]
+
+
 @translation(memref.ViewOp)
 def _view(op: memref.ViewOp, out: Writer) -> str:
     return out.address(op.source, [op.byte_shift])

@@ -2,9 +2,7 @@
 
 import platform
 import re
-import subprocess
 import sysconfig
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -18,12 +16,12 @@ from tilehist.targets.base import Options
 
 from support import reference
 from support.engines import needs
+from support.toolchains import CROSS, Toolchain, needs_cross_tools, tool, toolchains
 
 ROOT = Path(__file__).parents[3]
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 pytestmark = pytest.mark.skipif(platform.system() != "Linux", reason="the tools are Linux's")
-needs_cross_tools = needs("qemu-aarch64", "aarch64-linux-gnu-gcc")
 
 
 def topk(name, cols):
@@ -116,35 +114,6 @@ def outputs(text, target_name, **choices):
     module, target = source.parse(text), find_target(target_name)
     lower(module, target, Options(**choices))
     return lambda kind, **more: emit(module, target, kind, Options(**choices, **more))
-
-
-def tool(folder, *command, given=None):
-    done = subprocess.run(command, cwd=folder, input=given, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
-    return done.stdout
-
-
-@dataclass
-class Toolchain:
-    target: str
-    prefix: str = ""
-    link: tuple[str, ...] = ()
-    launch: tuple[str, ...] = ()
-
-    def run(self, folder, sources, given):
-        tool(folder, f"{self.prefix}gcc", *self.link, "-pthread", *sources, "-o", "program")
-        return tool(folder, *self.launch, "./program", given=given)
-
-
-CROSS = Toolchain("sve2", "aarch64-linux-gnu-", ("-static",), ("qemu-aarch64", "-cpu", "max"))
-toolchains = pytest.mark.parametrize(
-    "chain",
-    [
-        pytest.param(Toolchain("scalar"), marks=needs("gcc"), id="scalar"),
-        pytest.param(Toolchain("host"), marks=needs("gcc"), id="host"),
-        pytest.param(CROSS, marks=needs_cross_tools, id="sve2"),
-    ],
-)
 
 
 @toolchains

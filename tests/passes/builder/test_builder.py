@@ -2,6 +2,8 @@
 
 import functools
 import operator
+import re
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -138,6 +140,21 @@ def test_outlined_bodies_are_built_once_per_python_argument():
 
     assert build(body).count("func.func private @power") == 3
     check(body, lambda n: [n**2, (n + 1) ** 2, n**3, n**n])
+
+
+def test_an_outlined_function_names_its_arguments():
+    @dataclass(frozen=True)
+    class Span:
+        cells: Buffer
+        length: Value
+
+    @outlined
+    def last(span, step, pair):
+        return span.cells[span.length - step + pair[0] + pair[1].named("bias")]
+
+    text = build(lambda n: [last(Span(builder.local(4, INDEX, "t") + n, n), n, (n, n)).to(INDEX)])
+    names = re.findall(r"%(\w+):", text.partition("private @last")[2].splitlines()[0])
+    assert names == ["span", "span_start", "span_length", "step", "pair0", "bias"]
 
 
 def test_a_value_has_no_truth():

@@ -1,0 +1,1 @@
+"""Lowered IR out, for upstream MLIR's tools."""

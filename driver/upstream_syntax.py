@@ -1,0 +1,76 @@
+"""Forms that upstream MLIR writes and xDSL 0.75 cannot read."""
+
+from typing import Any
+
+from xdsl.dialects import arith, func, memref
+from xdsl.dialects.builtin import (
+    FileLineColLoc,
+    FusedLoc,
+    IntAttr,
+    LocationAttr,
+    StringAttr,
+)
+from xdsl.ir import Operation
+from xdsl.parser import Parser
+
+BYTECODE_MAGIC = "ML\ufffdR"
+"""How a file of MLIR's bytecode starts, once it is read as UTF-8."""
+
+
+def _cast_syntax(kind: type[Operation]) -> type[Operation]:
+    """A stand-in for `kind`, which parses `%source overflow<flags>? {attributes}? : A to B`."""
+
+    def parse(parser: Parser) -> Operation:
+        source = parser.parse_unresolved_operand()
+        if kind is arith.TruncIOp and parser.parse_optional_keyword("overflow"):
+            arith.IntegerOverflowAttr.parse_parameter(parser)
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        operands = [parser.resolve_operand(source, parser.parse_type())]
+        parser.parse_keyword("to")
+        results = [parser.parse_type()]
+        return kind.create(operands=operands, result_types=results, attributes=attributes)
+
+    members: dict[str, Any] = {"name": kind.name, "parse": staticmethod(parse)}
+    return type(kind.__name__, (Operation,), members)
+
+
+_CASTS: list[type[Operation]] = [memref.CastOp, arith.TruncIOp]
+_STAND_INS = {kind: _cast_syntax(kind) for kind in _CASTS}
+_REAL_OPS = {stand_in: kind for kind, stand_in in _STAND_INS.items()}
+
+
+class UpstreamParser(Parser):
+    def _get_op_by_name(self, name: str) -> type[Operation]:
+        kind = super()._get_op_by_name(name)
+        return _STAND_INS.get(kind, kind)
+
+    def _parse_generic_operation(self, op_type: type[Operation]) -> Operation:
+        op = super()._parse_generic_operation(_REAL_OPS.get(op_type, op_type))
+        if isinstance(op, arith.TruncIOp):
+            # The flags only promise that no bits are lost, so the op means the same without them.
+            op.properties.pop("overflowFlags", None)
+        elif isinstance(op, func.FuncOp | func.CallOp) and "no_inline" in op.properties:
+            op.attributes["no_inline"] = op.properties.pop("no_inline")
+        return op
+
+    def _parse_location(self) -> LocationAttr:
+        start = self.pos
+        if self.parse_optional_keyword("fused") and self.parse_optional_punctuation("<"):
+            metadata = self.parse_attribute()
+            self.parse_punctuation(">")
+            parts = self.parse_comma_separated_list(self.Delimiter.SQUARE, self._parse_location)
+            return FusedLoc(tuple(parts), metadata)
+        self._resume_from(start)
+        file = self.parse_optional_str_literal()
+        if file is not None and self.parse_optional_punctuation(":"):
+            line, column = self._parse_line_and_column()
+            if self.parse_optional_keyword("to"):  # xDSL keeps only the start of a range.
+                self._parse_line_and_column()
+            return FileLineColLoc(StringAttr(file), IntAttr(line), IntAttr(column))
+        self._resume_from(start)
+        return super()._parse_location()
+
+    def _parse_line_and_column(self) -> tuple[int, int]:
+        line = self.parse_optional_integer(False, False) or 0
+        return line, self.parse_integer(False, False) if self.parse_optional_punctuation(":") else 0
