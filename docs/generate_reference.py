@@ -60,6 +60,8 @@ def _parts(op: type[IRDLOperation]) -> str:
             "Clauses": {name: parts[name] for name in op.CLAUSES},
         }
     groups["Results"] = dict(definition.results)
+    if issubclass(op, TileOp):
+        groups["Results"] = dict.fromkeys(op.output_names())
     return "\n".join(
         f"- {title}: {', '.join(_part(name, part) for name, part in group.items())}"
         for title, group in groups.items()

@@ -1,6 +1,6 @@
 """Running a low-level function that was written by hand, and so has no tile signature."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -18,7 +18,6 @@ from tilehist.runtime.binding import InputError
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Kind, unsigned
 from tilehist.runtime.errors import Error
-from tilehist.runtime.native import NativeFunction
 from tilehist.targets.base import Options, Target, Way
 from tilehist.targets.compiled import CompiledTarget
 
@@ -28,33 +27,46 @@ class HandwrittenFunction:
     Takes one input per argument: integers for a scalar, a vector, or a copy of a buffer.
 
     It gives back the function's results or, if there are none, what its buffers hold at the end.
-    A function of buffers and scalars without results runs natively where its target can.
+    A function of buffers and scalars without results runs as machine code where its target can.
     """
 
     def __init__(
-        self, module: ModuleOp, function: FuncOp, target: Target, options: Options, monitor: Monitor
+        self,
+        module: ModuleOp,
+        function: FuncOp,
+        target: Target | None,
+        options: Options,
+        monitor: Monitor,
     ) -> None:
         check_runnable(function)
-        if options.qemu and not options.interpret and target.runs_under_qemu:
-            message = "QEMU runs only functions that were lowered from tiles"
-            raise Error(f"{message}; interpret this one, or emit obj and call it from C", function)
         self._module, self._function, self._monitor = module, function, monitor
         self._vector_bits = options.vector_bits or 128
-        self._native: NativeFunction | None = None
+        self._compiled: Callable[..., None] | None = None
+        self.way = Way.INTERPRETED
         inputs, outputs = function.function_type.inputs, function.function_type.outputs
         for kind in (*inputs, *outputs):
             if not isinstance(kind, BuiltinAttribute):
                 raise Error(f"a value of type {kind} cannot be an input or a result", function)
         simple = not outputs and not any(map(as_vector, inputs))
-        if simple and isinstance(target, CompiledTarget) and target.runs_natively(module, options):
+        if not isinstance(target, CompiledTarget):
+            return
+        if options.qemu and not options.interpret and target.runs_under_qemu:
+            if not simple:
+                message = "QEMU runs only functions of buffers and scalars that return nothing"
+                raise Error(f"{message}; interpret this one, or call its object from C", function)
+            from tilehist.backends.llvm.qemu import QemuFunction
+
+            linked = QemuFunction(module, function, target.cpu(options))
+            self._compiled = lambda *given: linked.run_on(given, self._vector_bits)
+            self.way = Way.QEMU
+        elif simple and target.runs_natively(module, options):
             try:
-                self._native = compile_native(module, function, target.cpu(options))
+                native = compile_native(module, function, target.cpu(options))
             except Error as error:
                 raise error.with_hint("the interpreter may still run it") from None
-
-    @property
-    def way(self) -> Way:
-        return Way.INTERPRETED if self._native is None else Way.NATIVE
+            # The code stays loaded only while `native` itself is held.
+            self._compiled = lambda *given: native.unchecked(*given)
+            self.way = Way.NATIVE
 
     @property
     def argument_types(self) -> Sequence[Attribute]:
@@ -83,9 +95,9 @@ class HandwrittenFunction:
 
         kinds = self.argument_types
         buffers = [array for array, kind in zip(arrays, kinds, strict=True) if as_memref(kind)]
-        if self._native is not None:
+        if self._compiled is not None:
             pairs = zip(arrays, kinds, strict=True)
-            self._native.unchecked(*(a if as_memref(kind) else int(a) for a, kind in pairs))
+            self._compiled(*(a if as_memref(kind) else int(a) for a, kind in pairs))
             return buffers
         machine = Machine(self._module, self._monitor, self._vector_bits)
         values = list(map(_interpreter_value, arrays, kinds, names))

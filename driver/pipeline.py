@@ -7,14 +7,10 @@ from dataclasses import replace
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
-from tilehist.dialects import hist
-from tilehist.dialects.analysis.tile_function import analyze, is_tile_function, wrapping_ops
-from tilehist.dialects.analysis.verification import functions_of, lowered_for, verify
-from tilehist.dialects.common.locations import location_of
-from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass, tile_calls
+from tilehist.dialects.analysis.verification import lowered_for, verify
 from tilehist.passes.lowering import Unsupported
 from tilehist.runtime.cpus import CPUS
-from tilehist.runtime.errors import Error, Location
+from tilehist.runtime.errors import Error
 from tilehist.source import to_text
 from tilehist.targets import DEFAULT_TARGET, TARGETS, find_target
 from tilehist.targets.base import Options, Target
@@ -59,9 +55,8 @@ def lower(
     """Run the target's passes on a verified module, in place."""
     if options.cpu is not None and options.cpu in CPUS and isinstance(target, CompiledTarget):
         module.attributes[_CPU_ATTRIBUTE] = StringAttr(options.cpu)
-    inlining = [InlineTileCallsPass()] if tile_calls(module) else []
     with naming_other_targets():
-        for step in (*inlining, *target.pipeline(options)):
+        for step in (*target.lowering(options).preparation(module), *target.pipeline(options)):
             step.apply(Context(), module)
             verify(module)
             if after_pass is not None:
@@ -94,20 +89,6 @@ def check_output(target: Target, kind: str, options: Options) -> None:
         raise Error("--show-encoding and --expand-blocks need --emit asm")
     if options.print_debuginfo and kind not in ("ir", "mlir"):
         raise Error("--print-debuginfo needs --emit ir or mlir")
-
-
-def wrap_warnings(module: ModuleOp) -> list[str]:
-    """A located warning for each op whose static sizes let a count wrap."""
-    functions = filter(is_tile_function, functions_of(module).values())
-    warnings = [
-        (location_of(op) or Location("<module>")).report(
-            "warning",
-            f"a count can reach {count}, which wraps in {hist.element_of(op.results[0])}",
-        )
-        for function in functions
-        for op, count in wrapping_ops(analyze(function))
-    ]
-    return list(dict.fromkeys(warnings))  # A called function is analysed once per call.
 
 
 @contextmanager

@@ -14,12 +14,15 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
 from tilehist import source
+from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.tiles import peak_bytes, tile_interpreter
+from tilehist.dialects.analysis.buffer_function import holds_tiles
 from tilehist.dialects.analysis.calls import reachable_from
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.tile_function import TileFunction, analyze, is_tile_function
 from tilehist.dialects.analysis.verification import entry_points, functions_of, verify
+from tilehist.dialects.analysis.warnings import warnings_for
 from tilehist.handwritten import HandwrittenFunction
 from tilehist.passes.hist.specialize import specialize
 from tilehist.pipeline import (
@@ -29,7 +32,6 @@ from tilehist.pipeline import (
     lower,
     naming_other_targets,
     with_own_cpu,
-    wrap_warnings,
 )
 from tilehist.runtime import cache
 from tilehist.runtime.binding import bind, check_memory, new_scratch, results_of
@@ -74,7 +76,7 @@ def compile(
     target, checked = chosen(in_order | options)
     with compiling:
         module = _read(text_or_path)
-        for warning in wrap_warnings(module):
+        for warning in warnings_for(module):
             warnings.warn(warning, stacklevel=2)
         found, names = choose_target(module, target), entry_names(module)
         key = repr((source.to_text(module), found.name, checked))
@@ -155,7 +157,8 @@ class Function:
 
         if target is None:
             if not is_tile_function(function):
-                raise Error("the tile interpreter runs only functions of tiles", function)
+                self._interpret_views(function)
+                return
             tiles = analyze(function)
             self.signature, self.engine_name = tiles.signature, Way.INTERPRETED
             self.engine = _tile_engine(tiles, self._monitor)
@@ -170,7 +173,7 @@ class Function:
             if target.needs_static_shapes and tiles.signature.run_time_sizes:
                 self.signature, self.engine_name = tiles.signature, "compiled per shape"
                 with naming_other_targets():
-                    target.lowering(options).check_supported(tiles)
+                    target.lowering(options).check_supported(tiles.ops)
                 return
             module = ModuleOp([tiles.function.clone()])
         else:
@@ -186,6 +189,16 @@ class Function:
             if cache_key is not None and self.native is not None:
                 cache.keep(cache_key, (self.signature, self.native))
             self.engine_name = self.engine.how
+
+    def _interpret_views(self, function: FuncOp) -> None:
+        if not any(map(holds_tiles, functions_of(self.module).values())):
+            raise Error("the tile interpreter runs only functions that hold tile ops", function)
+        self.signature, self.engine_name = signature_of(function), Way.INTERPRETED
+        module, monitor = self.module, self._monitor
+        if self.signature is None:
+            self.handwritten = HandwrittenFunction(module, function, None, self.options, monitor)
+        else:
+            self.engine = Engine(Way.INTERPRETED, interpreter(module, function, monitor, 128))
 
     @property
     def how(self) -> str:

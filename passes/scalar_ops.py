@@ -3,6 +3,7 @@
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS
+from tilehist.passes.arithmetic import widen
 from tilehist.passes.builder import (
     I64,
     INDEX,
@@ -19,8 +20,10 @@ from tilehist.passes.builder import (
     when,
     where,
 )
+from tilehist.passes.general_ops import general_lowerings
 from tilehist.passes.keys import Digits, order_key
 from tilehist.passes.lowering import OpLowering
+from tilehist.passes.stepping import SCALARS
 from tilehist.passes.tiles import Operands
 
 
@@ -73,20 +76,15 @@ def histogram(op: hist.HistogramOp, operands: Operands) -> None:
     fill_padding(op, operands)
 
 
-def add(op: hist.AddOp, operands: Operands) -> None:
-    lhs, rhs, dst = operands[op.lhs], operands[op.rhs], operands[op.dst]
-    with loop(0, dst.valid_rows, name="row") as row:
-        left, right, out = lhs.row(row), rhs.row(row), dst.row(row)
-        with loop(0, dst.valid_cols, name="col") as col:
-            out[col] = left[col] + right[col]
-
-
-def copy(op: hist.CopyOp, operands: Operands) -> None:
+def bincount(op: hist.BincountOp, operands: Operands) -> None:
     src, dst = operands[op.src], operands[op.dst]
-    with loop(0, dst.valid_rows, name="row") as row:
-        elements, out = src.row(row), dst.row(row)
-        with loop(0, dst.valid_cols, name="col") as col:
-            out[col] = elements[col]
+    with loop(0, src.valid_rows, name="row") as row:
+        elements, counts = src.row(row), dst.row(row)
+        fill(counts, 0, dst.valid_cols, 0)
+        with loop(0, operands.row_length(op.src, op.lengths, row), name="col") as col:
+            bin = widen(elements[col], src.element, I64)
+            with when(bin < dst.valid_cols.to(I64)):
+                counts[bin.to(INDEX)] += 1
 
 
 def find_rank(cumulative: Buffer, rank: Value, largest: bool) -> tuple[Value, Value]:
@@ -140,7 +138,7 @@ def collect(op: hist.CollectOp, operands: Operands) -> None:
             beyond = key > threshold if op.largest is not None else key < threshold
             wanted_tie = (key == threshold) & (ties != 0)
             with when(beyond | wanted_tie):
-                values[found], indices[found] = bits, col.to(I64)
+                values[found], indices[found] = bits, col.to(indices.element)
                 found += 1
                 ties -= wanted_tie.to(I64)
             col += 1
@@ -170,16 +168,17 @@ def scatter(op: hist.ScatterOp, operands: Operands) -> None:
             position = next_free[bin]
             next_free[bin] = position + 1
             with when(position < length.to(I64)):
-                origin = col.to(I64) if op.carry is None else operands[op.carry].row(row)[col]
+                carried = op.carry and operands[op.carry].row(row)
+                origin = col.to(indices.element) if carried is None else carried[col]
                 values[position.to(INDEX)], indices[position.to(INDEX)] = bits, origin
 
 
 SCALAR_LOWERINGS: dict[type[hist.TileOp], OpLowering] = {
     hist.HistogramOp: histogram,
-    hist.AddOp: add,
-    hist.CopyOp: copy,
+    hist.BincountOp: bincount,
     hist.FindBinOp: find_bin,
     hist.PickOp: pick,
     hist.CollectOp: collect,
     hist.ScatterOp: scatter,
+    **general_lowerings(SCALARS),
 }

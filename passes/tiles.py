@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from xdsl.ir import SSAValue
 
 from tilehist.dialects import hist
-from tilehist.passes.builder import I64, INDEX, Buffer, Operand, Value, minimum
-from tilehist.runtime.elements import Element
+from tilehist.passes.builder import I64, INDEX, Buffer, Operand, Value, as_value, minimum, where
+from tilehist.passes.hist.views import place_of
+from tilehist.runtime.elements import Element, Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +25,25 @@ class Tile:
         return self.buffer + self.cols * number
 
 
+def place_in_memory(operand: SSAValue) -> Tile | Value:
+    """What a view or an index stands for."""
+    if not isinstance(operand.type, hist.TileType):
+        return as_value(operand)
+    buffer, sizes = place_of(operand)
+    return Tile(operand.type.element, buffer, *sizes)
+
+
 @dataclass(frozen=True, eq=False)
 class Operands:
     """Where an op's operands and results are, and the scratch that its lowering asked for."""
 
     places: dict[SSAValue, Tile | Value]
     scratch: tuple[Buffer, ...]
+    unread: SSAValue | None = None
+
+    def is_read(self, result: SSAValue) -> bool:
+        """False for a result that need not be written. It has a buffer all the same."""
+        return result is not self.unread
 
     def __getitem__(self, tile: SSAValue) -> Tile:
         place = self.places[tile]
@@ -42,11 +56,14 @@ class Operands:
         return place
 
     def per_row(self, column: SSAValue, row: Operand) -> Value:
-        """What a per-row operand, tile or index, holds for `row`, as 64 bits."""
+        """What a per-row operand, tile or index, holds for `row`, as 64 bits and at least 0."""
         place = self.places[column]
         if isinstance(place, Value):
             return place.to(I64)
-        return place.row(0 if hist.is_shared(column) else row)[0].to(I64)
+        value = place.row(0 if hist.is_shared(column) else row)[0]
+        if place.element.kind is Kind.SIGNED:
+            value = where(value < place.element.sign_bit, value, 0)
+        return value.to(I64)
 
     def row_length(self, src: SSAValue, lengths: SSAValue | None, row: Operand) -> Value:
         """How many elements of a row take part."""

@@ -10,7 +10,8 @@ from tilehist.runtime.arrays import as_elements, as_integer, dtype_of_element, r
 from tilehist.runtime.call import Array, Call, unsigned_dtype
 from tilehist.runtime.errors import Error
 from tilehist.runtime.resources import usable_memory
-from tilehist.runtime.signature import SCRATCH_ALIGNMENT, IndexPort, Port, Signature, Size, TilePort
+from tilehist.runtime.signature import SCRATCH_ALIGNMENT, IndexPort, Port, Signature, TilePort
+from tilehist.runtime.sizes import Size
 
 
 class InputError(Error):

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tilehist.runtime.signature import Signature, Sizes, TilePort
+from tilehist.runtime.signature import Signature, TilePort
+from tilehist.runtime.sizes import Sizes
 
 Array = NDArray[Any]
 

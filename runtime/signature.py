@@ -7,18 +7,15 @@ run-time sizes; each result; and one scratch buffer if it needs any.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
 
 from tilehist.runtime import limits
 from tilehist.runtime.elements import Element
 from tilehist.runtime.errors import Error
+from tilehist.runtime.sizes import Size, Sizes, resolve
 
 SCRATCH_ALIGNMENT = 64
-
-Size = int | str
-"""A number, or the name of one that is passed at run time, such as `src.rows` or `k`."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +40,6 @@ class Requirement:
 
     def explain(self, small: int, large: int) -> str:
         return self.complaint.replace("{small}", str(small)).replace("{large}", str(large))
-
-
-Sizes = Mapping[str, int]
-"""The run-time sizes of one call, by name."""
-
-
-def resolve(size: Size, sizes: Sizes) -> int:
-    return size if isinstance(size, int) else sizes[size]
 
 
 @dataclass(frozen=True)

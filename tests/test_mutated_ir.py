@@ -31,6 +31,7 @@ from tilehist import pipeline, source
 from tilehist.backends.interpreter.machine import Monitor, dtype_of
 from tilehist.dialects.analysis.tile_function import is_tile_function
 from tilehist.dialects.analysis.verification import functions_of
+from tilehist.dialects.analysis.warnings import warnings_for
 from tilehist.passes.lowering import Unsupported
 from tilehist.program import Function, entry_names
 from tilehist.runtime.arrays import dtype_of_element
@@ -156,7 +157,7 @@ def exercise(text, seed):
         module = source.parse(text)
         stage = "verified, then refused"
         source.to_text(module)
-        pipeline.wrap_warnings(module)
+        warnings_for(module)
         rng = random.Random(seed)
         name = rng.choice(entry_names(module))
         wanted = pipeline.own_target(module) or rng.choice(["scalar"] * 3 + list(TARGETS))

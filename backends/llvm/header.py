@@ -13,7 +13,8 @@ from tilehist.dialects.common.types import INDEX, as_memref, bits_of, integer, s
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.elements import Element, Kind
 from tilehist.runtime.errors import Error
-from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch, Signature, Size, TilePort
+from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch, Signature, TilePort
+from tilehist.runtime.sizes import in_c, names_in
 
 _WIDTH = 100
 _C_FLOATS = {"f32": "float", "f64": "double"}
@@ -70,7 +71,7 @@ def _declarations(function: CFunction) -> Iterator[str]:
         for parameter in signature.parameters
     ]
     rules = [
-        f"Requires {_spell(rule.small, names)} <= {_spell(rule.large, names)}."
+        f"Requires {in_c(rule.small, names)} <= {in_c(rule.large, names)}."
         for rule in signature.requirements
     ]
     if not signature.scratch:
@@ -87,7 +88,7 @@ def _declarations(function: CFunction) -> Iterator[str]:
 
 
 def _tile(port: TilePort, name: str, is_result: bool, names: Mapping[str, str]) -> _Parameter:
-    rows, cols, valid_rows, valid_cols = (_spell(size, names) for size in port.shape.sizes)
+    rows, cols, valid_rows, valid_cols = (in_c(size, names) for size in port.shape.sizes)
     meaning = f"{rows} x {cols} of {port.element}"
     if port.element.kind is Kind.FLOAT and port.element.name not in _C_FLOATS:
         meaning += ", as bits"
@@ -99,10 +100,6 @@ def _tile(port: TilePort, name: str, is_result: bool, names: Mapping[str, str]) 
 def _c_element(element: Element) -> str:
     integral = f"{'u' * (element.kind is not Kind.SIGNED)}int{element.bits}_t"
     return _C_FLOATS.get(element.name, integral)
-
-
-def _spell(size: Size, names: Mapping[str, str]) -> str:
-    return str(size) if isinstance(size, int) else names[size]
 
 
 def _scratch_note(function: CFunction) -> str:
@@ -117,7 +114,7 @@ def _scratch_note(function: CFunction) -> str:
 
 def _scratch_query(function: CFunction, signature: Signature, names: Mapping[str, str]) -> str:
     def piece_bytes(piece: Scratch) -> str:
-        sizes = [f"(size_t){names[f]}" for f in piece.factors if isinstance(f, str)]
+        sizes = [f"(size_t){in_c(f, names)}" for f in piece.factors if isinstance(f, str)]
         items = " * ".join(
             [*sizes, *(str(f) for f in piece.factors if isinstance(f, int) and f != 1)]
         )
@@ -129,7 +126,7 @@ def _scratch_query(function: CFunction, signature: Signature, names: Mapping[str
     varying = [p for p in signature.scratch if any(isinstance(f, str) for f in p.factors)]
     fixed = sum(piece.bytes({}) for piece in signature.scratch if piece not in varying)
     terms = [*map(piece_bytes, varying), *([str(fixed)] if fixed or not varying else [])]
-    used = {factor for piece in varying for factor in piece.factors}
+    used = names_in(*(factor for piece in varying for factor in piece.factors))
     sizes = [f"int64_t {name}" for name in names.values()]
     lines = [
         _call_form(f"static inline size_t {function.scratch_bytes_name}", sizes) + " {",

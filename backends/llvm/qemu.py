@@ -20,7 +20,7 @@ from tilehist.backends.llvm.c_abi import CFunction, export_for_c
 from tilehist.backends.llvm.exporter import compile_text
 from tilehist.dialects.analysis.c_entries import c_entries
 from tilehist.dialects.analysis.signatures import signature_of
-from tilehist.runtime.call import Call
+from tilehist.runtime.call import Array, Call
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.errors import Error
 
@@ -69,14 +69,31 @@ class QemuFunction:
         self.executable = _link(export_for_c(module, cpu, [exported]), cpu, parameters)
 
     def run(self, call: Call, vector_bits: int, qemu_options: Sequence[str] = ()) -> None:
+        results = [call.buffers[port.name] for port in call.signature.results]
+        self._emulate(self._request(call), results, vector_bits, qemu_options)
+
+    def run_on(self, parameters: Sequence[Array | int], vector_bits: int) -> None:
+        """Run a function that was written by hand, and so may write any of its buffers."""
+        request = b"".join(
+            struct.pack("<qQ", _Role.NUMBER, given)
+            if isinstance(given, int)
+            else struct.pack("<qq", _Role.RESULT, given.nbytes) + given.tobytes()
+            for given in parameters
+        )
+        buffers = [given.reshape(-1) for given in parameters if not isinstance(given, int)]
+        self._emulate(request, buffers, vector_bits, ())
+
+    def _emulate(
+        self, request: bytes, written: list[Array], vector_bits: int, qemu_options: Sequence[str]
+    ) -> None:
         with _temporary_folder() as folder:
             program = folder / "program"
             program.write_bytes(self.executable)
             program.chmod(0o700)
             cpu = f"max,sve-default-vector-length={vector_bits // 8}"
             command = [_QEMU, "-cpu", cpu, *qemu_options, str(program)]
-            output = _run_tool(command, "run the program", self._request(call), folder)
-        results = [call.buffers[port.name].view(np.uint8) for port in call.signature.results]
+            output = _run_tool(command, "run the program", request, folder)
+        results = [buffer.view(np.uint8) for buffer in written]
         if len(output) != (expected := sum(map(len, results))):
             raise Error(f"{_QEMU} gave {len(output):,} bytes of results; expected {expected:,}")
         rest = np.frombuffer(output, np.uint8)

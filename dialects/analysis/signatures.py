@@ -30,9 +30,9 @@ from tilehist.runtime.signature import (
     Scratch,
     Shape,
     Signature,
-    Size,
     TilePort,
 )
+from tilehist.runtime.sizes import Size, names_in
 
 ATTRIBUTE = "tilehist.signature"
 
@@ -82,12 +82,12 @@ def signature_of(function: FuncOp) -> Signature | None:
     return signature
 
 
-_SIZE = r"(\d{1,19}|[A-Za-z][\w.]*)"
+_SIZE = rf"(\d{{1,19}}|[A-Za-z][\w.]*|[a-z]+\([\w.,()]{{1,{limits.FORMULA_CHARACTERS}}}\))"
 _PAIR = rf"\[{_SIZE}, {_SIZE}\]"
 _TILE = re.compile(rf"([A-Za-z]\w*): ({'|'.join(ELEMENTS)}){_PAIR}(?: valid {_PAIR})?", re.ASCII)
 _INDEX = re.compile(r"([A-Za-z]\w*): index", re.ASCII)
 _REQUIREMENT = re.compile(rf"{_SIZE} <= {_SIZE}: (.*)", re.ASCII)
-_SCRATCH = re.compile(r"(\d+) \* \(([\w.* ]{1,400}) / ([1-9]\d*) \+ (\d+)\)", re.ASCII)
+_SCRATCH = re.compile(r"(\d+) \* \(([\w.,()* ]{1,1000}) / ([1-9]\d*) \+ (\d+)\)", re.ASCII)
 
 
 def _fields(pattern: re.Pattern[str], text: str) -> Sequence[str]:
@@ -159,7 +159,9 @@ def _check_sizes(signature: Signature) -> None:
         else:
             given.update({port.shape.rows, port.shape.valid_rows})
             given.update({port.shape.cols, port.shape.valid_cols})
-    for size in (*given, *used):
+    if any(isinstance(size, str) and size.endswith(")") for size in given):
+        raise ValueError("an argument's size cannot be a formula")
+    for size in (*given, *sorted(names_in(*used))):
         if isinstance(size, str) and given[size] != 1:
             raise ValueError(f"one argument must give the size '{size}', found {given[size]}")
 

@@ -123,6 +123,9 @@ def _memory_problem(op: Operation) -> str | None:
         assert kind is not None
         if op.kind.value.data != ATOMIC_EXCHANGE or len(op.indices) != kind.get_num_dims():
             return "it takes only `assign`, with an index for each dimension"
+    elif isinstance(op, memref.AllocOp):
+        if op.alignment is not None or op.symbol_operands:
+            return "a buffer on the heap takes no alignment and no symbols"
     elif isinstance(op, _VECTOR_ACCESSES):
         kind = as_memref(op.base.type)
         assert kind is not None

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 
-from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Operation, SSAValue
@@ -22,6 +21,10 @@ _PLAIN_NAME = re.compile(r"(?!arg\d|result\d)[A-Za-z][A-Za-z0-9_]*")
 def is_tile_function(function: FuncOp) -> bool:
     types = (*function.function_type.inputs, *function.function_type.outputs)
     return any(isinstance(kind, hist.TileType) for kind in types)
+
+
+def tile_functions(module: Operation) -> list[FuncOp]:
+    return list(filter(is_tile_function, functions_of(module).values()))
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,10 @@ def analyze(function: FuncOp) -> TileFunction:
             if isinstance(culprit, hist.TileOp):
                 culprit.check(shapes)
                 ops.append(culprit)
-            elif not _is_index_constant(culprit):
+            elif isinstance(culprit, hist.ViewOp) or not shapes.follow(culprit):
                 raise VerifyException(
-                    "a function of tiles holds only hist ops, index constants and calls"
+                    "a function of tiles holds only hist ops, calls, and unsigned arithmetic on "
+                    "indices"
                 )
     except VerifyException as error:
         raise Error(f"{culprit.name}: {error}", culprit) from None
@@ -79,10 +83,6 @@ def _without_calls(function: FuncOp) -> FuncOp:
     copy = function.clone()
     inline_calls(copy, functions_of(module))
     return copy
-
-
-def _is_index_constant(op: Operation) -> bool:
-    return isinstance(op, arith.ConstantOp) and isinstance(op.result.type, IndexType)
 
 
 def _declare_arguments(function: FuncOp, shapes: Shapes) -> tuple[Port, ...]:
@@ -115,30 +115,4 @@ def _written_shape(value: SSAValue, shapes: Shapes) -> Shape:
             rows=shape.valid_rows if rows is None else rows,
             cols=shape.valid_cols if cols is None else cols,
         )
-    if not isinstance(op, hist.HistogramOp):
-        return shape
-    if op.padding is None:
-        return replace(shape, valid_rows=shapes[op.src].valid_rows, valid_cols=hist.BINS)
-    return replace(shape, valid_rows=shape.rows, valid_cols=shape.cols)
-
-
-def wrapping_ops(function: TileFunction) -> list[tuple[hist.TileOp, int]]:
-    """The ops whose static sizes allow a count beyond their result type, with that count."""
-    largest: dict[SSAValue, int] = {}
-    wrapping: list[tuple[hist.TileOp, int]] = []
-    for op in function.ops:
-        count = None
-        if isinstance(op, hist.HistogramOp):
-            count = function.shapes[op.src].valid_cols
-            if op.lengths is not None and isinstance(count, int):
-                count = min(count, hist.element_of(op.lengths).all_ones)
-        elif isinstance(op, hist.CopyOp):
-            count = largest.get(op.src)
-        elif isinstance(op, hist.AddOp) and op.lhs in largest and op.rhs in largest:
-            count = largest[op.lhs] + largest[op.rhs]
-        if isinstance(count, int):
-            if count > hist.element_of(op.results[0]).all_ones:
-                wrapping.append((op, count))
-            else:
-                largest[op.results[0]] = count
-    return wrapping
+    return op.written(shapes, value)

@@ -9,6 +9,8 @@ from xdsl.ir import Operation, Region, SSAValue
 from xdsl.traits import IsTerminator, NoTerminator
 from xdsl.utils.exceptions import VerifyException
 
+from tilehist.dialects import hist
+from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.dialects.analysis.calls import (
     Functions,
     check_depth,
@@ -17,7 +19,6 @@ from tilehist.dialects.analysis.calls import (
 )
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.tile_function import analyze, is_tile_function
-from tilehist.dialects.hist import TileOp
 from tilehist.dialects.vec import Predicate
 from tilehist.runtime.errors import Error
 
@@ -48,17 +49,23 @@ def verify(module: ModuleOp) -> None:
     functions = functions_of(module)
     tile_functions = set(filter(is_tile_function, functions.values()))
     verified: set[Hashable] = set()
+    with_views: set[Operation] = set()
     for op in _checking_definitions(module.body, set()):
         # Lowered code repeats a few forms thousands of times, and xDSL's verifiers are slow.
         if (form := _form(op)) not in verified:
             _verify_op(op, functions)
             verified.add(form)
-        _check_level(op, functions, tile_functions)
+        if op.name.startswith("hist."):
+            with_views.add(_check_place(op, tile_functions))
+        elif isinstance(op, CallOp):
+            _check_call_level(op, functions, tile_functions)
     _verify_op(module, functions)
     check_calls(functions)
     for function in functions.values():
         if function in tile_functions:
             analyze(function)
+        elif function in with_views:
+            BufferFunction.of(function)
         else:
             signature_of(function)
 
@@ -85,14 +92,29 @@ def _form(op: Operation) -> Hashable:
     return type(op), len(op.results), *types, *op.properties.items()
 
 
-def _check_level(op: Operation, functions: Functions, tile_functions: Collection[FuncOp]) -> None:
-    """Tile ops stay in functions of tiles, and calls stay within their level."""
-    if isinstance(op, TileOp) and op.parent_op() not in tile_functions:
-        raise Error(f"{op.name} must stand directly in a top-level function of tiles", op)
-    if isinstance(op, CallOp):
-        callee = functions[op.callee.string_value()]
-        if (callee in tile_functions) != (op.parent_op() in tile_functions):
-            raise Error("a function of tiles can call, and be called by, only its own kind", op)
+def _check_place(op: Operation, tile_functions: Collection[FuncOp]) -> FuncOp:
+    """A `hist` op stands in a function, which is returned, and its tiles go only to its kind."""
+    holder = op.parent_op()
+    while holder is not None and not isinstance(holder, FuncOp):
+        holder = holder.parent_op()
+    if holder is None or holder.parent_op() is not op.get_toplevel_object():
+        raise Error(f"{op.name} must stand in a top-level function", op)
+    if holder not in tile_functions:
+        if isinstance(op, hist.RequireOp):
+            raise Error(f"{op.name} must stand in a function of tiles", op)
+        tiles = (value for value in op.results if isinstance(value.type, hist.TileType))
+        for user in (use.operation for tile in tiles for use in tile.uses):
+            if not user.name.startswith("hist."):
+                raise Error(f"{user.name} cannot take a tile here; pass on a memref", user)
+    return holder
+
+
+def _check_call_level(
+    call: CallOp, functions: Functions, tile_functions: Collection[FuncOp]
+) -> None:
+    callee = functions[call.callee.string_value()]
+    if (callee in tile_functions) != (call.parent_op() in tile_functions):
+        raise Error("a function of tiles can call, and be called by, only its own kind", call)
 
 
 def _verify_op(op: Operation, functions: Functions) -> None:

@@ -3,10 +3,12 @@
 from functools import cache
 from typing import cast
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import (
     ArrayAttr,
     BoolAttr,
     IndexType,
+    IntegerAttr,
     IntegerType,
     MemRefType,
     Signedness,
@@ -16,7 +18,8 @@ from xdsl.dialects.builtin import (
     f32,
     f64,
 )
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, SSAValue
+from xdsl.utils.hints import isa
 
 from tilehist.runtime.elements import ELEMENTS, Element, Kind
 
@@ -96,3 +99,10 @@ def like(kind: Attribute, element: Attribute) -> Attribute:
 def signed(number: int, bits: int) -> int:
     """Unsigned `bits` read as two's complement."""
     return number - (1 << bits) if number >> (bits - 1) else number
+
+
+def constant_of(value: SSAValue) -> int | None:
+    """The number that an `arith.constant` gives, if that is where the value comes from."""
+    if isinstance(value.owner, arith.ConstantOp) and isa(value.owner.value, IntegerAttr):
+        return value.owner.value.value.data
+    return None

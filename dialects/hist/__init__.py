@@ -1,5 +1,5 @@
 """
-Histograms, selection and sorting on whole tiles, with value semantics.
+Histograms, selection, sorting and a few general ops on whole tiles.
 
 Ops order elements by their *key*: an unsigned integer of the same width that sorts as NumPy
 sorts. Signed integers flip the sign bit. Negative floats flip every bit and other floats the sign
@@ -7,17 +7,27 @@ bit; -0.0 takes the key of +0.0, and every NaN takes the all-ones key.
 
 An op is written `name %a, %b clause... : (operand types) -> result types`. Clauses may come in any
 order, and operand types follow the order in which the operands are written. A *function of tiles*
-takes tiles and indices and returns tiles. Its body is one block of these ops, `index` constants
-and calls to other such functions, which are inlined.
+takes tiles and indices and returns tiles. Its body is one block of these ops, calls to other such
+functions, which are inlined, and `arith` on indices: `constant`, `addi`, `subi`, `muli`, `divui`,
+`remui`, `minui` and `maxui`. A call in which an index would be negative is refused.
 
-A *per-row operand* is an unsigned tile whose column 0 holds a value for each row. A tile whose type
-has one valid row gives its value to all rows. `lengths` is one, capped at the valid columns.
+In any other function, tiles are views of memrefs (`hist.view`), and an op may end its clauses with
+`into %view, ...` to write its results there. `unread N` before that marks the one at position N as
+not worth computing. Only `add`, `copy` and `map` may write into a view that they read, and views
+that are written must not otherwise overlap those that are read.
+
+A *per-row operand* is a tile of integers whose column 0 holds a value for each row; a negative one
+counts as 0. A tile whose type has one valid row gives its value to all rows. `lengths` is one,
+capped at the valid columns. *Indices* are `si64`, or `si32` for rows of up to 2^31 elements.
 """
 
 from xdsl.ir import Dialect
 
-from tilehist.dialects.hist.base import BINS, Pad, PadAttr, TileOp, is_shared
-from tilehist.dialects.hist.counting import AddOp, CopyOp, Filter, HistogramOp
+from tilehist.dialects.hist.arranging import ConcatOp, ConstantOp, GatherOp, SliceOp
+from tilehist.dialects.hist.base import BINS, Pad, PadAttr, Reduction, ReductionAttr, TileOp
+from tilehist.dialects.hist.counting import AddOp, BincountOp, CopyOp, Filter, HistogramOp
+from tilehist.dialects.hist.mapping import MapOp, YieldOp, repeats
+from tilehist.dialects.hist.rules import is_shared
 from tilehist.dialects.hist.selecting import (
     INDEX_ELEMENT,
     ArgsortOp,
@@ -28,7 +38,10 @@ from tilehist.dialects.hist.selecting import (
     ScatterOp,
     TopKOp,
 )
+from tilehist.dialects.hist.sizes import DimOp, RequireOp
+from tilehist.dialects.hist.summing import ReduceOp, ScanOp
 from tilehist.dialects.hist.tile import TileType, element_of, tile_type
+from tilehist.dialects.hist.view import ViewOp
 
 __all__ = [
     "BINS",
@@ -36,21 +49,35 @@ __all__ = [
     "INDEX_ELEMENT",
     "AddOp",
     "ArgsortOp",
+    "BincountOp",
     "CollectOp",
+    "ConcatOp",
+    "ConstantOp",
     "CopyOp",
+    "DimOp",
     "Filter",
     "FindBinOp",
+    "GatherOp",
     "HistogramOp",
     "KthValueOp",
+    "MapOp",
     "Pad",
     "PadAttr",
     "PickOp",
+    "ReduceOp",
+    "Reduction",
+    "RequireOp",
+    "ScanOp",
     "ScatterOp",
+    "SliceOp",
     "TileOp",
     "TileType",
     "TopKOp",
+    "ViewOp",
+    "YieldOp",
     "element_of",
     "is_shared",
+    "repeats",
     "tile_type",
 ]
 
@@ -67,6 +94,18 @@ HIST = Dialect(
         PickOp,
         CollectOp,
         ScatterOp,
+        BincountOp,
+        MapOp,
+        YieldOp,
+        ReduceOp,
+        ScanOp,
+        SliceOp,
+        ConcatOp,
+        GatherOp,
+        ConstantOp,
+        DimOp,
+        RequireOp,
+        ViewOp,
     ],
-    [TileType, PadAttr],
+    [TileType, PadAttr, ReductionAttr],
 )

@@ -1,17 +1,17 @@
 """Making histograms, and adding them."""
 
+from dataclasses import replace
 from enum import Enum, auto
 from typing import ClassVar
 
-from xdsl.dialects.builtin import I64, IntegerAttr, UnitAttr
+from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, UnitAttr
+from xdsl.ir import SSAValue
 from xdsl.irdl import (
-    AttrSizedOperandSegments,
     irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
     prop_def,
-    result_def,
 )
 from xdsl.utils.exceptions import VerifyException
 
@@ -20,15 +20,21 @@ from tilehist.dialects.hist.base import (
     Pad,
     PadAttr,
     TileOp,
+    output,
+)
+from tilehist.dialects.hist.rules import (
     check_byte,
     check_column,
     check_element,
+    check_integer,
     check_per_row,
     check_unsigned,
 )
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.dialects.hist.tile import TileType, element_of
+from tilehist.dialects.hist.tile import TileType, element_of, tile_type
+from tilehist.runtime import limits
 from tilehist.runtime.elements import Element, unsigned
+from tilehist.runtime.signature import Shape
 
 
 class Filter(Enum):
@@ -78,13 +84,11 @@ class HistogramOp(TileOp):
     idx = opt_operand_def(TileType)
     prefix = opt_operand_def(TileType)
     lengths = opt_operand_def(TileType)
-    dst = result_def(TileType)
+    dst = output()
     byte = prop_def(IntegerAttr[I64])
     pad = opt_prop_def(PadAttr)
     unfiltered = opt_prop_def(UnitAttr)
     frequencies = opt_prop_def(UnitAttr)
-
-    irdl_options = (AttrSizedOperandSegments(as_property=True),)
 
     @property
     def element(self) -> Element:
@@ -117,6 +121,18 @@ class HistogramOp(TileOp):
             return None
         return element_of(self.dst).all_ones if self.pad.data is Pad.MAX else 0
 
+    @property
+    def has_spare_valid(self) -> bool:
+        """Whether the result's type may have more valid elements than there are counts."""
+        rows, cols = tile_type(self.dst).valid
+        return rows not in (None, tile_type(self.src).valid[0]) or cols not in (None, BINS)
+
+    def written(self, shapes: Shapes, output: SSAValue) -> Shape:
+        shape = shapes[output]
+        if self.padding is None:
+            return replace(shape, valid_rows=shapes[self.src].valid_rows, valid_cols=BINS)
+        return replace(shape, valid_rows=shape.rows, valid_cols=shape.cols)
+
     def check(self, shapes: Shapes) -> None:
         check_byte(self.byte_number, self.src)
         check_unsigned("the result", self.dst)
@@ -140,6 +156,44 @@ class HistogramOp(TileOp):
 
 
 @irdl_op_definition
+class BincountOp(TileOp):
+    """
+    Counts how often each integer from 0 up occurs in each row. Other values are not counted.
+
+        dst[row, b] = #{col : src[row, col] == b}
+
+    The result's type gives the number of bins, or for `?` the index `bins %n` does: at most
+    65,536. Counts wrap to its integer type. `lengths` is as for `hist.histogram`.
+
+    ```mlir
+    %counts = hist.bincount %experts : (!hist.tile<1x?xsi32>) -> !hist.tile<1x384xsi64>
+    ```
+    """
+
+    name = "hist.bincount"
+    POSITIONAL: ClassVar = ("src",)
+    CLAUSES: ClassVar = ("bins", "lengths")
+
+    src = operand_def(TileType)
+    bins = opt_operand_def(IndexType)
+    lengths = opt_operand_def(TileType)
+    dst = output()
+
+    def check(self, shapes: Shapes) -> None:
+        check_integer("the source", self.src)
+        check_integer("the result", self.dst)
+        rows = shapes[self.src].valid_rows
+        check_per_row(shapes, "lengths", self.lengths, rows)
+        bins = (
+            tile_type(self.dst).valid[1] if self.bins is None else shapes.count(self.bins, "bins")
+        )
+        if bins is None:
+            raise VerifyException("a result with `?` columns needs `bins %n`")
+        shapes.require(bins, limits.BINCOUNT_BINS, "there are at most {large} bins, found {small}")
+        shapes.produce(self.dst, rows, bins)
+
+
+@irdl_op_definition
 class AddOp(TileOp):
     """
     Adds two unsigned tiles with equal valid regions, wrapping. Cumulative histograms add too.
@@ -149,10 +203,11 @@ class AddOp(TileOp):
 
     name = "hist.add"
     POSITIONAL: ClassVar = ("lhs", "rhs")
+    IN_PLACE: ClassVar = True
 
     lhs = operand_def(TileType)
     rhs = operand_def(TileType)
-    dst = result_def(TileType)
+    dst = output()
 
     def check(self, shapes: Shapes) -> None:
         check_unsigned("lhs", self.lhs)
@@ -174,9 +229,10 @@ class CopyOp(TileOp):
 
     name = "hist.copy"
     POSITIONAL: ClassVar = ("src",)
+    IN_PLACE: ClassVar = True
 
     src = operand_def(TileType)
-    dst = result_def(TileType)
+    dst = output()
 
     def check(self, shapes: Shapes) -> None:
         check_element("the result", self.dst, element_of(self.src))

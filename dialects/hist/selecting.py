@@ -6,19 +6,21 @@ from typing import ClassVar
 from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, UnitAttr
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
-    AttrSizedOperandSegments,
     base,
     irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
     prop_def,
-    result_def,
 )
+from xdsl.utils.exceptions import VerifyException
 
 from tilehist.dialects.hist.base import (
     BINS,
     TileOp,
+    output,
+)
+from tilehist.dialects.hist.rules import (
     check_byte,
     check_element,
     check_per_row,
@@ -27,7 +29,7 @@ from tilehist.dialects.hist.base import (
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.tile import TileType, element_of
 from tilehist.runtime.elements import ELEMENTS, Element, unsigned
-from tilehist.runtime.signature import Size
+from tilehist.runtime.sizes import Size
 
 INDEX_ELEMENT = ELEMENTS["si64"]
 
@@ -44,12 +46,16 @@ class RowOp(TileOp, ABC):
     def element(self) -> Element:
         return element_of(self.operands[0])
 
-    def check_k(self, shapes: Shapes, k: SSAValue, *, from_one: bool = False) -> Size:
+    def check_k(
+        self, shapes: Shapes, k: SSAValue, *, from_one: bool = False, padded: bool = False
+    ) -> Size:
+        """With `padded`, a row may be short of k."""
         number = shapes.number(k)
         lowest = "k counts from 1" if from_one else "k must not be negative"
         shapes.require(int(from_one), number, lowest + ", found {large}")
-        complaint = "k is {small}, but a row has only {large} elements"
-        shapes.require(number, shapes[self.operands[0]].valid_cols, complaint)
+        if not padded:
+            complaint = "k is {small}, but a row has only {large} elements"
+            shapes.require(number, shapes[self.operands[0]].valid_cols, complaint)
         return number
 
     def produce_values(self, shapes: Shapes, values: SSAValue, rows: Size, cols: Size) -> None:
@@ -57,7 +63,12 @@ class RowOp(TileOp, ABC):
         shapes.produce(values, rows, cols)
 
     def produce_indices(self, shapes: Shapes, indices: SSAValue, rows: Size, cols: Size) -> None:
-        check_element("the indices", indices, INDEX_ELEMENT)
+        element = element_of(indices)
+        if element not in (INDEX_ELEMENT, ELEMENTS["si32"]):
+            raise VerifyException(f"the indices must have si32 or si64 elements, found {element}")
+        if element != INDEX_ELEMENT:
+            complaint = "si32 indices reach {large} columns, but a row has {small}"
+            shapes.require(shapes[self.operands[0]].valid_cols, element.sign_bit, complaint)
         shapes.produce(indices, rows, cols)
 
 
@@ -81,7 +92,7 @@ class KthValueOp(RowOp):
     src = operand_def(TileType)
     k = operand_def(IndexType)
     lengths = opt_operand_def(TileType)
-    values = result_def(TileType)
+    values = output()
     largest = opt_prop_def(UnitAttr)
 
     def check(self, shapes: Shapes) -> None:
@@ -96,7 +107,8 @@ class TopKOp(RowOp):
     The k largest elements of each row and their indices, or with `smallest` the k smallest.
 
     Among equal keys the lower index wins. Results come in the row's own order, or with `sorted`
-    best first. Where `lengths` leaves a row short of k, unused values are 0 and indices -1.
+    best first. Where `lengths` leaves a row short of k, unused values are 0 and indices -1; only
+    with `lengths` may k exceed the valid columns.
 
     ```mlir
     %values, %indices = hist.topk %src, %k sorted
@@ -111,13 +123,14 @@ class TopKOp(RowOp):
     src = operand_def(TileType)
     k = operand_def(IndexType)
     lengths = opt_operand_def(TileType)
-    values = result_def(TileType)
-    indices = result_def(TileType)
+    values = output(0)
+    indices = output(1)
     smallest = opt_prop_def(UnitAttr)
     sorted = opt_prop_def(UnitAttr)
 
     def check(self, shapes: Shapes) -> None:
-        rows, k = self.check_rows(shapes, self.src, self.lengths), self.check_k(shapes, self.k)
+        rows = self.check_rows(shapes, self.src, self.lengths)
+        k = self.check_k(shapes, self.k, padded=self.lengths is not None)
         self.produce_values(shapes, self.values, rows, k)
         self.produce_indices(shapes, self.indices, rows, k)
 
@@ -138,7 +151,7 @@ class ArgsortOp(RowOp):
 
     src = operand_def(TileType)
     lengths = opt_operand_def(TileType)
-    indices = result_def(TileType)
+    indices = output()
     descending = opt_prop_def(UnitAttr)
 
     def check(self, shapes: Shapes) -> None:
@@ -171,8 +184,8 @@ class FindBinOp(TileOp):
     counts = operand_def(TileType)
     rank = operand_def(base(TileType) | base(IndexType))
     prefix = opt_operand_def(TileType)
-    next_prefix = result_def(TileType)
-    next_rank = result_def(TileType)
+    next_prefix = output(0)
+    next_rank = output(1)
     largest = opt_prop_def(UnitAttr)
 
     def check(self, shapes: Shapes) -> None:
@@ -180,7 +193,7 @@ class FindBinOp(TileOp):
         rows = shapes[self.counts].valid_rows
         check_per_row(shapes, "rank", self.rank, rows)
         check_per_row(shapes, "prefix", self.prefix, rows)
-        for result in self.results:
+        for result in self.outputs:
             check_element("each result", result, unsigned(64))
             shapes.produce(result, rows, 1)
 
@@ -204,9 +217,7 @@ class PickOp(RowOp):
     nth = operand_def(TileType)
     rank = opt_operand_def(IndexType)
     lengths = opt_operand_def(TileType)
-    values = result_def(TileType)
-
-    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    values = output()
 
     def check(self, shapes: Shapes) -> None:
         rows = self.check_rows(shapes, self.src, self.lengths)
@@ -223,7 +234,8 @@ class CollectOp(RowOp):
     The elements below `key`, or with `largest` above it, and the first `ties` that equal it.
 
     They come in the row's own order, with their indices, up to k of them. Unused values are 0
-    and unused indices -1. `key` and `ties` are per-row operands. k is at most the valid columns.
+    and unused indices -1. `key` and `ties` are per-row operands. Only with `lengths` may k
+    exceed the valid columns.
     """
 
     name = "hist.collect"
@@ -235,12 +247,13 @@ class CollectOp(RowOp):
     ties = operand_def(TileType)
     k = operand_def(IndexType)
     lengths = opt_operand_def(TileType)
-    values = result_def(TileType)
-    indices = result_def(TileType)
+    values = output(0)
+    indices = output(1)
     largest = opt_prop_def(UnitAttr)
 
     def check(self, shapes: Shapes) -> None:
-        rows, k = self.check_rows(shapes, self.src, self.lengths), self.check_k(shapes, self.k)
+        rows = self.check_rows(shapes, self.src, self.lengths)
+        k = self.check_k(shapes, self.k, padded=self.lengths is not None)
         check_per_row(shapes, "key", self.key, rows, min_bits=self.element.bits)
         check_per_row(shapes, "ties", self.ties, rows)
         self.produce_values(shapes, self.values, rows, k)
@@ -253,8 +266,9 @@ class ScatterOp(RowOp):
     One pass of radix sort: reorders each row stably by one byte of its keys.
 
     `counts` is that byte's unfiltered cumulative histogram. The second result holds each
-    element's old column, or with `carry %indices` the index that stood there. Positions that
-    receive nothing hold 0 and -1, and an element that wrong counts send past the row is dropped.
+    element's old column, or with `carry %payload` what stood beside it in a tile of any type.
+    Positions that receive nothing hold 0 and -1 (every bit set), and an element that wrong counts
+    send past the row is dropped.
     """
 
     name = "hist.scatter"
@@ -265,12 +279,10 @@ class ScatterOp(RowOp):
     counts = operand_def(TileType)
     carry = opt_operand_def(TileType)
     lengths = opt_operand_def(TileType)
-    values = result_def(TileType)
-    indices = result_def(TileType)
+    values = output(0)
+    indices = output(1)
     byte = prop_def(IntegerAttr[I64])
     descending = opt_prop_def(UnitAttr)
-
-    irdl_options = (AttrSizedOperandSegments(as_property=True),)
 
     @property
     def byte_number(self) -> int:
@@ -283,9 +295,11 @@ class ScatterOp(RowOp):
         complaint = "counts needs {small} valid rows, found {large}"
         shapes.require(rows, shapes[self.counts].valid_rows, complaint)
         if self.carry is not None:
-            check_element("carry", self.carry, INDEX_ELEMENT)
+            check_element("the second result", self.indices, element_of(self.carry))
             carry = shapes[self.carry]
             shapes.require_equal(carry.valid_rows, rows, "carry needs {} valid rows")
             shapes.require_equal(carry.valid_cols, cols, "carry needs {} valid columns")
+            shapes.produce(self.indices, rows, cols)
+        else:
+            self.produce_indices(shapes, self.indices, rows, cols)
         self.produce_values(shapes, self.values, rows, cols)
-        self.produce_indices(shapes, self.indices, rows, cols)

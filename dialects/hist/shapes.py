@@ -6,13 +6,27 @@ spot, by the verifier. Any other is kept as a `Requirement`, and checked at ever
 """
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IntegerAttr
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.hints import isa
 
+from tilehist.dialects.common.types import INDEX, constant_of
+from tilehist.dialects.hist.sizes import DimOp, RequireOp
 from tilehist.dialects.hist.tile import check_tile_size, tile_type
-from tilehist.runtime.signature import Requirement, Shape, Size
+from tilehist.dialects.hist.view import ViewOp
+from tilehist.runtime import limits
+from tilehist.runtime.signature import Requirement, Shape
+from tilehist.runtime.sizes import Size, formula
+
+ARITHMETIC: dict[type[arith.SignlessIntegerBinaryOperation], str] = {
+    arith.AddiOp: "add",
+    arith.SubiOp: "sub",
+    arith.MuliOp: "mul",
+    arith.DivUIOp: "div",
+    arith.RemUIOp: "rem",
+    arith.MinUIOp: "min",
+    arith.MaxUIOp: "max",
+}
+"""The ops that a function of tiles may apply to indices, and their names in formulas."""
 
 
 class Shapes:
@@ -22,6 +36,8 @@ class Shapes:
         self.requirements: dict[Requirement, None] = {}
         self._shapes: dict[SSAValue, Shape] = {}
         self._numbers: dict[SSAValue, Size] = {}
+        self.sources: dict[str, SSAValue] = {}
+        """The index value behind each name that stands for one."""
 
     def __getitem__(self, tile: SSAValue) -> Shape:
         if tile not in self._shapes:
@@ -30,12 +46,53 @@ class Shapes:
 
     def number(self, index: SSAValue) -> Size:
         """The value of an operand of type `index`."""
-        if isinstance(index.owner, arith.ConstantOp) and isa(index.owner.value, IntegerAttr):
-            return index.owner.value.value.data
-        return self._numbers.setdefault(index, f"index{len(self._numbers)}")
+        if (constant := constant_of(index)) is not None:
+            return constant
+        if index not in self._numbers:
+            self.declare_number(index, f"index.{len(self._numbers)}")
+        return self._numbers[index]
 
-    def declare_number(self, index: SSAValue, name: str) -> None:
-        self._numbers[index] = name
+    def count(self, index: SSAValue, name: str) -> Size:
+        """Like `number`, for an operand that must not be negative."""
+        self.require(0, self.number(index), name + " must not be negative, found {large}")
+        return self.number(index)
+
+    def declare_number(self, index: SSAValue, size: Size) -> None:
+        self._numbers[index] = size
+        if isinstance(size, str):
+            self.sources.setdefault(size, index)
+
+    def declare_shape(self, tile: SSAValue, shape: Shape) -> None:
+        self._record(tile, "the view", shape)
+
+    def follow(self, op: Operation) -> bool:
+        """Take in an op on sizes. Returns False for any other op."""
+        if isinstance(op, ViewOp):
+            sizes = (size if isinstance(size, int) else self.number(size) for size in op.extents)
+            self.declare_shape(op.tile, Shape(*sizes))
+        elif isinstance(op, DimOp):
+            self._numbers[op.size] = self[op.tile].sizes[op.position]
+        elif isinstance(op, RequireOp):
+            self.require(self.number(op.small), self.number(op.large), op.complaint.data)
+        elif isinstance(op, tuple(ARITHMETIC)) and op.result_types == (INDEX,):
+            left, right = (self.count(operand, "a size") for operand in op.operands)
+            self._numbers[op.results[0]] = self.compute(ARITHMETIC[type(op)], left, right)
+        else:
+            return isinstance(op, arith.ConstantOp) and op.result.type == INDEX
+        return True
+
+    def compute(self, operator: str, left: Size, right: Size) -> Size:
+        """Arithmetic on sizes, which may neither fall below zero nor overflow."""
+        if operator == "sub":
+            self.require(right, left, "a size must not be negative, found {large} - {small}")
+        elif operator in ("div", "rem"):
+            self.require(1, right, "a size cannot be divided by {large}")
+        size = formula(operator, left, right)
+        if len(str(size)) > limits.FORMULA_CHARACTERS:
+            raise VerifyException("the formula of this size is too long")
+        if operator in ("add", "mul"):
+            self.require(size, limits.TILE_ELEMENTS, "a size is at most {large}, found {small}")
+        return size
 
     def declare_tile(self, tile: SSAValue, name: str) -> None:
         """Name the `?` sizes of a tile that comes from outside."""
@@ -52,14 +109,18 @@ class Shapes:
 
     def produce(self, result: SSAValue, rows: Size, cols: Size, *, roomy: bool = False) -> None:
         """An op writes `rows` x `cols`: the result's valid region, or if `roomy` a part of it."""
-        kind = tile_type(result)
+        kind, is_view = tile_type(result), isinstance(result.owner, ViewOp)
         valid_rows, valid_cols = _known_or(kind.valid[0], rows), _known_or(kind.valid[1], cols)
+        if is_view:
+            valid_rows, valid_cols = self[result].sizes[2:]
         for axis, needed, found in (("rows", rows, valid_rows), ("columns", cols, valid_cols)):
             if roomy:
                 complaint = f"the result needs at least {{small}} valid {axis}, found {{large}}"
                 self.require(needed, found, complaint)
             else:
                 self.require_equal(found, needed, f"the result needs {{}} valid {axis}")
+        if is_view:
+            return
         stored_rows = _known_or(kind.storage[0], valid_rows)
         stored_cols = _known_or(kind.storage[1], valid_cols)
         self._record(result, "the result", Shape(stored_rows, stored_cols, valid_rows, valid_cols))

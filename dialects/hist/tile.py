@@ -69,6 +69,11 @@ class TileType(ParametrizedAttribute, TypeAttribute):
     def valid(self) -> Extents:
         return _decode(self.valid_extents) if self.has_valid_region else self.storage
 
+    @property
+    def extents(self) -> tuple[int | None, ...]:
+        """The two or four sizes that the type spells."""
+        return (*self.storage, *self.valid) if self.has_valid_region else self.storage
+
     @classmethod
     def parse_parameters(cls, parser: AttrParser) -> Sequence[Attribute]:
         def parse_size() -> int | None:

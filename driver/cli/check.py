@@ -13,8 +13,11 @@ from tilehist.cli.loading import load_module, target_for
 from tilehist.cli.options import add_options, options_of
 from tilehist.cli.passes import run_passes
 from tilehist.cli.samples import sample_inputs
+from tilehist.dialects.analysis.buffer_function import holds_tiles
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.tile_function import is_tile_function
 from tilehist.dialects.analysis.verification import entry_points
+from tilehist.pipeline import own_target
 from tilehist.program import Function, choose_function, entry_names
 from tilehist.runtime.binding import bind
 from tilehist.runtime.call import Array
@@ -76,7 +79,10 @@ def check_file(args: argparse.Namespace) -> int:
     for name in names:
         definition = entry_points(module)[name]
         targets = _targets(passed, choose_function(entry_names(passed), name), args.target)
-        own = None if is_tile_function(definition) else targets[0]
+        has_tiles = holds_tiles(definition) and (
+            is_tile_function(definition) or _suits_every_target(module)
+        )
+        own = None if has_tiles else targets[0]
         function = Function(module, name, own, Options(interpret=True))
         signature, wanted = function.signature, wanted_by(function)
         with naming_inputs(args.inputs):
@@ -101,9 +107,17 @@ def check_file(args: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
+def _suits_every_target(module: ModuleOp) -> bool:
+    return own_target(module) is None and holds_tiles(module)
+
+
 def _targets(module: ModuleOp, name: str, requested: list[str] | None) -> list[Target]:
-    if is_tile_function(entry_points(module)[name]):
+    function = entry_points(module)[name]
+    if is_tile_function(function) or (_suits_every_target(module) and signature_of(function)):
         return list(map(find_target, dict.fromkeys(requested or TARGETS)))
+    if _suits_every_target(module) and not requested:
+        every = map(find_target, TARGETS)
+        return [target for target in every if target.lowering(Options()).takes_stock_ops]
     return [target_for(module, target) for target in dict.fromkeys(requested or [None])]
 
 

@@ -5,13 +5,14 @@ import sys
 from xdsl.dialects.builtin import ModuleOp
 
 from tilehist import pipeline, source
+from tilehist.dialects.analysis.warnings import warnings_for
 from tilehist.targets import DEFAULT_TARGET
 from tilehist.targets.base import Target
 
 
 def load_module(path: str) -> ModuleOp:
     module = source.load(path)
-    for warning in pipeline.wrap_warnings(module):
+    for warning in warnings_for(module):
         print(warning, file=sys.stderr)
     return module
 

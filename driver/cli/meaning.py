@@ -11,7 +11,8 @@ from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import analyze, is_tile_function
 from tilehist.runtime.binding import bind
 from tilehist.runtime.call import Array
-from tilehist.runtime.signature import Signature, resolve
+from tilehist.runtime.signature import Signature
+from tilehist.runtime.sizes import resolve
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 import argparse
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import IO
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
 from xdsl.utils.arg_spec import parse_spec
 from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 from xdsl.utils.target import Target
@@ -19,8 +20,10 @@ from tilehist import pipeline, source
 from tilehist.cli.console import describe, run_command, start_quickly
 from tilehist.cli.passes import reporting_failures
 from tilehist.dialects.analysis.verification import verify
+from tilehist.dialects.analysis.warnings import warnings_for
 from tilehist.files import STANDARD_STREAM, display_name, read_text, write_whole
 from tilehist.parsing import Unreadable
+from tilehist.passes.hist.requirements import keeping_requirements
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error, Location
 from tilehist.targets import DEFAULT_TARGET
@@ -49,6 +52,20 @@ class EmitTarget(Target):
         output.write(text)
 
 
+@dataclass(frozen=True)
+class _KeepingRequirements(ModulePass):
+    """Any pass, after which the inputs that were refused are still refused."""
+
+    step: ModulePass
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", self.step.name)
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        with keeping_requirements(op):
+            self.step.apply(ctx, op)
+
+
 class _Opt(xDSLOptMain):
     def register_all_arguments(self, arg_parser: argparse.ArgumentParser) -> None:
         _Opt.version_format = f"{_COMMAND} {tilehist.__version__}, on xDSL {{xdsl_version}}"
@@ -63,12 +80,17 @@ class _Opt(xDSLOptMain):
         outputs = [self._process(chunk, display_name(path), line) for chunk, line in chunks]
         write_whole(self.args.output_file or STANDARD_STREAM, f"{_SEPARATOR}\n".join(outputs))
 
+    def setup_pipeline(self) -> None:
+        super().setup_pipeline()
+        steps = tuple(map(_KeepingRequirements, self.pipeline.passes))
+        self.pipeline = replace(self.pipeline, passes=steps)
+
     def _process(self, text: str, name: str, first_line: int) -> str:
         try:
             module = self._parse(text, name, first_line)
             if not self.args.disable_verify:
                 verify(module)
-                for warning in pipeline.wrap_warnings(module):
+                for warning in warnings_for(module):
                     print(warning, file=sys.stderr)
             with reporting_failures(module):
                 self.apply_passes(module)

@@ -12,6 +12,7 @@ from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 
 from tilehist import pipeline, source
 from tilehist.dialects.analysis.verification import verify
+from tilehist.passes.hist.requirements import keeping_requirements
 from tilehist.runtime.errors import Error
 
 
@@ -20,7 +21,7 @@ def run_passes(
 ) -> None:
     """Run the passes of `spec` on a verified module, in place."""
     for step in _parse(spec) if spec else ():
-        with reporting_failures(module, f"the pass {step.name}"):
+        with reporting_failures(module, f"the pass {step.name}"), keeping_requirements(module):
             step.apply(source.new_context(), module)
         try:
             verify(module)

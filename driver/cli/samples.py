@@ -18,7 +18,8 @@ from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Element, Kind
-from tilehist.runtime.signature import IndexPort, Signature, Size, TilePort, resolve
+from tilehist.runtime.signature import IndexPort, Signature, TilePort
+from tilehist.runtime.sizes import Size, resolve
 
 _SEED = 256
 # An odd row that is longer than the longest vector has both a body and a tail.

@@ -22,6 +22,8 @@ class Row:
 
 SHARED_DIALECTS = {"hist": "dialects.hist:HIST", "vec": "dialects.vec:VEC"}
 SHARED_PASSES = {
+    "hist-bufferize": "passes.hist.hist_bufferize:HistBufferizePass",
+    "hist-fuse": "passes.hist.hist_fuse:HistFusePass",
     "add-c-entries": "passes.cpu.add_c_entries:AddCEntriesPass",
     "expand-hist-select": "passes.hist.expand_hist_select:ExpandHistSelectPass",
     "inline-tile-calls": "passes.hist.inline_tile_calls:InlineTileCallsPass",

@@ -13,7 +13,6 @@ from xdsl.passes import ModulePass
 from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.dialects import hist
-from tilehist.passes.hist.expand_hist_select import ExpandHistSelectPass
 from tilehist.passes.lowering import TileLowering
 from tilehist.runtime.call import Runner
 from tilehist.targets.options import Options as Options
@@ -56,10 +55,8 @@ class Target(ABC):
         """The pass that leaves tile level."""
 
     def pipeline(self, options: Options) -> Sequence[ModulePass]:
-        """All passes, in order. They must leave alone what they have already lowered."""
-        lowering = self.lowering(options)
-        # The lowering would expand by itself; as a pass of its own, the step can be printed.
-        return [ExpandHistSelectPass(), lowering] if lowering.expands_select else [lowering]
+        """The passes from buffer level down. They leave alone what they have already lowered."""
+        return [self.lowering(options)]
 
     def outputs(self) -> Mapping[str, Emitter]:
         """What `--emit` can write besides `ir`."""

@@ -3,13 +3,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
 
-from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
 from tilehist.dialects import hist
-from tilehist.dialects.analysis.tile_function import TileFunction
+from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.passes.ascend import histogram, selection
-from tilehist.passes.ascend.core import Core, core_index
+from tilehist.passes.ascend.core import Core, core_index, is_input
 from tilehist.passes.builder import I1, Constant, when
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.tiles import Operands
@@ -40,6 +39,7 @@ class ConvertHistToAscendPass(TileLowering):
     name = "convert-hist-to-ascend"
     target = "ascend"
     outlines_ops = False
+    takes_stock_ops = False
     shares_rows: ClassVar[bool] = True
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
@@ -50,7 +50,7 @@ class ConvertHistToAscendPass(TileLowering):
             return "it has no sort, so it takes top-k only without `sorted`"
         return super().refusal(op)
 
-    def lower_function(self, source: TileFunction) -> FuncOp:
+    def lower_function(self, source: BufferFunction) -> None:
         if self.shares_rows and any(map(_reads_across_rows, source.ops)):
             return _OnOneCore().lower_function(source)
         return super().lower_function(source)
@@ -73,4 +73,4 @@ def _reads_across_rows(op: hist.TileOp) -> bool:
     shared = [tile for tile in per_row if tile is not None and hist.is_shared(tile)]
     if isinstance(op, hist.HistogramOp) and op.idx and op.filter is hist.Filter.SHARED_IDX:
         shared.append(op.idx)
-    return any(isinstance(tile.owner, hist.TileOp) for tile in shared)
+    return any(not is_input(tile) for tile in shared)

@@ -7,8 +7,11 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 
 from xdsl.dialects.builtin import IntegerAttr, i64
-from xdsl.ir import BlockArgument
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import SSAValue
 
+from tilehist.dialects import hist
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.ascend import kernel
 from tilehist.dialects.ascend.base import LocalType, Pipe, PipeAttr, lanes_for
 from tilehist.dialects.ascend.hardware import BLOCK_BYTES
@@ -125,7 +128,7 @@ class Core:
         for value, place in places.items():
             if isinstance(place, Tile):
                 staging = None
-                if not isinstance(value, BlockArgument):
+                if not is_input(value):
                     staging = self.buffer(place.element.bits, 1, "staging")
                 buffer = _Readable(place.buffer.memref, place.buffer.offset, staging)
                 places[value] = replace(place, buffer=buffer)
@@ -153,6 +156,16 @@ class Core:
         for channel in self._channels:
             channel.close()
         barrier(Pipe.ALL)
+
+
+def is_input(view: SSAValue) -> bool:
+    """Whether a view shows an argument of the kernel, which no op writes."""
+    assert isinstance(view.owner, hist.ViewOp)
+    buffer, function = view.owner.buffer, view.owner.parent_op()
+    assert isinstance(function, FuncOp)
+    signature = signature_of(function)
+    assert signature is not None
+    return buffer in function.args[: len(signature.parameters) - len(signature.results)]
 
 
 def core_index() -> Value:

@@ -14,8 +14,9 @@ SSA values, and static sizes fold as the IR is built.
 
 from tilehist.dialects.common.types import INDEX
 from tilehist.passes.builder.control import either, loop, otherwise, repeat_while, when
+from tilehist.passes.builder.editing import Editor, as_value, editing
 from tilehist.passes.builder.functions import building, call_outlined, function, give_back, outlined
-from tilehist.passes.builder.memory import Buffer, local, view
+from tilehist.passes.builder.memory import Buffer, free, local, on_heap, view
 from tilehist.passes.builder.scopes import emit, hoist, located_at
 from tilehist.passes.builder.values import (
     I1,
@@ -28,6 +29,7 @@ from tilehist.passes.builder.values import (
     Value,
     Var,
     assign,
+    binary,
     ceil_div,
     coerce,
     compare,
@@ -36,6 +38,7 @@ from tilehist.passes.builder.values import (
     minimum,
     result,
     round_down,
+    sign_extend,
     table,
     where,
 )
@@ -72,10 +75,13 @@ __all__ = [
     "INDEX",
     "Buffer",
     "Constant",
+    "Editor",
     "Operand",
     "Value",
     "Var",
+    "as_value",
     "assign",
+    "binary",
     "bitcast",
     "building",
     "call_outlined",
@@ -83,10 +89,12 @@ __all__ = [
     "coerce",
     "compare",
     "concatenate",
+    "editing",
     "either",
     "emit",
     "extract",
     "first_lanes",
+    "free",
     "from_bits",
     "function",
     "give_back",
@@ -100,6 +108,7 @@ __all__ = [
     "loop",
     "maximum",
     "minimum",
+    "on_heap",
     "otherwise",
     "outlined",
     "popcount",
@@ -110,6 +119,7 @@ __all__ = [
     "round_down",
     "running_sums",
     "shuffle",
+    "sign_extend",
     "splat",
     "split",
     "step",

@@ -64,7 +64,7 @@ def function(name: str, argument_types: Sequence[Attribute]) -> Generator[func.F
         yield op
     assert isinstance(entry.last_op, func.ReturnOp)
     op.function_type = FunctionType.from_lists(entry.arg_types, entry.last_op.operand_types)
-    _erase_unused(entry)
+    erase_unused(entry)
 
 
 def give_back(*values: Value) -> None:
@@ -226,11 +226,11 @@ _HARMLESS = (
 )
 
 
-def _erase_unused(block: Block) -> None:
+def erase_unused(block: Block) -> None:
     for op in list(reversed(block.ops)):
         for region in op.regions:
             for nested in region.blocks:
-                _erase_unused(nested)
+                erase_unused(nested)
         unused = op.results and all(value.first_use is None for value in op.results)
         if unused and (isinstance(op, _HARMLESS) or op.has_trait(NoMemoryEffect)):
             block.erase_op(op)

@@ -85,3 +85,14 @@ def view(source: Buffer, byte_offset: Operand, count: Operand, element: Attribut
     kind = MemRefType(element, [DYNAMIC_INDEX])
     op = memref.ViewOp(source.memref, source.address(byte_offset), [index(count).ssa], kind)
     return Buffer(emit(op).result)
+
+
+def on_heap(count: Operand, element: Attribute, name: str) -> Buffer:
+    """An uninitialised buffer of any size, which lives until `free`."""
+    allocation = memref.AllocOp([index(count).ssa], [], MemRefType(element, [DYNAMIC_INDEX]))
+    allocation.memref.name_hint = name
+    return Buffer(emit(allocation).memref)
+
+
+def free(buffer: Buffer) -> None:
+    emit(memref.DeallocOp.get(buffer.memref))

@@ -86,43 +86,43 @@ class Value:
         return result(resize(self.ssa, element))
 
     def __add__(self, other: Operand) -> Value:
-        return _binary(arith.AddiOp, self, other)
+        return binary(arith.AddiOp, self, other)
 
     def __radd__(self, other: int) -> Value:
         return self + other
 
     def __sub__(self, other: Operand) -> Value:
-        return _binary(arith.SubiOp, self, other)
+        return binary(arith.SubiOp, self, other)
 
     def __rsub__(self, other: int) -> Value:
-        return _binary(arith.SubiOp, other, self)
+        return binary(arith.SubiOp, other, self)
 
     def __mul__(self, other: Operand) -> Value:
-        return _binary(arith.MuliOp, self, other)
+        return binary(arith.MuliOp, self, other)
 
     def __rmul__(self, other: int) -> Value:
         return self * other
 
     def __floordiv__(self, other: Operand) -> Value:
-        return _binary(arith.DivUIOp, self, other)
+        return binary(arith.DivUIOp, self, other)
 
     def __mod__(self, other: Operand) -> Value:
-        return _binary(arith.RemUIOp, self, other)
+        return binary(arith.RemUIOp, self, other)
 
     def __and__(self, other: Operand) -> Value:
-        return _binary(arith.AndIOp, self, other)
+        return binary(arith.AndIOp, self, other)
 
     def __or__(self, other: Operand) -> Value:
-        return _binary(arith.OrIOp, self, other)
+        return binary(arith.OrIOp, self, other)
 
     def __xor__(self, other: Operand) -> Value:
-        return _binary(arith.XOrIOp, self, other)
+        return binary(arith.XOrIOp, self, other)
 
     def __lshift__(self, other: Operand) -> Value:
-        return _binary(arith.ShLIOp, self, other)
+        return binary(arith.ShLIOp, self, other)
 
     def __rshift__(self, other: Operand) -> Value:
-        return _binary(arith.ShRUIOp, self, other)
+        return binary(arith.ShRUIOp, self, other)
 
     def __invert__(self) -> Value:
         return self ^ -1
@@ -311,7 +311,8 @@ _RIGHT_UNIT: dict[_Binary, int] = {
 _RIGHT_ZERO: dict[_Binary, int] = {arith.MuliOp: 0, arith.AndIOp: 0, arith.OrIOp: -1}
 
 
-def _binary(op: _Binary, left: Operand, right: Operand) -> Value:
+def binary(op: _Binary, left: Operand, right: Operand) -> Value:
+    """Any `arith` op of two integers, for those that no operator stands for."""
     lhs, rhs = _agree(left, right)
     if op in _COMMUTATIVE and lhs.known is not None:
         lhs, rhs = rhs, lhs
@@ -330,12 +331,12 @@ def _binary(op: _Binary, left: Operand, right: Operand) -> Value:
 
 def minimum(lhs: Operand, rhs: Operand) -> Value:
     """The unsigned minimum, for indices too."""
-    return _binary(arith.MinUIOp, lhs, rhs)
+    return binary(arith.MinUIOp, lhs, rhs)
 
 
 def maximum(lhs: Operand, rhs: Operand) -> Value:
     """The unsigned maximum, for indices too."""
-    return _binary(arith.MaxUIOp, lhs, rhs)
+    return binary(arith.MaxUIOp, lhs, rhs)
 
 
 def round_down(value: Operand, multiple: Operand) -> Value:
@@ -370,3 +371,15 @@ def where(condition: Value, if_true: Operand, if_false: Operand) -> Value:
     if condition.is_vector:
         return result(vec.SelectOp([condition.ssa, yes.ssa, no.ssa], yes.type))
     return result(arith.SelectOp(condition.ssa, yes.ssa, no.ssa))
+
+
+def sign_extend(value: Value, element: Attribute) -> Value:
+    """Like `Value.to`, but a wider element gets copies of the sign bit."""
+    extra = bits_of(element) - value.bits
+    if extra <= 0:
+        return value.to(element)
+    if value.known is not None:
+        return Constant(signed(value.known, value.bits), like(value.type, element))
+    if value.is_vector:  # LLVM knows this pair of shifts.
+        return binary(arith.ShRSIOp, value.to(element) << extra, extra)
+    return result(arith.ExtSIOp(value.ssa, integer(bits_of(element))))

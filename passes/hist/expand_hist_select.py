@@ -1,17 +1,20 @@
 from dataclasses import dataclass
 from typing import TypeVar
 
+from xdsl.builder import ImplicitBuilder
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import SSAValue
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
+from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from tilehist.dialects import hist
-from tilehist.dialects.hist import BINS, INDEX_ELEMENT, TileType
-from tilehist.runtime.elements import Element, unsigned
+from tilehist.dialects.common.types import constant_of, signless
+from tilehist.dialects.hist import BINS, TileType
+from tilehist.runtime.elements import Element, Kind, unsigned
 
-OpT = TypeVar("OpT", bound=hist.TileOp)
+OpT = TypeVar("OpT", bound=Operation)
 
 Expandable = hist.KthValueOp | hist.TopKOp | hist.ArgsortOp
 
@@ -21,6 +24,7 @@ class _Steps:
 
     def __init__(self, op: Expandable) -> None:
         self.op = op
+        self.lengths = op.lengths
         self.rows = hist.tile_type(op.src).valid[0]
 
     def add(self, step: OpT) -> OpT:
@@ -35,8 +39,20 @@ class _Steps:
         cols = hist.tile_type(src).valid[1]
         counts = self.tile(unsigned(32 if cols is not None and cols < 1 << 32 else 64), BINS)
         unfiltered = prefix is None and byte < hist.element_of(src).top_byte
-        parts = {"src": src, "byte": byte, "prefix": prefix, "lengths": self.op.lengths}
+        parts = {"src": src, "byte": byte, "prefix": prefix, "lengths": self.lengths}
         return self.add(hist.HistogramOp.of(counts, unfiltered=unfiltered, **parts)).dst
+
+    def cap_lengths(self) -> None:
+        """Where k may exceed the columns, a longer length would bring padding into the sort."""
+        if self.lengths is None or self.rows == 0:
+            return
+        column = TileType.of(unsigned(64), (hist.tile_type(self.lengths).valid[0], 1))
+        kind = TileType.of(hist.element_of(self.lengths), column.valid)
+        first = self.lengths
+        if not hist.repeats(first, 1):
+            first = self.add(hist.SliceOp.of(kind, src=first)).dst
+        cols = self.add(hist.DimOp(self.op.src, 1)).size
+        self.lengths = self.add(_capped(first, cols, column)).dst
 
     def radix_select(self, k: SSAValue, largest: bool) -> tuple[SSAValue, SSAValue]:
         """The k-th key, a byte at a time from the top, and its rank among its equals."""
@@ -50,20 +66,32 @@ class _Steps:
         return prefix, rank
 
     def radix_sort(
-        self, values: SSAValue, indices: SSAValue | None, descending: bool
+        self, values: SSAValue, indices: SSAValue | None, index: Element, descending: bool
     ) -> hist.ScatterOp:
         """One stable scatter per byte, from the bottom up. Returns the last of them."""
         cols = hist.tile_type(values).valid[1]
-        types = self.tile(self.op.element, cols), self.tile(INDEX_ELEMENT, cols)
+        types = self.tile(self.op.element, cols), self.tile(index, cols)
         passes: list[hist.ScatterOp] = []
         for byte in range(self.op.element.size):
             counts = self.histogram(values, byte, None)
-            parts = {"src": values, "counts": counts, "carry": indices, "lengths": self.op.lengths}
+            parts = {"src": values, "counts": counts, "carry": indices, "lengths": self.lengths}
             passes.append(
                 self.add(hist.ScatterOp.of(*types, byte=byte, descending=descending, **parts))
             )
             values, indices = passes[-1].results
         return passes[-1]
+
+
+def _capped(lengths: SSAValue, cols: SSAValue, kind: TileType) -> hist.MapOp:
+    element = hist.element_of(lengths)
+    block = Block(arg_types=[signless(element), i64])
+    length, most = block.args
+    with ImplicitBuilder(block):
+        if element.kind is Kind.SIGNED:
+            length = arith.MaxSIOp(length, arith.ConstantOp(IntegerAttr(0, element.bits))).result
+        wide = length if element.bits == 64 else arith.ExtUIOp(length, i64).result
+        hist.YieldOp(arith.MinUIOp(wide, most).result)
+    return hist.MapOp.of(kind, body=Region(block), srcs=[lengths, cols])
 
 
 def _kth_value(op: hist.KthValueOp, steps: _Steps) -> list[SSAValue]:
@@ -76,14 +104,18 @@ def _topk(op: hist.TopKOp, steps: _Steps) -> list[SSAValue]:
     largest = op.smallest is None
     key, ties = steps.radix_select(op.k, largest)
     parts = {"src": op.src, "key": key, "ties": ties, "k": op.k, "lengths": op.lengths}
-    last = steps.add(hist.CollectOp.of(*op.result_types, largest=largest, **parts))
+    last = steps.add(hist.CollectOp.of(op.values.type, op.indices.type, largest=largest, **parts))
     if op.sorted is not None:
-        last = steps.radix_sort(last.values, last.indices, descending=largest)
+        k, cols = constant_of(op.k), hist.tile_type(op.src).valid[1]
+        if k is None or cols is None or k > cols:
+            steps.cap_lengths()
+        last = steps.radix_sort(last.values, last.indices, hist.element_of(op.indices), largest)
     return list(last.results)
 
 
 def _argsort(op: hist.ArgsortOp, steps: _Steps) -> list[SSAValue]:
-    return [steps.radix_sort(op.src, None, op.descending is not None).indices]
+    index, descending = hist.element_of(op.indices), op.descending is not None
+    return [steps.radix_sort(op.src, None, index, descending).indices]
 
 
 def expand(op: Expandable) -> None:
@@ -92,8 +124,11 @@ def expand(op: Expandable) -> None:
         results = _kth_value(op, steps)
     else:
         results = _topk(op, steps) if isinstance(op, hist.TopKOp) else _argsort(op, steps)
-    for old, new in zip(op.results, results, strict=True):
-        old.replace_all_uses_with(Rewriter.replace_value_with_new_type(new, old.type))
+    for old, new in zip(op.outputs, results, strict=True):
+        if op.results:
+            old.replace_all_uses_with(Rewriter.replace_value_with_new_type(new, old.type))
+        elif op.is_read(old):
+            steps.add(hist.CopyOp.of(src=new, into=[old]))
     Rewriter.erase_op(op)
 
 

@@ -9,7 +9,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import analyze
 from tilehist.dialects.common.types import INDEX
-from tilehist.runtime.signature import Sizes, resolve
+from tilehist.runtime.sizes import Sizes, resolve
 
 
 def specialize(function: FuncOp, sizes: Sizes) -> None:
@@ -24,6 +24,9 @@ def specialize(function: FuncOp, sizes: Sizes) -> None:
             block.insert_op_before(copy, terminator)
             terminator.operands[position] = copy.dst
     source = analyze(function)
+    for dim in [op for op in block.ops if isinstance(op, hist.DimOp)]:
+        number = resolve(source.shapes.number(dim.size), sizes)
+        Rewriter.replace_op(dim, arith.ConstantOp(IntegerAttr(number, INDEX)))
     values: list[SSAValue] = [*block.args, *(value for op in source.ops for value in op.results)]
     for value in values:
         if isinstance(value.type, hist.TileType):

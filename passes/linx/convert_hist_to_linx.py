@@ -2,10 +2,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
-from xdsl.dialects.func import FuncOp
-
 from tilehist.dialects import hist
-from tilehist.dialects.analysis.tile_function import TileFunction
+from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.dialects.linx.isa import ARGUMENT_REGISTERS
 from tilehist.passes.linx import elementwise, histogram
 from tilehist.passes.linx.regions import fresh_pointers
@@ -25,6 +23,7 @@ class ConvertHistToLinxPass(TileLowering):
     name = "convert-hist-to-linx"
     target = "linx"
     outlines_ops: ClassVar[bool] = False
+    takes_stock_ops: ClassVar[bool] = False
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
         return {
@@ -36,21 +35,20 @@ class ConvertHistToLinxPass(TileLowering):
     def refusal(self, op: hist.TileOp) -> str | None:
         return histogram.refusal(op) if isinstance(op, hist.HistogramOp) else super().refusal(op)
 
-    def lower_function(self, source: TileFunction) -> FuncOp:
+    def lower_function(self, source: BufferFunction) -> None:
+        assert source.signature is not None
         if unknown := source.signature.run_time_sizes:
             raise Error(
                 f"target linx needs static shapes, but {unknown[0]} is known only at run time; "
                 "write a number for each `?`, or run it, which compiles it for its inputs",
                 source.function,
             )
-        _check_buffer_count(len(source.signature.parameters), source)
+        _check_buffer_count(len(source.function.args), source)
         with fresh_pointers():
-            lowered = super().lower_function(source)
-        _check_buffer_count(len(lowered.args), source)
-        return lowered
+            super().lower_function(source)
 
 
-def _check_buffer_count(count: int, source: TileFunction) -> None:
+def _check_buffer_count(count: int, source: BufferFunction) -> None:
     if count <= len(ARGUMENT_REGISTERS):
         return
     reason = (

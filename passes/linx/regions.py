@@ -15,7 +15,7 @@ from xdsl.utils.hints import isa as is_a
 from tilehist.dialects import linx
 from tilehist.dialects.hist import Pad
 from tilehist.dialects.linx.isa import MAX_DIMENSION, DataType, Dimensions, power_of_two_from
-from tilehist.passes.builder import Value, Var, emit, hoist
+from tilehist.passes.builder import Value, Var, emit, hoist, index
 from tilehist.passes.linx.scalars import Pointer, constant, repeat
 from tilehist.passes.tiles import Tile
 
@@ -61,12 +61,12 @@ class Region:
 
     @staticmethod
     def of(tile: Tile) -> Region:
-        buffer, offset = tile.buffer.memref, 0
+        buffer, offset = tile.buffer.memref, known(index(tile.buffer.offset)) * tile.element.size
         if isinstance(view := buffer.owner, memref.ViewOp):  # A piece of the scratch buffer.
             shift = view.byte_shift.owner
             assert isinstance(shift, arith.ConstantOp)
             assert is_a(shift.value, IntegerAttr)
-            buffer, offset = view.source, shift.value.value.data
+            buffer, offset = view.source, offset + shift.value.value.data
         pointers = _pointers.get()
         if buffer not in pointers:
             address = hoist(linx.AddressOp(buffer)).rd

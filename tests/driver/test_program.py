@@ -212,6 +212,6 @@ def test_calls_from_several_threads(interpret):
 
 
 def test_errors_survive_the_trip_from_a_worker_process():
-    with pytest.raises(tilehist.Error, match="targets that support it") as raised:
-        tilehist.compile(EXAMPLES / "topk.mlir", "linx")
+    with pytest.raises(tilehist.Error, match="1:1: error: unknown op") as raised:
+        tilehist.compile("hist.median()")
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)

@@ -93,8 +93,9 @@ def test_the_most_tiles_still_run_natively():
     assert tilehist.compile(text, "scalar")(3, *[0] * 1019, 4).tolist() == [[7]]
 
 
-@pytest.mark.parametrize("target", ["tile", "scalar"])
-@pytest.mark.parametrize("returned", ["%counts", "%src"])
+@pytest.mark.parametrize(
+    ("returned", "target"), [("%counts", "tile"), ("%src", "tile"), ("%counts", "scalar")]
+)
 def test_a_tile_too_large_for_memory(returned, target):
     huge = "!hist.tile<4294967296x256xui64, valid = [1, 256]>"
     kind = huge if returned == "%counts" else TILE

@@ -9,6 +9,7 @@ from tilehist.backends.interpreter.machine import Action, Fault, Machine, dtype_
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.dialects.common.types import as_memref, signed
 from tilehist.runtime import limits
+from tilehist.runtime.binding import check_memory
 
 
 def _shape(buffer: SSAValue, dynamic_sizes: tuple[int, ...]) -> list[int]:
@@ -23,6 +24,26 @@ def _allocate(op: memref.AllocaOp, machine: Machine) -> Action:
     dtype, name = dtype_of(op.memref.type), f"%{op.memref.name_hint or 'alloca'}"
     shape = _shape(op.memref, ())
     return lambda: Memory.unwritten(name, np.empty(prod(shape), dtype), shape)
+
+
+@semantics(memref.AllocOp)
+def _allocate_on_heap(op: memref.AllocOp, machine: Machine) -> Action:
+    dtype, name = dtype_of(op.memref.type), f"%{op.memref.name_hint or 'alloc'}"
+
+    def allocate(*dynamic_sizes: int) -> Memory:
+        shape = _shape(op.memref, dynamic_sizes)
+        check_memory(2 * prod(shape) * dtype.itemsize)
+        return Memory.unwritten(name, np.empty(prod(shape), dtype), shape)
+
+    return allocate
+
+
+@semantics(memref.DeallocOp)
+def _free(op: memref.DeallocOp, machine: Machine) -> Action:
+    def free(memory: Memory) -> None:
+        memory.written[:] = 0  # So that a later read is caught.
+
+    return free
 
 
 @semantics(memref.ViewOp)

@@ -1,5 +1,7 @@
+from math import prod
+
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import IntegerAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr
 from xdsl.ir import SSAValue
 
 from tilehist.backends.llvm.exporter import Writer, llvm_type, translation
@@ -46,6 +48,23 @@ def _exchange(op: memref.AtomicRMWOp, out: Writer) -> str:
 @translation(memref.CastOp)
 def _cast(op: memref.CastOp, out: Writer) -> str:
     return out[op.source]
+
+
+@translation(memref.AllocOp)
+def _allocate_on_heap(op: memref.AllocOp, out: Writer) -> str:
+    kind = as_memref(op.memref.type)
+    assert kind is not None
+    size = str(prod(n for n in kind.get_shape() if n != DYNAMIC_INDEX) * alignment(op.memref))
+    for count in op.dynamic_sizes:
+        size = out.let(f"mul i64 {size}, {out[count]}")
+    out.variables["malloc"] = "declare ptr @malloc(i64)"
+    return out.let(f"call ptr @malloc(i64 {size})")
+
+
+@translation(memref.DeallocOp)
+def _free(op: memref.DeallocOp, out: Writer) -> None:
+    out.variables["free"] = "declare void @free(ptr)"
+    out.do(f"call void @free({out.typed(op.memref)})")
 
 
 @translation(memref.ViewOp)

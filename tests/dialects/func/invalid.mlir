@@ -4,7 +4,7 @@
 
 !keys = !hist.tile<2x8xui16>
 func.func @only_tile_ops(%src: !keys) {
-  // CHECK: :3: error: arith.constant: a function of tiles holds only hist ops, index constants and calls
+  // CHECK: :3: error: arith.constant: a function of tiles holds only hist ops, calls, and unsigned arithmetic on indices
   // CHECK-NEXT: %one = arith.constant
   %one = arith.constant 1 : i32
   func.return
@@ -59,9 +59,9 @@ func.func @defined_first(%src: !keys) {
 
 !keys = !hist.tile<2x8xui16>
 func.func @straight_line(%src: !keys, %n: index) {
+  // CHECK: :3: error: scf.for: a function of tiles holds only hist ops, calls, and unsigned
+  // CHECK-NEXT: scf.for
   scf.for %i = %n to %n step %n {
-    // CHECK: :5: error: hist.copy must stand directly in a top-level function of tiles
-    // CHECK-NEXT: %r = hist.copy
     %r = hist.copy %src : (!keys) -> !keys
   }
   func.return

@@ -138,7 +138,7 @@ func.func @prefix_is_wide_enough(%src: !hist.tile<2x8xui32>, %p: !hist.tile<2x1x
 // -----
 
 func.func @prefix_is_unsigned(%src: !hist.tile<2x8xui16>, %p: !hist.tile<2x1xf32>) {
-  // CHECK: :3: error: hist.histogram: prefix must have unsigned integer elements, found f32
+  // CHECK: :3: error: hist.histogram: prefix must have integer elements, found f32
   // CHECK-NEXT: %r = hist.histogram %src byte 0 prefix %p
   %r = hist.histogram %src byte 0 prefix %p : (!hist.tile<2x8xui16>, !hist.tile<2x1xf32>) -> !hist.tile<2x256xui32>
   func.return

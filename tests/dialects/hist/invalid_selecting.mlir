@@ -70,18 +70,18 @@ func.func @top_k_has_k_columns(%src: !hist.tile<2x8xf32>) {
 
 func.func @indices_are_si64(%src: !hist.tile<2x8xf32>) {
   %k = arith.constant 8 : index
-  // CHECK: :3: error: hist.topk: the indices must have si64 elements, found si32
+  // CHECK: :3: error: hist.topk: the indices must have si32 or si64 elements, found si16
   // CHECK-NEXT: %r:2 = hist.topk %src, %k
-  %r:2 = hist.topk %src, %k : (!hist.tile<2x8xf32>, index) -> (!hist.tile<2x8xf32>, !hist.tile<2x8xsi32>)
+  %r:2 = hist.topk %src, %k : (!hist.tile<2x8xf32>, index) -> (!hist.tile<2x8xf32>, !hist.tile<2x8xsi16>)
   func.return
 }
 
 // -----
 
-func.func @lengths_are_unsigned(%src: !hist.tile<2x8xf32>, %n: !hist.tile<2x1xsi32>) {
-  // CHECK: :3: error: hist.argsort: lengths must have unsigned integer elements, found si32
+func.func @lengths_are_integers(%src: !hist.tile<2x8xf32>, %n: !hist.tile<2x1xf32>) {
+  // CHECK: :3: error: hist.argsort: lengths must have integer elements, found f32
   // CHECK-NEXT: %r = hist.argsort %src lengths %n
-  %r = hist.argsort %src lengths %n : (!hist.tile<2x8xf32>, !hist.tile<2x1xsi32>) -> !hist.tile<2x8xsi64>
+  %r = hist.argsort %src lengths %n : (!hist.tile<2x8xf32>, !hist.tile<2x1xf32>) -> !hist.tile<2x8xsi64>
   func.return
 }
 
@@ -171,7 +171,7 @@ func.func @picked_rank_is_in_the_row(%src: !hist.tile<2x8xf32>, %key: !hist.tile
 // -----
 
 func.func @nth_is_unsigned(%src: !hist.tile<2x8xf32>, %key: !hist.tile<2x1xui64>, %nth: !hist.tile<2x1xf32>) {
-  // CHECK: :3: error: hist.pick: nth must have unsigned integer elements, found f32
+  // CHECK: :3: error: hist.pick: nth must have integer elements, found f32
   // CHECK-NEXT: %r = hist.pick %src, %key, %nth
   %r = hist.pick %src, %key, %nth : (!hist.tile<2x8xf32>, !hist.tile<2x1xui64>, !hist.tile<2x1xf32>) -> !hist.tile<2x1xf32>
   func.return
@@ -191,7 +191,7 @@ func.func @threshold_is_wide_enough(%src: !hist.tile<2x8xf32>, %key: !hist.tile<
 
 func.func @ties_are_unsigned(%src: !hist.tile<2x8xf32>, %key: !hist.tile<2x1xui64>, %ties: !hist.tile<2x1xf32>) {
   %k = arith.constant 8 : index
-  // CHECK: :3: error: hist.collect: ties must have unsigned integer elements, found f32
+  // CHECK: :3: error: hist.collect: ties must have integer elements, found f32
   // CHECK-NEXT: %r:2 = hist.collect %src, %key, %ties, %k
   %r:2 = hist.collect %src, %key, %ties, %k : (!hist.tile<2x8xf32>, !hist.tile<2x1xui64>, !hist.tile<2x1xf32>, index) -> (!hist.tile<2x8xf32>, !hist.tile<2x8xsi64>)
   func.return
@@ -237,8 +237,8 @@ func.func @counts_cover_every_row(%src: !hist.tile<2x8xf32>, %counts: !hist.tile
 
 // -----
 
-func.func @carry_holds_indices(%src: !hist.tile<2x8xf32>, %counts: !hist.tile<2x256xui32>, %c: !hist.tile<2x8xf32>) {
-  // CHECK: :3: error: hist.scatter: carry must have si64 elements, found f32
+func.func @the_payload_keeps_its_type(%src: !hist.tile<2x8xf32>, %counts: !hist.tile<2x256xui32>, %c: !hist.tile<2x8xf32>) {
+  // CHECK: :3: error: hist.scatter: the second result must have f32 elements, found si64
   // CHECK-NEXT: %r:2 = hist.scatter %src, %counts byte 0 carry %c
   %r:2 = hist.scatter %src, %counts byte 0 carry %c : (!hist.tile<2x8xf32>, !hist.tile<2x256xui32>, !hist.tile<2x8xf32>) -> (!hist.tile<2x8xf32>, !hist.tile<2x8xsi64>)
   func.return

@@ -97,7 +97,7 @@ def test_a_bad_input_is_a_mistake_and_not_a_fault(tilehist):
 def counted_on_samples(text, lowered=False):
     module = source.parse(text)
     (name,) = entry_points(module)
-    function = Function(module, name, None, Options())
+    function = Function(module.clone(), name, None, Options())
     if lowered:
         lower(module, find_target("scalar"), Options())
     (counts,) = function.run(sample_inputs(entry_points(module)[name], function.signature))

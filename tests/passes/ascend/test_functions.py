@@ -64,14 +64,14 @@ def _programs(rng):
 
     text = f"""
     func.func @shared_filter(%a: {WORDS}, %given: {IDX}) -> {COUNTS} {{
-      %idx = hist.copy %given : ({IDX}) -> {IDX}
+      %idx = hist.add %given, %given : ({IDX}, {IDX}) -> {IDX}
       %0 = hist.histogram %a, %idx byte 1 : ({WORDS}, {IDX}) -> {COUNTS}
       func.return %0 : {COUNTS}
     }}"""
-    words = crowded(rng, (4, 300), np.uint32) & 0x0101FFFF | 0x02040000
+    words = crowded(rng, (4, 300), np.uint32) & 0x0202FFFF | 0x04080000
     prefix = int(words[0, 0]) >> 16
     expected = histograms(words, 1, [prefix] * 4)
-    yield "shared-filter", (text, [words, column(divmod(prefix, 256))], [expected])
+    yield "shared-filter", (text, [words, column(divmod(prefix // 2, 256))], [expected])
 
     floats, kth = "!hist.tile<3x40xf16>", "!hist.tile<3x1xf16>"
     text = f"""

@@ -34,8 +34,10 @@ func.func @argsort(%src: !keys) -> !indices {
 // CHECK-NEXT: hist.histogram %src byte 0 lengths %n : {{.*}} -> !hist.tile<?x256xui64>
 // CHECK-NEXT: %[[KEY:.*]], %[[TIES:.*]] = hist.find_bin %{{.*}}, %k :
 // CHECK-NEXT: %[[KEPT:.*]], %[[FROM:.*]] = hist.collect %src, %[[KEY]], %[[TIES]], %k lengths %n :
-// CHECK-NEXT: hist.histogram %[[KEPT]] byte 0 lengths %n :
-// CHECK-NEXT: hist.scatter %[[KEPT]], %{{.*}} byte 0 carry %[[FROM]] lengths %n :
+// CHECK: %[[COLS:.*]] = hist.dim %src axis 1
+// CHECK-NEXT: %[[CAPPED:.*]] = hist.map %{{.*}}, %[[COLS]]
+// CHECK: hist.histogram %[[KEPT]] byte 0 lengths %[[CAPPED]] :
+// CHECK-NEXT: hist.scatter %[[KEPT]], %{{.*}} byte 0 carry %[[FROM]] lengths %[[CAPPED]] :
 // CHECK-NEXT: func.return
 func.func @topk(%src: !any, %k: index, %n: !any) -> !any {
   %values, %indices = hist.topk %src, %k smallest sorted lengths %n : (!any, index, !any) -> (!any, !hist.tile<?x?xsi64>)

@@ -1,0 +1,146 @@
+"""The meaning of the general ops, in NumPy's own terms."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from xdsl.dialects import arith
+from xdsl.ir import Operation, SSAValue
+
+from tilehist.backends.interpreter.tiles.frame import Frame, Meanings
+from tilehist.dialects import hist
+from tilehist.dialects.common.types import bits_of, constant_of
+from tilehist.dialects.vec import Predicate
+from tilehist.runtime.call import Array, unsigned_dtype
+
+
+def _truncated_quotient(lhs: Array, rhs: Array) -> Array:
+    return (lhs - np.fmod(lhs, rhs)) // rhs
+
+
+_UNSIGNED: dict[type[Operation], Callable[..., Any]] = {
+    arith.AddiOp: np.add,
+    arith.SubiOp: np.subtract,
+    arith.MuliOp: np.multiply,
+    arith.DivUIOp: np.floor_divide,
+    arith.RemUIOp: np.remainder,
+    arith.AndIOp: np.bitwise_and,
+    arith.OrIOp: np.bitwise_or,
+    arith.XOrIOp: np.bitwise_xor,
+    arith.ShLIOp: np.left_shift,
+    arith.ShRUIOp: np.right_shift,
+    arith.MinUIOp: np.minimum,
+    arith.MaxUIOp: np.maximum,
+    arith.SelectOp: np.where,
+    arith.ExtUIOp: np.asarray,
+    arith.TruncIOp: np.asarray,
+}
+_SIGNED: dict[type[Operation], Callable[..., Any]] = {
+    arith.DivSIOp: _truncated_quotient,
+    arith.RemSIOp: np.fmod,
+    arith.FloorDivSIOp: np.floor_divide,
+    arith.ShRSIOp: np.right_shift,
+    arith.MinSIOp: np.minimum,
+    arith.MaxSIOp: np.maximum,
+    arith.ExtSIOp: np.asarray,
+}
+
+
+def _as_signed(bits: Array) -> Array:
+    return -bits.astype(np.int8) if bits.dtype == bool else bits.view(f"i{bits.itemsize}")
+
+
+def _evaluate(op: Operation, operands: list[Array]) -> Array:
+    bits = bits_of(op.results[0].type)
+    if (number := constant_of(op.results[0])) is not None:
+        found = np.array([[number % (1 << bits)]], np.uint64)
+    elif isinstance(op, arith.CmpiOp):
+        predicate = Predicate.of(op)
+        found = predicate.relation(
+            *(map(_as_signed, operands) if predicate.is_signed else operands)
+        )
+    elif type(op) in _SIGNED:
+        found = _SIGNED[type(op)](*map(_as_signed, operands))
+    else:
+        found = _UNSIGNED[type(op)](*operands)
+    return (found & 1).astype(bool) if bits == 1 else found.astype(unsigned_dtype(bits))
+
+
+def _map(op: hist.MapOp, frame: Frame, dst: Array) -> None:
+    values: dict[SSAValue, Array] = {}
+    for argument, src in zip(op.body.block.args, op.srcs, strict=True):
+        is_tile = isinstance(src.type, hist.TileType)
+        values[argument] = (
+            frame[src] if is_tile else np.array([[frame.number(src) % (1 << 64)]], np.uint64)
+        )
+    with np.errstate(all="ignore"):
+        for step in op.body.ops:
+            if step.results:
+                values[step.results[0]] = _evaluate(step, [values[v] for v in step.operands])
+    dst[:] = values[op.yielded]
+
+
+def _add(op: hist.AddOp, frame: Frame, dst: Array) -> None:
+    dst[:] = frame[op.lhs] + frame[op.rhs]
+
+
+def _copy(op: hist.CopyOp, frame: Frame, dst: Array) -> None:
+    dst[:] = frame[op.src]
+
+
+def _reduce(op: hist.ReduceOp, frame: Frame, dst: Array) -> None:
+    src, axis = frame.integers(op.src), op.axis.value.data
+    if op.by.data is hist.Reduction.ADD:
+        found = src.astype(dst.dtype).sum(axis, dst.dtype, keepdims=True)
+    elif op.by.data is hist.Reduction.MIN:
+        found = src.min(axis, keepdims=True, initial=np.iinfo(src.dtype).max)
+    else:
+        found = src.max(axis, keepdims=True, initial=np.iinfo(src.dtype).min)
+    dst[:] = found.astype(dst.dtype)
+
+
+def _scan(op: hist.ScanOp, frame: Frame, dst: Array) -> None:
+    src = frame.integers(op.src).astype(dst.dtype)
+    dst[:] = src.cumsum(1, dst.dtype) - (0 if op.exclusive is None else src)
+
+
+def _slice(op: hist.SliceOp, frame: Frame, dst: Array) -> None:
+    row, col = (0 if start is None else frame.number(start) for start in (op.row, op.col))
+    dst[:] = frame[op.src][row : row + dst.shape[0], col : col + dst.shape[1]]
+
+
+def _concat(op: hist.ConcatOp, frame: Frame, dst: Array) -> None:
+    dst[:] = np.concatenate([frame[src] for src in op.srcs], op.axis.value.data)
+
+
+def _gather(op: hist.GatherOp, frame: Frame, dst: Array) -> None:
+    table, indices = frame[op.table], frame.integers(op.indices)
+    inside = (indices >= 0) & (indices < table.shape[1])
+    if inside.any():
+        safe = np.where(inside, indices, 0).astype(np.intp)
+        dst[:] = np.where(inside, np.take_along_axis(table, safe, 1), 0)
+
+
+def _constant(op: hist.ConstantOp, frame: Frame, dst: Array) -> None:
+    dst[:] = np.frombuffer(op.bytes, dst.dtype.newbyteorder("<")).reshape(dst.shape)
+
+
+def _bincount(op: hist.BincountOp, frame: Frame, dst: Array) -> None:
+    for row, bits in frame.rows(op.src, op.lengths):
+        values = frame.integers(op.src)[row, : len(bits)]
+        inside = values[(values >= 0) & (values < dst.shape[1])].astype(np.intp)
+        dst[row] = np.bincount(inside, minlength=dst.shape[1]).astype(dst.dtype)
+
+
+MEANINGS: Meanings = {
+    hist.AddOp: _add,
+    hist.CopyOp: _copy,
+    hist.MapOp: _map,
+    hist.ReduceOp: _reduce,
+    hist.ScanOp: _scan,
+    hist.SliceOp: _slice,
+    hist.ConcatOp: _concat,
+    hist.GatherOp: _gather,
+    hist.ConstantOp: _constant,
+    hist.BincountOp: _bincount,
+}

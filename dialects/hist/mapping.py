@@ -1,0 +1,187 @@
+"""The element-wise op, whose body says what becomes of each element."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IndexType, IntegerType, UnitAttr
+from xdsl.ir import Attribute, Block, IRNode, Operation, Region, SSAValue
+from xdsl.irdl import (
+    IRDLOperation,
+    base,
+    irdl_op_definition,
+    operand_def,
+    opt_prop_def,
+    region_def,
+    traits_def,
+    var_operand_def,
+)
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
+from xdsl.utils.exceptions import VerifyException
+
+from tilehist.dialects.common.types import integer, signless
+from tilehist.dialects.hist.base import Part, TileOp, output
+from tilehist.dialects.hist.shapes import Shapes
+from tilehist.dialects.hist.tile import TileType, element_of, tile_type
+from tilehist.runtime.sizes import Size
+
+BODY_OPS = (
+    *(arith.ConstantOp, arith.AddiOp, arith.SubiOp, arith.MuliOp),
+    *(arith.DivUIOp, arith.RemUIOp, arith.DivSIOp, arith.RemSIOp, arith.FloorDivSIOp),
+    *(arith.AndIOp, arith.OrIOp, arith.XOrIOp, arith.ShLIOp, arith.ShRUIOp, arith.ShRSIOp),
+    *(arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp),
+    *(arith.CmpiOp, arith.SelectOp, arith.ExtUIOp, arith.ExtSIOp, arith.TruncIOp),
+)
+_ON_FLAGS = (arith.AndIOp, arith.OrIOp, arith.XOrIOp)
+_BODY_TYPES = [integer(bits) for bits in (1, 8, 16, 32, 64)]
+
+
+@irdl_op_definition
+class YieldOp(IRDLOperation):
+    """Ends the body of a `hist.map` with the bits of the result's element."""
+
+    name = "hist.yield"
+
+    value = operand_def(IntegerType)
+
+    traits = traits_def(IsTerminator(), Pure())
+    assembly_format = "$value attr-dict `:` type($value)"
+
+    def __init__(self, value: SSAValue) -> None:
+        super().__init__(operands=[value])
+
+    def is_structurally_equivalent(self, other: IRNode, context: Any = None) -> bool:
+        # xDSL overlooks result types, so `cse` would merge bodies that cast to other widths.
+        def types(end: Operation) -> list[object]:
+            return [op.result_types for op in end.parent.ops] if end.parent else []
+
+        same = isinstance(other, Operation) and types(self) == types(other)
+        return same and super().is_structurally_equivalent(other, context)
+
+    def verify_(self) -> None:
+        if not isinstance(self.parent_op(), MapOp):
+            raise VerifyException("it can only end the body of a hist.map")
+
+
+@irdl_op_definition
+class MapOp(TileOp):
+    """
+    Applies a body of `arith` ops to the elements that stand at each position of its operands.
+
+        dst[row, col] = body(a[row, col], b[row, col], ...)
+
+    An axis whose valid size is 1 in an operand's type is repeated along the result, and an index
+    gives its value, as `i64`, to every position. The body sees each element's bits as a signless
+    integer. It may hold `constant`, `addi`, `subi`, `muli`, `divui`, `remui`, `divsi`, `remsi`,
+    `floordivsi`, `andi`, `ori`, `xori`, `shli`, `shrui`, `shrsi`, `minui`, `maxui`, `minsi`,
+    `maxsi`, `cmpi`, `select`, `extui`, `extsi` and `trunci`. Every one is defined on all values,
+    as in NumPy: arithmetic wraps, division by zero gives 0, and a shift by the width or more
+    shifts every bit out.
+
+    `fused` changes no result. It asks that the next op get the elements a piece at a time, so
+    that the whole tile is never stored.
+
+    ```mlir
+    %sum = hist.map %a, %b : (!hist.tile<4x9xsi16>, !hist.tile<4x1xsi16>) -> !hist.tile<4x9xsi16>
+        (%x: i16, %y: i16) {
+      %total = arith.addi %x, %y : i16
+      hist.yield %total : i16
+    }
+    ```
+    """
+
+    name = "hist.map"
+    POSITIONAL: ClassVar = ("srcs",)
+    CLAUSES: ClassVar = ("fused",)
+    IN_PLACE: ClassVar = True
+
+    srcs = var_operand_def(base(TileType) | base(IndexType))
+    dst = output()
+    body = region_def("single_block")
+    fused = opt_prop_def(UnitAttr)
+
+    traits = traits_def(IsolatedFromAbove())
+
+    @staticmethod
+    def of_one_op(
+        kind: type[arith.SignlessIntegerBinaryOperation],
+        lhs: SSAValue,
+        rhs: SSAValue,
+        *results: Attribute,
+        **parts: Part,
+    ) -> "MapOp":
+        block = Block(arg_types=[argument_type(lhs), argument_type(rhs)])
+        block.add_ops([combined := kind(block.args[0], block.args[1]), YieldOp(combined.result)])
+        return MapOp.of(*results, body=Region(block), srcs=[lhs, rhs], **parts)
+
+    @property
+    def yielded(self) -> SSAValue:
+        end = self.body.block.last_op
+        assert isinstance(end, YieldOp)
+        return end.value
+
+    def check(self, shapes: Shapes) -> None:
+        tiles = [src for src in self.srcs if isinstance(src.type, TileType)]
+        rows, cols = (broadcast(shapes, tiles, self.dst, axis) for axis in (0, 1))
+        shapes.produce(self.dst, rows, cols)
+
+    def verify_(self) -> None:
+        super().verify_()
+        block = self.body.block
+        if block.arg_types != (expected := tuple(map(argument_type, self.srcs))):
+            raise VerifyException(f"the body must take ({', '.join(map(str, expected))})")
+        bits = signless(element_of(self.dst))
+        if not isinstance(block.last_op, YieldOp) or self.yielded.type != bits:
+            raise VerifyException(f"the body must end in a hist.yield of {bits}")
+        for op in block.ops:
+            _check_body_op(op)
+
+    @classmethod
+    def parse_body(cls, parser: Parser) -> Region:
+        arguments = parser.parse_comma_separated_list(parser.Delimiter.PAREN, parser.parse_argument)
+        return parser.parse_region(arguments)
+
+    def print(self, printer: Printer) -> None:
+        super().print(printer)
+        printer.print_string(" ")
+        with printer.in_parens():
+            printer.print_list(self.body.block.args, printer.print_block_argument)
+        printer.print_string(" ")
+        printer.print_region(self.body, print_entry_block_args=False)
+
+
+def argument_type(src: SSAValue) -> Attribute:
+    """What a map's body takes for this operand."""
+    return signless(src.type.element) if isinstance(src.type, TileType) else integer(64)
+
+
+def repeats(tile: SSAValue, axis: int) -> bool:
+    """Whether an operand gives its one row (axis 0) or column (axis 1) to all of the result's."""
+    return tile_type(tile).valid[axis] == 1
+
+
+def broadcast(shapes: Shapes, tiles: Iterable[SSAValue], result: SSAValue, axis: int) -> Size:
+    """The size along one axis that all `tiles` have, apart from those that repeat."""
+    sizes = [shapes[tile].sizes[2 + axis] for tile in tiles if not repeats(tile, axis)]
+    if not sizes:
+        stated = tile_type(result).valid[axis]
+        return 1 if stated is None else stated
+    for size in sizes[1:]:
+        need = f"the operands all need {{}} valid {('rows', 'columns')[axis]}"
+        shapes.require_equal(size, sizes[0], need)
+    return sizes[0]
+
+
+def _check_body_op(op: Operation) -> None:
+    if not isinstance(op, (*BODY_OPS, YieldOp)):
+        raise VerifyException(f"the body cannot hold {op.name}")
+    homes = (v.owner.parent if isinstance(v.owner, Operation) else v.owner for v in op.operands)
+    if any(home is not op.parent for home in homes):
+        raise VerifyException(f"{op.name} uses a value from outside the body")
+    if any(kind not in _BODY_TYPES for kind in op.result_types):
+        raise VerifyException(f"{op.name} in the body must give i1, i8, i16, i32 or i64")
+    takes_two = isinstance(op, arith.SignlessIntegerBinaryOperation | arith.CmpiOp)
+    if takes_two and op.operand_types[0] == integer(1) and not isinstance(op, _ON_FLAGS):
+        raise VerifyException(f"{op.name} in the body cannot take i1; extend it first")

@@ -1,0 +1,98 @@
+"""Combining the elements along an axis: into one, or into running sums."""
+
+from typing import ClassVar
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import I64, IntegerAttr, UnitAttr
+from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def
+
+from tilehist.dialects.hist.base import Reduction, ReductionAttr, TileOp, output
+from tilehist.dialects.hist.rules import check_axis, check_element, check_integer
+from tilehist.dialects.hist.shapes import Shapes
+from tilehist.dialects.hist.tile import TileType, element_of
+from tilehist.runtime.elements import Kind
+
+
+@irdl_op_definition
+class ReduceOp(TileOp):
+    """
+    Combines integers `by add`, `min` or `max`: down each column (axis 0) or along each row (1).
+
+        dst[row, 0] = src[row, 0] + src[row, 1] + ...
+
+    A sum may have another integer type, to which each element is first converted, and in which it
+    wraps. Of no elements, the sum is 0, the minimum is the type's largest value, and the maximum
+    its smallest.
+
+    ```mlir
+    %totals = hist.reduce %src by add axis 1 : (!hist.tile<4x9xui8>) -> !hist.tile<4x1xui64>
+    ```
+    """
+
+    name = "hist.reduce"
+    POSITIONAL: ClassVar = ("src",)
+    CLAUSES: ClassVar = ("by", "axis")
+
+    src = operand_def(TileType)
+    dst = output()
+    by = prop_def(ReductionAttr)
+    axis = prop_def(IntegerAttr[I64])
+
+    @property
+    def along_rows(self) -> bool:
+        return self.axis.value.data == 1
+
+    @property
+    def combiner(self) -> type[arith.SignlessIntegerBinaryOperation]:
+        """The op that combines two elements of the result."""
+        is_signed = element_of(self.dst).kind is Kind.SIGNED
+        if self.by.data is Reduction.MIN:
+            return arith.MinSIOp if is_signed else arith.MinUIOp
+        if self.by.data is Reduction.MAX:
+            return arith.MaxSIOp if is_signed else arith.MaxUIOp
+        return arith.AddiOp
+
+    @property
+    def identity(self) -> int:
+        """The bits of the result for no elements."""
+        element = element_of(self.dst)
+        smallest = element.sign_bit * (element.kind is Kind.SIGNED)
+        bits = {
+            Reduction.ADD: 0,
+            Reduction.MIN: element.all_ones ^ smallest,
+            Reduction.MAX: smallest,
+        }
+        return bits[self.by.data]
+
+    def check(self, shapes: Shapes) -> None:
+        check_axis(self.axis.value.data)
+        check_integer("the source", self.src)
+        check_integer("the result", self.dst)
+        if self.by.data is not Reduction.ADD:
+            check_element("the result", self.dst, element_of(self.src))
+        rows, cols = shapes[self.src].sizes[2:]
+        shapes.produce(self.dst, *((rows, 1) if self.along_rows else (1, cols)))
+
+
+@irdl_op_definition
+class ScanOp(TileOp):
+    """
+    The running sums along each row. With `exclusive`, each leaves out its own element.
+
+        dst[row, col] = src[row, 0] + ... + src[row, col]
+
+    Each element is first converted to the result's integer type, in which the sums wrap.
+    """
+
+    name = "hist.scan"
+    POSITIONAL: ClassVar = ("src",)
+    CLAUSES: ClassVar = ("exclusive",)
+
+    src = operand_def(TileType)
+    dst = output()
+    exclusive = opt_prop_def(UnitAttr)
+
+    def check(self, shapes: Shapes) -> None:
+        check_integer("the source", self.src)
+        check_integer("the result", self.dst)
+        shapes.produce(self.dst, *shapes[self.src].sizes[2:])

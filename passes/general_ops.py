@@ -1,0 +1,198 @@
+"""The general tile ops as loops, written once for scalars and for vectors of any width."""
+
+from functools import partial
+
+from tilehist.dialects import hist
+from tilehist.dialects.common.types import signless, vector_type
+from tilehist.passes.arithmetic import apply_body, widen, widths_in
+from tilehist.passes.builder import (
+    I64,
+    INDEX,
+    Buffer,
+    Constant,
+    Operand,
+    Value,
+    Var,
+    binary,
+    extract,
+    last_lane_everywhere,
+    loop,
+    reduce,
+    running_sums,
+    when,
+    where,
+)
+from tilehist.passes.lowering import OpLowering
+from tilehist.passes.stepping import Registers
+from tilehist.passes.tiles import Operands, Tile
+from tilehist.runtime.elements import Kind
+
+
+def fill_row(registers: Registers, row: Buffer, count: Operand, value: int) -> None:
+    for step in registers.steps(count, 8 * row.element_bytes):
+        step.store(row, value)
+
+
+def _move(
+    registers: Registers, src: Tile, source: Buffer, dst: Tile, target: Buffer, like: Tile
+) -> None:
+    """Copy as many rows and columns as are valid in `like`, from a place in one tile to another."""
+    with loop(0, like.valid_rows, name="row") as row:
+        elements, out = source + src.cols * row, target + dst.cols * row
+        for step in registers.steps(like.valid_cols, like.element.bits):
+            step.store(out, step.load(elements))
+
+
+def copy(registers: Registers, op: hist.CopyOp, operands: Operands) -> None:
+    src, dst = operands[op.src], operands[op.dst]
+    _move(registers, src, src.buffer, dst, dst.buffer, dst)
+
+
+def slice(registers: Registers, op: hist.SliceOp, operands: Operands) -> None:
+    src, dst = operands[op.src], operands[op.dst]
+    row, col = (0 if start is None else operands.number(start) for start in (op.row, op.col))
+    _move(registers, src, src.row(row) + col, dst, dst.buffer, dst)
+
+
+def concat(registers: Registers, op: hist.ConcatOp, operands: Operands) -> None:
+    dst = operands[op.dst]
+    target = dst.buffer
+    for src in map(operands.__getitem__, op.srcs):
+        _move(registers, src, src.buffer, dst, target, src)
+        target += src.valid_cols if op.axis.value.data else dst.cols * src.valid_rows
+
+
+def add(registers: Registers, op: hist.AddOp, operands: Operands) -> None:
+    lhs, rhs, dst = operands[op.lhs], operands[op.rhs], operands[op.dst]
+    with loop(0, dst.valid_rows, name="row") as row:
+        left, right, out = lhs.row(row), rhs.row(row), dst.row(row)
+        for step in registers.steps(dst.valid_cols, dst.element.bits):
+            step.store(out, step.load(left) + step.load(right))
+
+
+def map_elements(registers: Registers, op: hist.MapOp, operands: Operands) -> None:
+    dst = operands[op.dst]
+    with loop(0, dst.valid_rows, name="row") as row:
+        # Each operand is a row to walk along, or one value for the whole row.
+        sources: list[Buffer | Value] = []
+        for src in op.srcs:
+            if isinstance(src.type, hist.TileType):
+                elements = operands[src].row(0 if hist.repeats(src, 0) else row)
+                sources.append(elements[0] if hist.repeats(src, 1) else elements)
+            else:
+                sources.append(operands.number(src).to(I64))
+        out = dst.row(row)
+        for step in registers.steps(dst.valid_cols, *widths_in(op)):
+            loaded = [step.load(src) if isinstance(src, Buffer) else src for src in sources]
+            step.store(out, apply_body(op, loaded))
+
+
+def reduce_tile(registers: Registers, op: hist.ReduceOp, operands: Operands) -> None:
+    src, dst = operands[op.src], operands[op.dst]
+    if op.along_rows:
+        with loop(0, src.valid_rows, name="row") as row:
+            dst.row(row)[0] = _reduce_row(registers, op, src.row(row), src.valid_cols)
+        return
+    fill_row(registers, dst.buffer, src.valid_cols, op.identity)
+    with loop(0, src.valid_rows, name="row") as row:
+        elements = src.row(row)
+        for step in registers.steps(src.valid_cols, src.element.bits, dst.element.bits):
+            more = widen(step.load(elements), src.element, dst.buffer.element)
+            step.store(dst.buffer, binary(op.combiner, step.load(dst.buffer), more))
+
+
+def _reduce_row(registers: Registers, op: hist.ReduceOp, elements: Buffer, count: Value) -> Value:
+    element, found = hist.element_of(op.src), hist.element_of(op.dst)
+    kind, lanes = signless(found), registers.lanes(element.bits, found.bits)
+    total = Var(Constant(op.identity, kind), "total")
+    if lanes:
+        totals = Var(Constant(op.identity, vector_type(lanes, kind, registers.scalable)), "totals")
+        for step in registers.vectors(count, lanes):
+            combined = binary(op.combiner, totals, widen(step.load(elements), element, kind))
+            totals.set(combined if step.mask is None else where(step.mask, combined, totals))
+        # Lanes compare as unsigned, so signed ones have their sign bit flipped meanwhile.
+        adds = op.by.data is hist.Reduction.ADD
+        flip = found.sign_bit * (found.kind is Kind.SIGNED and not adds)
+        total.set(reduce("add" if adds else f"{op.by.data}ui", totals ^ flip) ^ flip)
+    for step in registers.rest(count, lanes):
+        total.set(binary(op.combiner, total, widen(step.load(elements), element, kind)))
+    return total.get()
+
+
+def scan(registers: Registers, op: hist.ScanOp, operands: Operands) -> None:
+    src, dst = operands[op.src], operands[op.dst]
+    kind = dst.buffer.element
+    # Lanes of a scalable vector cannot be shuffled by constants, so those take 128 bits at a time.
+    registers = Registers(registers.bytes)
+    lanes = min(registers.lanes(dst.element.bits), 16)
+    with loop(0, src.valid_rows, name="row") as row:
+        elements, out = src.row(row), dst.row(row)
+        total = Var(Constant(0, kind), "total")
+        if lanes:
+            before = Var(Constant(0, vector_type(lanes, kind)), "before")
+            for step in registers.vectors(src.valid_cols, lanes):
+                own = widen(step.load(elements), src.element, kind)
+                sums = running_sums(own)
+                step.store(out, before + (sums - own if op.exclusive else sums))
+                before += last_lane_everywhere(sums)
+            total.set(extract(before, 0))
+        for step in registers.rest(src.valid_cols, lanes):
+            own = widen(step.load(elements), src.element, kind)
+            step.store(out, total if op.exclusive else total + own)
+            total += own
+
+
+def gather(op: hist.GatherOp, operands: Operands) -> None:
+    table, indices, dst = operands[op.table], operands[op.indices], operands[op.dst]
+    with loop(0, dst.valid_rows, name="row") as row:
+        entries = table.row(0 if hist.repeats(op.table, 0) else row)
+        wanted, out = indices.row(0 if hist.repeats(op.indices, 0) else row), dst.row(row)
+        with loop(0, dst.valid_cols, name="col") as col:
+            position = widen(wanted[col], indices.element, I64)
+            found = Var(Constant(0, out.element), "found")
+            with when(position < table.valid_cols.to(I64)):
+                found.set(entries[position.to(INDEX)])
+            out[col] = found
+
+
+def constant(op: hist.ConstantOp, operands: Operands) -> None:
+    """A loop for each stretch of a row that rises in equal steps, so a fill or a ramp is short."""
+    dst, size = operands[op.dst], operands[op.dst].element.size
+    rows, cols = op.value.get_shape()
+    numbers = [
+        int.from_bytes(op.bytes[at : at + size], "little") for at in range(0, len(op.bytes), size)
+    ]
+    for row in range(rows):
+        out, values, start = dst.row(row), numbers[row * cols : (row + 1) * cols], 0
+        while start < cols:
+            stop = _end_of_ramp(values, start)
+            with loop(0, stop - start) as distance:
+                rise = values[min(start + 1, cols - 1)] - values[start]
+                out[distance + start] = distance.to(out.element) * rise + values[start]
+            start = stop
+
+
+def _end_of_ramp(values: list[int], start: int) -> int:
+    stop = start + 2
+    while (
+        stop < len(values) and values[stop] - values[stop - 1] == values[start + 1] - values[start]
+    ):
+        stop += 1
+    return stop if stop - start > 3 else start + 1
+
+
+def general_lowerings(registers: Registers) -> dict[type[hist.TileOp], OpLowering]:
+    stepping = {
+        hist.AddOp: add,
+        hist.CopyOp: copy,
+        hist.SliceOp: slice,
+        hist.ConcatOp: concat,
+        hist.MapOp: map_elements,
+        hist.ReduceOp: reduce_tile,
+        hist.ScanOp: scan,
+    }
+    lowerings: dict[type[hist.TileOp], OpLowering] = {
+        hist.GatherOp: gather,
+        hist.ConstantOp: constant,
+    }
+    return lowerings | {op: partial(lower, registers) for op, lower in stepping.items()}

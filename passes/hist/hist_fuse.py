@@ -1,0 +1,157 @@
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import ModuleOp, UnitAttr
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import (
+    GreedyRewritePatternApplier,
+    PatternRewriter,
+    PatternRewriteWalker,
+    RewritePattern,
+    op_type_rewrite_pattern,
+)
+
+from tilehist.dialects import hist
+from tilehist.dialects.analysis.tile_function import tile_functions
+from tilehist.dialects.hist.mapping import argument_type
+from tilehist.passes.hist.requirements import keeping_requirements
+
+PIECE = 1 << 15
+"""How many elements a fused map makes at a time: enough to pay for a kernel's start and end."""
+
+
+def _readers(tile: SSAValue) -> set[Operation]:
+    return {use.operation for use in tile.uses if not isinstance(use.operation, hist.DimOp)}
+
+
+def _sets_own_size(op: hist.MapOp, axis: int) -> bool:
+    """Whether only the result's type says how far the map reaches along the axis."""
+    tiles = [src for src in op.srcs if isinstance(src.type, hist.TileType)]
+    return not hist.repeats(op.dst, axis) and all(hist.repeats(src, axis) for src in tiles)
+
+
+def _movable_map(tile: SSAValue) -> hist.MapOp | None:
+    op = tile.owner
+    if isinstance(op, hist.MapOp) and not (_sets_own_size(op, 0) or _sets_own_size(op, 1)):
+        return op
+    return None
+
+
+class AddBesideMap(RewritePattern):
+    """A `hist.add` next to a map becomes a map. Alone it stays, since chips have an op for it."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: hist.AddOp, rewriter: PatternRewriter) -> None:
+        neighbours = (op.lhs.owner, op.rhs.owner, *_readers(op.dst))
+        if any(isinstance(neighbour, hist.MapOp) for neighbour in neighbours):
+            added = hist.MapOp.of_one_op(arith.AddiOp, op.lhs, op.rhs, op.dst.type)
+            added.location = op.location
+            rewriter.replace(op, added)
+
+
+class MergeMaps(RewritePattern):
+    """A map whose result only another map reads, and does not repeat, joins that map's body."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: hist.MapOp, rewriter: PatternRewriter) -> None:
+        for src in op.srcs:
+            if (producer := _movable_map(src)) is None or _readers(src) != {op}:
+                continue
+            if all(hist.repeats(op.dst, axis) for axis in (0, 1) if hist.repeats(src, axis)):
+                rewriter.replace(op, _merged(producer, op))
+                if src.first_use is None:
+                    rewriter.erase(producer)
+                return
+
+
+def _merged(producer: hist.MapOp, consumer: hist.MapOp) -> hist.MapOp:
+    others = (src for src in consumer.srcs if src is not producer.dst)
+    srcs = list(dict.fromkeys([*producer.srcs, *others]))
+    block = Block(arg_types=list(map(argument_type, srcs)))
+    elements: dict[SSAValue, SSAValue] = dict(zip(srcs, block.args, strict=True))
+    for op in (producer, consumer):
+        copies = dict[SSAValue, SSAValue]()
+        for argument, src in zip(op.body.block.args, op.srcs, strict=True):
+            copies[argument] = elements[src]
+            elements[src].name_hint = elements[src].name_hint or argument.name_hint
+        block.add_ops(step.clone(copies) for step in op.body.ops if step is not op.body.ops.last)
+        elements[op.dst] = copies[op.yielded]
+    block.add_op(hist.YieldOp(elements[consumer.dst]))
+    merged = hist.MapOp.of(consumer.dst.type, body=Region(block), srcs=srcs)
+    merged.location = consumer.location
+    return merged
+
+
+class SliceBeforeMap(RewritePattern):
+    """Where only slices of a map are read, the map is made of slices, so that it can merge."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: hist.SliceOp, rewriter: PatternRewriter) -> None:
+        producer = _movable_map(op.src)
+        if producer is None or not all(isinstance(r, hist.SliceOp) for r in _readers(op.src)):
+            return
+        # Each slice computes its elements anew, which soon costs more than storing them once.
+        if len(_readers(op.src)) > 2 or any(
+            isinstance(src.owner, hist.MapOp) for src in producer.srcs
+        ):
+            return
+        if any(hist.repeats(op.src, axis) and not hist.repeats(op.dst, axis) for axis in (0, 1)):
+            return
+        srcs = [self._slice_of(src, op, rewriter) for src in producer.srcs]
+        rewriter.replace(op, producer.with_parts(op.dst.type, srcs=srcs))
+        if producer.dst.first_use is None:
+            rewriter.erase(producer)
+
+    def _slice_of(self, src: SSAValue, like: hist.SliceOp, rewriter: PatternRewriter) -> SSAValue:
+        if not isinstance(src.type, hist.TileType):
+            return src
+        (rows, cols), whole = hist.tile_type(like.dst).valid, dict[str, None]()
+        if hist.repeats(src, 0):
+            rows, whole = 1, whole | {"row": None, "rows": None}
+        if hist.repeats(src, 1):
+            cols, whole = 1, whole | {"col": None, "cols": None}
+        kind = hist.TileType.of(src.type.element, (rows, cols))
+        return rewriter.insert(like.with_parts(kind, src=src, **whole)).dst
+
+
+def can_take_pieces(op: hist.MapOp) -> bool:
+    """Whether the map's one reader could combine what it finds in each piece of a row."""
+    readers = _readers(op.dst)
+    reader = readers.pop() if len(readers) == 1 else None
+    if isinstance(reader, hist.HistogramOp):
+        combines = reader.padding is None
+    elif isinstance(reader, hist.BincountOp):
+        combines = hist.tile_type(reader.dst).valid[1] is not None
+    else:
+        combines = isinstance(reader, hist.ReduceOp) and reader.along_rows
+    if reader is None or not combines or _sets_own_size(op, 1) or hist.repeats(op.dst, 1):
+        return False
+    return reader.operands[0] is op.dst and op.dst not in reader.operands[1:]
+
+
+def _is_small(tile: SSAValue) -> bool:
+    rows, cols = hist.tile_type(tile).valid
+    return rows is not None and cols is not None and rows * cols <= PIECE
+
+
+@dataclass(frozen=True)
+class HistFusePass(ModulePass):
+    """
+    Merges each chain of element-wise ops into one `hist.map`, so that it is one loop.
+
+    A large map that only a histogram, a bincount or a reduction along rows reads is then marked
+    `fused`. The CPU targets compute such a map 32,768 elements at a time, and never store it whole.
+    """
+
+    name = "hist-fuse"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        patterns = GreedyRewritePatternApplier([AddBesideMap(), MergeMaps(), SliceBeforeMap()])
+        with keeping_requirements(op):
+            for function in tile_functions(op):
+                PatternRewriteWalker(patterns).rewrite_region(function.body)
+                for step in function.body.ops:
+                    if isinstance(step, hist.MapOp) and not _is_small(step.dst):
+                        step.fused = UnitAttr() if can_take_pieces(step) else None

@@ -1,0 +1,82 @@
+"""Walking along a row: an element at a time, or a vector at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tilehist.dialects.common.types import vector_type
+from tilehist.passes.builder import (
+    Buffer,
+    Operand,
+    Value,
+    coerce,
+    first_lanes,
+    index,
+    loop,
+    round_down,
+    vscale,
+)
+
+_MOST_REGISTERS = 4
+"""How many registers one step's widest values may fill."""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The elements from `col` on that one turn of a loop takes. With no lanes, just that one."""
+
+    col: Value
+    lanes: int = 0
+    mask: Value | None = None
+    """Of a scalable vector, the lanes that lie within the row."""
+
+    def load(self, row: Buffer) -> Value:
+        if self.mask is not None:
+            return row.load_masked(self.col, self.mask)
+        return row.load(self.col, self.lanes) if self.lanes else row[self.col]
+
+    def store(self, row: Buffer, value: Operand) -> None:
+        if self.lanes:
+            kind = vector_type(self.lanes, row.element, self.mask is not None)
+            row.store(self.col, coerce(value, kind), self.mask)
+        else:
+            row[self.col] = value
+
+
+@dataclass(frozen=True)
+class Registers:
+    """A target's vector registers. Scalable ones have `bytes` times `vscale`."""
+
+    bytes: int
+    scalable: bool = False
+
+    def lanes(self, *bits: int) -> int:
+        """How many elements a step takes, where values of these widths are at work."""
+        return 8 * self.bytes // max(min(bits), max(bits) // _MOST_REGISTERS)
+
+    def vectors(self, count: Operand, lanes: int) -> Iterator[Step]:
+        """A loop over a row's first `covered` elements, if there are vectors."""
+        if self.scalable:
+            with loop(0, count, vscale() * lanes, name="col") as col:
+                yield Step(col, lanes, first_lanes(index(count) - col, lanes, scalable=True))
+        elif lanes:
+            with loop(0, self.covered(count, lanes), lanes, name="col") as col:
+                yield Step(col, lanes)
+
+    def covered(self, count: Operand, lanes: int) -> Value:
+        if self.scalable:
+            return index(count)
+        return round_down(count, lanes) if lanes else index(0)
+
+    def rest(self, count: Operand, lanes: int) -> Iterator[Step]:
+        """A loop over the elements that fill no vector."""
+        if not self.scalable:
+            with loop(self.covered(count, lanes), count, name="col") as col:
+                yield Step(col)
+
+    def steps(self, count: Operand, *bits: int) -> Iterator[Step]:
+        """Loops over a whole row. The caller's `for` builds the body of each."""
+        yield from self.vectors(count, self.lanes(*bits))
+        yield from self.rest(count, self.lanes(*bits))
+
+
+SCALARS = Registers(0)
