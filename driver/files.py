@@ -1,17 +1,25 @@
 """Reading and writing whole files, with errors that name them."""
 
-import codecs
 import mmap
 import os
 import sys
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
+from json import detect_encoding
 from pathlib import Path
 
 from tilehist.runtime.errors import Error, Location
 
 STANDARD_STREAM = "-"
+_KINDS = {
+    b"\x93NUMPY": "a NumPy array",
+    b"PK\3\4": "a zip archive, such as a .npz file or a workbook",
+    b"\x1f\x8b": "a gzip file",
+    b"ML\xefR": "MLIR bytecode, which mlir-opt turns into text",
+    b"BC\xc0\xde": "LLVM bitcode",
+    b"\x7fELF": "an object file or an executable",
+}
 
 
 def display_name(path: str) -> str:
@@ -42,22 +50,24 @@ def map_bytes(path: str) -> memoryview:
     return memoryview(read_bytes(path))
 
 
+def kind_of(content: bytes) -> str | None:
+    return next((kind for magic, kind in _KINDS.items() if content.startswith(magic)), None)
+
+
 def decode(content: bytes) -> str:
-    """Text as editors save it: UTF-8 or UTF-16, with or without a byte-order mark."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", errors="replace")
-    if len(content) >= 2 and content[:2].count(0) == 1:
-        return content.decode("utf-16-be" if content[0] == 0 else "utf-16-le", errors="replace")
-    # Bytes of a legacy code page can only matter outside comments, where parsers refuse them.
-    return content.decode("utf-8-sig", errors="replace")
+    """UTF-8 or UTF-16. Bytes of a legacy code page matter only where parsers refuse them."""
+    return normalize_newlines(content.decode(detect_encoding(content), errors="replace"))
 
 
 def normalize_newlines(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_text(path: str, limit: int | None = None) -> str:
-    return normalize_newlines(decode(read_bytes(path, limit)))
+def read_text(path: str, limit: int) -> str:
+    """The source of a program."""
+    if kind := kind_of(content := read_bytes(path, limit)):
+        raise Error(f"found {kind}; expected a program as text", Location(display_name(path)))
+    return decode(content)
 
 
 def check_writable(path: str) -> None:

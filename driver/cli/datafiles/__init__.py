@@ -2,34 +2,32 @@
 
 import os
 import re
+import sys
 from pathlib import PurePath
 
-from tilehist.cli.datafiles import binary, text
-from tilehist.cli.datafiles.binary import Extents
-from tilehist.files import decode, display_name, map_bytes
+from tilehist.cli.datafiles.binary import Extents, read_numpy, read_raw
+from tilehist.cli.datafiles.text import Table
+from tilehist.files import decode, display_name, kind_of, map_bytes
 from tilehist.runtime.call import Array
 from tilehist.runtime.elements import Element, unsigned
 from tilehist.runtime.errors import Error, Location
 
 __all__ = ["Extents", "name_of", "path_of", "read_array"]
 
-_FORMAT_OF_SUFFIX = {
-    ".npy": "npy",
-    ".npz": "npz",
-    **dict.fromkeys([".bin", ".raw"], "raw"),
-    **dict.fromkeys([".csv", ".tsv", ".txt"], "text"),
-}
 # Read as raw, these would give counts of the container in place of its values.
 _ADVICE_FOR_SUFFIX = {
     **dict.fromkeys([".xlsx", ".xls", ".ods", ".numbers"], "save the sheet as CSV"),
     **dict.fromkeys([".gz", ".bz2", ".xz", ".zst", ".zip"], "unpack it first"),
     **dict.fromkeys([".pkl", ".pickle", ".pt", ".pth"], "pickles are never loaded, so save .npy"),
     **dict.fromkeys([".safetensors", ".parquet", ".h5", ".hdf5", ".mat"], "save it as .npy"),
+    **dict.fromkeys([".npy", ".npz"], "this one is not in NumPy's format"),
 }
 _FORCED = re.compile(r"(raw|text):(.+)", re.DOTALL)
 _MEMBER = re.compile(r"(.+\.npz):(.+)", re.IGNORECASE | re.DOTALL)
 _NUMBER = r"[-+]?(0x[\da-f]+|\d+\.?\d*(e[-+]?\d+)?|inf|nan)"
 _LITERAL = re.compile(rf"{_NUMBER}([,;] ?{_NUMBER})*", re.IGNORECASE)
+_NUMPY = re.compile(rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy", re.DOTALL)
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]")
 
 
 def read_array(spec: str, element: Element | None, shape: Extents = (None, None)) -> Array:
@@ -41,23 +39,28 @@ def read_array(spec: str, element: Element | None, shape: Extents = (None, None)
     """
     element, name = element or unsigned(8), name_of(spec)
     if _is_literal(spec, shape):
-        return text.read_table(spec.replace(";", "\n"), name, element, shape)
+        values, _ = Table(spec.replace(";", "\n"), name, element).read(expect_columns=True)
+        return _to_shape(values, shape)
     forced, path, member = _split(spec)
-    content = map_bytes(path)
-    match forced or _format_of(path, content):
-        case "npy":
-            return binary.read_npy(content, name, element)
-        case "npz":
-            return binary.read_npz(content, name, member, element)
-        case "raw":
-            return binary.read_raw(content, name, element, shape)
-        case _:
-            try:
-                return text.read_table(decode(bytes(content)), name, element, shape)
-            except Error as error:
-                if forced or _suffix(path) in (".csv", ".tsv"):
-                    raise
-                raise error.with_hint(f"to count the file's own bytes, write raw:{path}") from None
+    content, suffix = map_bytes(path), PurePath(path).suffix.lower()
+    start, instead = bytes(content[:4096]), f"to count the file's own bytes, write raw:{path}"
+    try:
+        if not forced and _NUMPY.match(start):
+            return read_numpy(content, path, member, element)
+        if not forced and suffix in _ADVICE_FOR_SUFFIX:
+            raise Error(f"a {suffix} file cannot be read: {_ADVICE_FOR_SUFFIX[suffix]}; {instead}")
+        if forced == "raw" or not (forced or _is_text(suffix, start)):
+            return read_raw(content, element, shape)
+        if _CONTROL.search(text := decode(bytes(content)).rstrip("\x1a")):
+            raise Error(f"found {kind_of(start) or 'binary data'}; expected text")
+        expect_columns = len(shape) == 2 and shape[1] not in (None, 1)
+        values, notes = Table(text, name, element).read(expect_columns=expect_columns)
+        sys.stderr.writelines(Location(name).report("note", note) + "\n" for note in notes)
+        return _to_shape(values, shape)
+    except Error as error:
+        if error.location and not forced and suffix not in (".csv", ".tsv"):
+            error.with_hint(instead)
+        raise Error(error.message, error.location or Location(name)) from None
 
 
 def name_of(spec: str) -> str:
@@ -87,20 +90,18 @@ def _split(spec: str) -> tuple[str | None, str, str | None]:
     return None, spec, None
 
 
-def _suffix(path: str) -> str:
-    return PurePath(path).suffix.lower()
+def _is_text(suffix: str, start: bytes) -> bool:
+    """By its suffix, or else by whether it starts with printable and mostly ASCII characters."""
+    if suffix in (".csv", ".tsv", ".txt", ".bin", ".raw"):
+        return suffix not in (".bin", ".raw")
+    text = decode(start)
+    is_ascii = len(text.encode("ascii", errors="ignore")) > 0.7 * len(text)
+    return is_ascii and 0 not in start[:2] and not _CONTROL.search(text)
 
 
-def _format_of(path: str, content: memoryview) -> str:
-    start, suffix = bytes(content[:4096]), _suffix(path)
-    if start.startswith(binary.NPY_MAGIC):
-        return "npy"
-    if binary.starts_like_npz(start):
-        return "npz"
-    if suffix in _ADVICE_FOR_SUFFIX:
-        raise Error(
-            f"a {suffix} file cannot be read: {_ADVICE_FOR_SUFFIX[suffix]}; "
-            f"to count the file's own bytes, write raw:{path}",
-            Location(path),
-        )
-    return _FORMAT_OF_SUFFIX.get(suffix) or ("text" if text.starts_like_text(start) else "raw")
+def _to_shape(table: Array, shape: Extents) -> Array:
+    """A single line or column is a vector, unless the tile has just that many rows."""
+    if table.size == 1 and not shape:
+        return table.reshape(())
+    is_vector = 1 in table.shape and (len(shape) == 1 or table.shape[:1] != shape[:1])
+    return table.reshape(-1) if is_vector else table

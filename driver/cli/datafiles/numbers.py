@@ -2,86 +2,63 @@
 
 import re
 from collections.abc import Iterable
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
+from functools import lru_cache
+from math import isfinite
 
+from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.elements import Element, Kind
 
-_HEXADECIMAL = re.compile(r"[-+]?0x[\da-f]+(_[\da-f]+)*")
-_NOT_FINITE = re.compile(r"[-+]?(nan|inf|infinity)")
+_HEXADECIMAL = r"[-+]?0x[\da-f]+(_[\da-f]+)*"
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_DECIMAL_WITH_MARK = {
+_WITH_MARK = {
     mark: re.compile(
-        rf"[-+]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other} '_]\d{{3}})+)([{mark}]\d*)?(e[-+]?\d+)?"
+        rf"{_HEXADECIMAL}|[-+]?(nan|inf|infinity|(?=[{mark}]?\d)"
+        rf"(\d*|[1-9]\d{{0,2}}([{other} '_]\d{{3}})+)([{mark}]\d*)?(e[-+]?\d{{1,9}})?)"
     )
     for mark, other in (".,", ",.")
 }
-_TYPOGRAPHY = {
-    **str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'"),
-    **dict.fromkeys([0xA0, 0x2009, 0x202F], ord(" ")),
-    **{full_width: full_width - 0xFEE0 for full_width in range(0xFF01, 0xFF5F)},
-}
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_TYPOGRAPHY = _FULL_WIDTH | str.maketrans("\u2212\u2019\xa0\u2009\u202f", "-'   ")
 
 
-class BadNumber(Exception):
-    """Says what is wrong with a cell, as the rest of a sentence that starts with the cell."""
-
-
-def is_number(cell: str) -> bool:
-    patterns = (_HEXADECIMAL, _NOT_FINITE, *_DECIMAL_WITH_MARK.values())
-    return any(pattern.fullmatch(_plain(cell)) for pattern in patterns)
+def marks_of(cell: str) -> list[str]:
+    """The decimal marks with which a cell is a number."""
+    return [mark for mark, form in _WITH_MARK.items() if form.fullmatch(_plain(cell))]
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The decimal mark of the first cell that can be read with only one of the two."""
-    for cell in map(_plain, cells):
-        if "," in cell or "." in cell:
-            marks = [mark for mark, form in _DECIMAL_WITH_MARK.items() if form.fullmatch(cell)]
-            if len(marks) == 1:
-                return marks[0]
-    return None
+    found = (marks_of(cell) for cell in cells if "," in cell or "." in cell)
+    return next((marks[0] for marks in found if len(marks) == 1), None)
 
 
+@lru_cache(1 << 16)
 def parse(cell: str, element: Element, mark: str | None) -> int | float:
-    """A cell's value. Integers are exact and fit `element`; floats are yet to be narrowed."""
+    """A cell's value, which fits `element`. A ValueError ends a sentence about the cell."""
     text, is_float = _plain(cell), element.kind is Kind.FLOAT
-    if _HEXADECIMAL.fullmatch(text):
-        if is_float:
-            raise BadNumber("could be a float's bits or its value; write the value in decimal")
-        return _integer(Decimal(int(text, 16)), element)
-    if _NOT_FINITE.fullmatch(text):
-        return float(text) if is_float else _integer(Decimal(text), element)
     if mark is None and _AMBIGUOUS.fullmatch(text) and ("," in text or not is_float):
         digits = re.sub("[.,]", "", text)
-        raise BadNumber(f"could be {digits} or a fraction; save it without thousands separators")
-    mark = mark or "."
-    if not _DECIMAL_WITH_MARK[mark].fullmatch(text):
-        mixed = f" in a file whose decimal mark is {mark!r}" if is_number(text) else ""
-        raise BadNumber(f"is not a number{mixed}")
-    try:
-        value = Decimal(re.sub(rf"[^-+\de{mark}]", "", text).replace(mark, "."))
-    except InvalidOperation:
-        raise _too_large(element) from None
-    if is_float:
+        raise ValueError(f"could be {digits} or a fraction; save it without thousands separators")
+    if not _WITH_MARK[mark := mark or "."].fullmatch(text):
+        mixed = f" in a file whose decimal mark is {mark!r}" if marks_of(text) else ""
+        raise ValueError(f"is not a number{mixed}")
+    if "x" in text and is_float:
+        raise ValueError("could be a float's bits or its value; write the value in decimal")
+    text = re.sub(rf"[^-+\da-z{mark}]", "", text).replace(mark, ".")
+    value = Decimal(int(text, 16) if "x" in text else text)
+    if is_float and isfinite(dtype_of_element(element).type(float(value))) == value.is_finite():
         return float(value)
-    integer, exponent = _integer(value, element), value.as_tuple().exponent
-    if mark in text and isinstance(exponent, int) and exponent > 0:
-        raise BadNumber("has lost its last digits to rounding; save the number in full")
-    return integer
+    least = -element.sign_bit if element.kind is Kind.SIGNED else 0
+    if is_float or not value.is_finite() or not least <= value <= least + element.all_ones:
+        raise ValueError(f"does not fit {element.numpy_name}")
+    if value != int(value):
+        raise ValueError(f"is not a whole number; expected {element.numpy_name}")
+    if "." in text and int(value.as_tuple().exponent) > 0:
+        raise ValueError("has lost its last digits to rounding; save the number in full")
+    return int(value)
 
 
 def _plain(cell: str) -> str:
     # Spreadsheets keep a number as text by writing ="12" or '12.
     return cell.translate(_TYPOGRAPHY).lstrip("=").strip("\"' ").lower()
-
-
-def _integer(value: Decimal, element: Element) -> int:
-    least = -element.sign_bit if element.kind is Kind.SIGNED else 0
-    if not value.is_finite() or not least <= value <= least + element.all_ones:
-        raise _too_large(element)
-    if value != int(value):
-        raise BadNumber(f"is not a whole number; expected {element.numpy_name}")
-    return int(value)
-
-
-def _too_large(element: Element) -> BadNumber:
-    return BadNumber(f"does not fit {element.numpy_name}")

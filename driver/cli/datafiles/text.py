@@ -1,233 +1,189 @@
-"""Tables of numbers in CSV or plain text."""
+"""A table of numbers in CSV or plain text. docs/commands.md states the rules."""
 
-import codecs
 import csv
 import re
-import sys
 import warnings
-from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from itertools import islice, takewhile
+from typing import Any
 
 import numpy as np
 
-from tilehist.cli.datafiles import numbers
-from tilehist.cli.datafiles.binary import Extents
-from tilehist.files import decode, normalize_newlines
+from tilehist.cli.datafiles.numbers import decimal_mark, marks_of, parse
 from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.call import Array
 from tilehist.runtime.elements import Element, Kind
 from tilehist.runtime.errors import Error, Location
 
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1b-\x1f\x7f]")
 # A spreadsheet's #N/A, #DIV/0! and #### are cells, not comments.
 _COMMENT = re.compile(r"(?<!\S)(#(?!\S)|//|```).*|^ *#(?!N/A|[A-Z/0]+[!?]|#+[,;\t]|#+$).*", re.M)
-_QUOTED = re.compile(r'"[^"]*"')
-_MISSING = re.compile(r"n/?a|null|none|#.*|[-?.]+", re.IGNORECASE)
-_RULE = re.compile(r"[-=_:+]{3,}")
-_EMPTY_CELL = "a cell is empty; expected a number"
-_LONGEST_CELL_SHOWN = 40
-_CELLS_JUDGED = 1000
+_EMPTY_ROW = re.compile(r'\n(?!""\n)[ \t,;|"]+(?=\n)')  # A lone "" is a column's missing value.
+_WORD = re.compile(r"(?i)(?!(n/?a|null|none|[-+]?(nan|inf(inity)?)|#.*)$)\W*[^\W\d].*|[-=:]{3,}|")
 
 
-@dataclass(frozen=True)
-class _Row:
-    line: int
-    text: str
-    cells: list[str]
+class Table:
+    """`lines` count from 1. The data starts at line `start`, whose cells are `first`."""
 
-    @property
-    def end(self) -> int:
-        """How many cells there are, without the empty ones at the end."""
-        end = len(self.cells)
-        while not self.cells[end - 1]:
-            end -= 1
-        return end
+    def __init__(self, text: str, name: str, element: Element) -> None:
+        bare = _COMMENT.sub("", text) if any(mark in text for mark in "#/`") else text
+        self.name, self.element, self.has_comments = name, element, len(bare) < len(text)
+        self.lines = _EMPTY_ROW.sub("\n", "\n" + bare.removesuffix("\n") + "\n").split("\n")[:-1]
+        self.declared = re.fullmatch(r'"?sep=([^\w"])"?', self.lines[1])
+        last = _sample(reversed(self.lines)) or [""]
+        self.separator = self.declared[1] if self.declared else _separator(last)
+        self.header, self.start, self.first = self._find_start(_split(last[0], self.separator))
+        self.sample = _sample(islice(self.lines, self.start, None))
 
-    def cell(self, position: int) -> str:
-        return self.cells[position] if position < len(self.cells) else ""
+    def read(self, *, expect_columns: bool) -> tuple[Array, Iterator[str]]:
+        """The rows, and notes on the rest. `expect_columns` says that several are wanted."""
+        if (dtype := dtype_of_element(self.element)).name != self.element.numpy_name:
+            raise Error("reading text as bfloat16 needs the package ml_dtypes", Location(self.name))
+        if not (expect_columns or self.declared or self.header[1:]) and self.separator in ", ":
+            self._refuse_cut_numbers()
+        skipped = self._word_columns() | set(range(self._count_labels()))
+        if skipped.issuperset(range(len(self.first))):
+            raise self._error("found no column of numbers", self.start)
+        if (values := self._read_plain(skipped)) is None:
+            with np.errstate(over="ignore"):  # `parse` tries whether each float fits.
+                values = np.fromiter(self._read_spelled(skipped), dtype)
+        return values.reshape(-1, len(self.first) - len(skipped)), self._notes(skipped)
 
-    def place(self, name: str, position: int) -> Location:
-        """Where the cell at `position` starts, or for an empty cell where the one before ends."""
-        start = end = 0
-        for cell in self.cells[: position + 1]:
-            start = max(end, self.text.find(cell, end))
-            end = start + len(cell)
-        return Location(name, self.line, start + 1, self.text)
+    def _rows(self, start: int) -> Iterator[tuple[int, list[str]]]:
+        numbers = (number for number in range(start, len(self.lines)) if self.lines[number])
+        return ((number, _split(self.lines[number], self.separator)) for number in numbers)
 
+    def _find_start(self, last: list[str]) -> tuple[list[str], int, list[str]]:
+        width, header = sum(map(bool, last)), list[str]()
+        for number, cells in self._rows(1 + bool(self.declared)):
+            filled = [cell for cell in cells if cell]
+            if width == len(filled) or (width == sum(map(bool, header)) and self.lines[number - 1]):
+                is_data = not all(map(_WORD.fullmatch, filled))
+            else:  # A title may hold a number or two.
+                is_data = 2 * sum(bool(marks_of(cell)) for cell in filled) > len(filled)
+            if is_data and last[0] and not cells[0]:  # A data frame may number its columns.
+                is_data = not (_is_counting(cells[1:]) or self._rows_are_numbered(number + 1))
+            if is_data and header == [""] and self.lines[number - 1]:
+                raise self._error("an empty cell is not a number", number - 1)
+            if is_data:
+                return header, number, cells
+            header = header if header and "---" in self.lines[number] else cells
+        raise Error("found no row of numbers", Location(self.name))
 
-def starts_like_text(start: bytes) -> bool:
-    utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = decode(start) if utf16 else start.decode("utf-8-sig", errors="replace")
-    mostly_ascii = len(text.encode("ascii", errors="ignore")) > 0.7 * len(text)
-    return mostly_ascii and not _CONTROL.search(text)
+    def _rows_are_numbered(self, start: int) -> bool:
+        labels = [_split(line, self.separator)[0] for line in _sample(self.lines[start:])]
+        return _is_counting(labels) or _is_counting(["0", *labels])
 
+    def _refuse_cut_numbers(self) -> None:
+        """Commas and spaces part cells, but they also stand within numbers: `0,05`, `1 234`."""
+        lines = [line.strip(" ;,") for line in self.sample]
+        cuts = {line.count(self.separator) for line in lines}
+        looks_cut = self.header or len(cuts) > 1 or re.search(r"[, ]0\d", "\n".join(lines))
+        may_be_fraction = self.element.kind is Kind.FLOAT and self.separator == ","
+        for mark in "," * may_be_fraction + "." * bool(looks_cut):
+            if max(cuts) and all(mark in marks_of(line) for line in lines):
+                cure = f"add a first line 'sep=;' for one, or 'sep={self.separator}' for several"
+                raise self._error(f"each line could be one number or several; {cure}", self.start)
 
-def read_table(text: str, name: str, element: Element, shape: Extents) -> Array:
-    """A row for each line. A single line or column is a vector, unless `shape` says otherwise."""
-    text = normalize_newlines(text).rstrip("\x1a")
-    if _CONTROL.search(text):
-        raise Error("found binary data; expected text", Location(name))
-    if any(mark in text for mark in ("#", "//", "```")):
-        text = _COMMENT.sub("", text)
-    lines = text.split("\n")
-    separator = _separator([line for line in lines if line.strip()])
-    table = _plain_table(lines, separator, element)
-    if table is None:
-        table = _any_table(lines, separator, element, name)
-    if table.size == 1 and not shape:
-        return table.reshape(())
-    is_vector = 1 in table.shape and table.shape[:1] != shape[:1]
-    return table.reshape(-1) if is_vector or (len(shape) == 1 and 1 in table.shape) else table
+    def _word_columns(self) -> set[int]:
+        """Empty columns at either side, and under a header, columns of words."""
+        words = {n for n, c in enumerate(self.first) if not c[:1].isdigit() and _WORD.fullmatch(c)}
+        if not (may_hold_words := self.header and len(self.sample) > 1):
+            words = {n for n in words if not (any(self.first[: n + 1]) and any(self.first[n:]))}
+        for _, cells in self._rows(self.start) if words else ():
+            filled = (n for n in words if n < len(cells) and cells[n])
+            words -= {n for n in filled if not (may_hold_words and _WORD.fullmatch(cells[n]))}
+        return words
 
+    def _count_labels(self) -> int:
+        """pandas leaves the names of row labels empty. R leaves the name out, and quotes them."""
+        width = max(n for n, cell in enumerate(self.first, 1) if cell)
+        if any(self.header[width - 1 :]):
+            return len(list(takewhile(lambda name: name in ("", "Unnamed: 0"), self.header)))
+        quoted = (re.match(r'"\w+"', line) and line.count('"') < 2 * width for line in self.sample)
+        if len(self.header) < width and all(quoted) and (self.header or len(self.sample) > 1):
+            return 1
+        lacks_a_name = len(self.header) == width - 1 > 0 and self.lines[self.start - 1]
+        has_label = self.first[0].isdigit() if width > 2 else self._rows_are_numbered(self.start)
+        if lacks_a_name and has_label and not self.declared:
+            both = "this could be a title, or the header of labelled rows; put # before a title,"
+            raise self._error(f'{both} or ""{self.separator} before a header', self.start - 1)
+        return 0
 
-def _plain_table(lines: list[str], separator: str | None, element: Element) -> Array | None:
-    """A table of nothing but decimal numbers that fit, which NumPy reads many times faster."""
-    if element.name == "bf16":
+    def _read_plain(self, skipped: set[int]) -> Array | None:
+        """Decimal numbers that fit, as nearly all files have. NumPy reads them much faster."""
+        lines, dtype = self.lines[self.start :], dtype_of_element(self.element)
+        separator = self.separator.strip(" ") or None
+        ignored: dict[int | str, Any] = dict.fromkeys(skipped, bool)
+        with suppress(ValueError, TypeError, Warning), warnings.catch_warnings(action="error"):
+            if separator or all(map(str.isascii, lines)):  # NumPy would split at a no-break space.
+                read_as = np.float64 if self.element.name == "bf16" else dtype
+                found = np.loadtxt(lines, read_as, None, separator, ignored, ndmin=2, quotechar='"')
+                found = found.astype(dtype, copy=False)
+                if found.shape[1] == len(self.first) and not np.isinf(found).any():
+                    return np.delete(found, list(skipped), axis=1) if skipped else found
         return None
-    with suppress(ValueError, TypeError, Warning), warnings.catch_warnings(action="error"):
-        table = np.loadtxt(lines, element.numpy_name, None, separator, ndmin=2)
-        return None if np.isinf(table).any() else table
-    return None
 
-
-def _any_table(lines: list[str], separator: str | None, element: Element, name: str) -> Array:
-    split = (_split(number, line, separator) for number, line in enumerate(lines, 1))
-    rows = [row for row in split if any(row.cells)]
-    if '""' in lines and all(len(row.cells) == 1 for row in rows):  # A data frame's missing value.
-        raise Error(_EMPTY_CELL, Location(name, lines.index('""') + 1, 1, '""'))
-    headings = _count_headings(rows)
-    if headings == len(rows):
-        raise Error(f"found no row of numbers; expected {element.numpy_name}", Location(name))
-    columns = _data_columns(rows[headings:], rows[headings - 1] if headings else None, name)
-    table = _convert(rows[headings:], columns, name, element, separator)
-    if headings:
-        _note(name, f"skipped {headings} line(s) of headings above line {rows[headings].line}")
-    return table
-
-
-def _separator(lines: list[str]) -> str | None:
-    """What parts the cells of the last lines, which no title can mislead. None is spaces."""
-    if lines and (declared := re.fullmatch(r'"?sep=(.)"?', lines[0])):
-        return declared[1]
-    data = [line for line in lines[-20:] if re.match(r"[\W_]*(\d|nan\b|inf\b)", line, re.I)]
-    sample = _QUOTED.sub("0", "\n".join(line.strip() for line in data or lines[-1:]))
-    for separator in ";|":
-        if separator in sample:
-            return separator
-    if re.search(r"[^,\s] *\t\s*[^,\s]", sample):
-        return "\t"
-    # In `1,5 2,25` the commas are decimal marks.
-    return "," if "," in sample and not re.search(r",\d+ +[^\w\s,]?\d+,\d", sample) else None
-
-
-def _split(number: int, line: str, separator: str | None) -> _Row:
-    if separator is None:
-        cells = (
-            re.findall(r'"[^"]*"|[^ \t\f\v]+', line)
-            if not line.isascii() or '"' in line
-            else line.split()
+    def _read_spelled(self, skipped: set[int]) -> Iterator[int | float]:
+        width = len(self.first)
+        mark = decimal_mark(cell for _, cells in self._rows(self.start) for cell in cells)
+        mark = mark or (
+            "." if self.separator == "," and self.element.kind is not Kind.FLOAT else None
         )
-    else:
-        cells = line.split(separator)
-        if '"' in line:
-            with suppress(csv.Error):
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    return _Row(number, line, [cell.strip().strip('"').strip() for cell in cells])
+        for number, cells in self._rows(self.start):
+            if any(cells[width:]) or not skipped.issuperset(range(len(cells), width)):
+                wrong = f"found {len(cells)} value(s) in this row; expected {width}"
+                place = min(len(cells) - 1, width)
+                raise self._error(f"{wrong}, as in line {self.start}", number, place)
+            for n in (n for n in range(width) if n not in skipped):
+                try:
+                    yield parse(cells[n], self.element, mark)
+                except ValueError as problem:
+                    cell = repr(cells[n][:40]) if cells[n] else "an empty cell"
+                    raise self._error(f"{cell} {problem}", number, n) from None
+
+    def _notes(self, skipped: set[int]) -> Iterator[str]:
+        if self.header:
+            yield f"skipped the headings above line {self.start}"
+        elif len(self.sample) > 1 and _is_counting(self.first):
+            yield f"line {self.start} is read as data; if it numbers the columns, delete it"
+        if skipped:
+            yield f"skipped column(s) {', '.join(str(n + 1) for n in sorted(skipped))}"
+        if self.has_comments:
+            yield "skipped the comments"
+        if empty := self.lines.count("") - 1:
+            yield f"skipped {empty} empty row(s), from line {self.lines.index('', 1)}"
+
+    def _error(self, message: str, number: int, column: int = 0) -> Error:
+        line, start, end = self.lines[number], 0, 0
+        for cell in _split(line, self.separator)[: column + 1]:
+            start = max(end, line.find(cell, end))
+            end = start + len(cell)
+        return Error(message, Location(self.name, number, start + 1, line))
 
 
-def _count_headings(rows: list[_Row]) -> int:
-    """How many rows at the top are titles and headers. A row of data with a typo is not one."""
-    width = min(_CELLS_JUDGED, sum(map(bool, rows[-1].cells))) if rows else 0
-    above = None
-    for position, row in enumerate(rows):
-        filled = [cell for cell in row.cells if cell][:_CELLS_JUDGED]
-        if _RULE.fullmatch("".join(filled)):
-            continue
-        numeric = sum(bool(numbers.is_number(cell) or _MISSING.fullmatch(cell)) for cell in filled)
-        wordy = not re.match(r"[-+.]?\d", filled[0]) or re.match(r"\d{4}-\d\d-|\d+\w* \w", row.text)
-        if numeric == len(filled):
-            if not _is_index_header(row, rows[position + 1 :]):
-                return position
-        elif not wordy or 2 * numeric > len(filled) or (numeric and width in (len(filled), above)):
-            return position
-        above = len(filled)
-    return len(rows)
+def _sample(lines: Iterable[str]) -> list[str]:
+    """The first lines that are not empty: enough to judge a layout by."""
+    return list(islice((line for line in lines if line), 100))
 
 
-def _is_index_header(header: _Row, rows: list[_Row]) -> bool:
-    """Whether this heads a data frame: an empty corner, above a column that numbers the rows."""
-    if header.cells[0] or not rows:
-        return False
-    return any(
-        all(row.cells[0] == str(number) for number, row in enumerate(rows, first))
-        for first in (0, 1)
-    )
+def _separator(last_lines: list[str]) -> str:
+    """The first of `;`, `|`, a tab, a comma and a space that parts two cells of the last lines."""
+    numeric = [line for line in last_lines if re.match(r"(?i)[\W_]*(\d|nan\b|inf\b)", line)]
+    lines = [re.sub(r'"[^"]*"', '""', line).strip() for line in numeric or last_lines[:1]]
+    inner = "\n".join(line.strip(" \t;|,") for line in lines).replace(",\t", ",")
+    found = next((mark for text in (inner, *lines) for mark in ";|\t, " if mark in text), " ")
+    # In `1,5 2,25` and `"a" 0,5`, the commas cannot be what parts the cells.
+    return " " if found == "," and re.search(r'(,\d+|") +\W?(?!0\d)\d+,\d', inner) else found
 
 
-def _data_columns(rows: list[_Row], header: _Row | None, name: str) -> list[int]:
-    """All columns but empty ones at either side and, under a header, those that label the rows."""
-    start = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
-    columns = list(range(start, max(row.end for row in rows)))
-    if header is not None and len(header.cells) == len(rows[0].cells) > 1:
-        named = [i for i, title in enumerate(header.cells) if title and len(rows) > 1]
-        labels = [i for i in named if all(_is_word(row.cell(i)) for row in rows)]
-        labels += [0] if _is_index_header(header, rows) else []
-        if labels and set(columns) - set(labels):
-            columns = [column for column in columns if column not in labels]
-            _note(name, f"skipped column(s) {', '.join(str(i + 1) for i in sorted(labels))}")
-    expected = bisect_left(columns, rows[0].end)
-    for row in rows:
-        if (found := bisect_left(columns, row.end)) != expected:
-            raise Error(
-                f"found {found} value(s) in this row; "
-                f"expected {expected}, as in line {rows[0].line}",
-                row.place(name, columns[max(0, min(found - 1, expected))]),
-            )
-    return columns
+def _split(line: str, separator: str) -> list[str]:
+    cells = re.findall(r'"[^"]*"|[^ \t\f\v]+', line) if separator == " " else line.split(separator)
+    if separator != " " and '"' in line:
+        with suppress(csv.Error):
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    return [cell.strip().strip('"').strip() for cell in cells] or [""]
 
 
-def _is_word(cell: str) -> bool:
-    """Whether a cell is empty or plainly no attempt at a number."""
-    return not (re.match(r"\W*\d", cell) or numbers.is_number(cell) or _MISSING.fullmatch(cell))
-
-
-def _note(name: str, message: str) -> None:
-    print(Location(name).report("note", message), file=sys.stderr)
-
-
-def _convert(
-    rows: list[_Row], columns: list[int], name: str, element: Element, separator: str | None
-) -> Array:
-    dtype, is_float = dtype_of_element(element), element.kind is Kind.FLOAT
-    if element.name == "bf16" and dtype == np.uint16:
-        raise Error("reading text as bfloat16 needs the package ml_dtypes", Location(name))
-    cells = [row.cells[column] for row in rows for column in columns]
-    width = len(columns)
-
-    def refusal(position: int, problem: str) -> Error:
-        row, cell = rows[position // width], cells[position][:_LONGEST_CELL_SHOWN]
-        message = f"{cell!r} {problem}" if cell else _EMPTY_CELL
-        return Error(message, row.place(name, columns[position % width]))
-
-    def carefully() -> Iterator[int | float]:
-        mark = numbers.decimal_mark(cells) or ("." if separator == "," and not is_float else None)
-        for position, cell in enumerate(cells):
-            try:
-                yield numbers.parse(cell, element, mark)
-            except numbers.BadNumber as problem:
-                raise refusal(position, str(problem)) from None
-
-    wide = np.dtype(np.float64) if is_float else dtype
-    try:
-        values = np.array(list(map(float if is_float else partial(int, base=0), cells)), wide)
-    except (ValueError, OverflowError):
-        values = np.array(list(carefully()), wide)
-    with np.errstate(over="ignore"):
-        values = values.astype(dtype)
-    for position in np.flatnonzero(np.isinf(values)).tolist():
-        if "inf" not in cells[position].lower():
-            raise refusal(position, f"does not fit {element.numpy_name}")
-    return values.reshape(len(rows), width)
+def _is_counting(cells: list[str]) -> bool:
+    return all(cell == str(number) for number, cell in enumerate(cells))

@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -60,6 +61,17 @@ SPELLINGS = {
     "thousands with dots": "1;2.000;3\n70.000;5;4.000.000.000\n",
     "thousands with spaces": "1;2\xa0000;3\n70 000;5;4'000'000'000\n",
     "data frame": ",0,1,2\n0,1,2000,3\n1,70000,5,4000000000\n",
+    "sorted data frame": ",a,b,c\n4,1,2000,3\n2,70000,5,4000000000\n",
+    "filtered, numbered columns": "\t0\t1\t2\n7\t1\t2000\t3\n9\t70000\t5\t4000000000\n",
+    "two levels of labels": ",,a,b,c\n1,x,1,2000,3\n1,2024-01-02,70000,5,4000000000\n",
+    "saved twice": "Unnamed: 0,a,b,c\n4,1,2000,3\n2,70000,5,4000000000\n",
+    "write.table": '"a" "b" "c"\n"4" 1 2000 3\n"2" 70000 5 4e+09\n',
+    "write.table, no names": '"1",1,2000,3\n"2",70000,5,4e+09\n',
+    "write.csv": '"","a","b","c"\n"4",1,2000,3\n"2",70000,5,4e+09\n',
+    "ruled data frame": "| |a|b|c|\n|--:|---|---|---|\n|4|1|2000|3|\n|2|70000|5|4000000000|\n",
+    "a last separator on rows only": "a,b,c\n" + CLEAN.replace("\n", ",\n"),
+    "a centred title": ",Keys,\n" + CLEAN,
+    "export details": "Exported,2024-01-02,\n2024 run,,\na,b,c\n" + CLEAN,
     "labels and remarks": "row,a,b,c,remark\nfirst,1,2000,3,\nlast,70000,5,4000000000,fine\n",
     "empty first column": ",1,2000,3\n,70000,5,4000000000\n",
 }
@@ -70,11 +82,81 @@ def test_a_table_reads_the_same_however_it_is_spelled(content):
     np.testing.assert_array_equal(read(content), TABLE, strict=True)
 
 
-def test_what_is_skipped_is_said(capsys):
-    read(SPELLINGS["labels and remarks"])
-    notes = capsys.readouterr().err
-    assert "t.csv: note: skipped column(s) 1, 5" in notes
-    assert "t.csv: note: skipped 1 line(s) of headings above line 2" in notes
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        (SPELLINGS["labels and remarks"], "skipped column(s) 1, 5"),
+        (SPELLINGS["title and header"], "skipped the headings above line 4"),
+        (SPELLINGS["empty first column"], "skipped column(s) 1"),
+        (SPELLINGS["comments"], "skipped the comments"),
+        ("1.0,2.0\n,\n3.0,4.0\n", "skipped 1 empty row(s), from line 2"),
+        ("value\n1\n\n2\n \n", "skipped 2 empty row(s), from line 3"),
+        (",\n1.0,2.0\n", "skipped 1 empty row(s), from line 1"),
+        ("0,1,2\n7,8,9\n4,5,6\n", "line 1 is read as data; if it numbers the columns, delete it"),
+        ("0\n0.5\n", "line 1 is read as data; if it numbers the columns, delete it"),
+    ],
+)
+def test_what_is_skipped_or_in_doubt_is_said(content, note, capsys):
+    read(content, "f64")
+    assert f"t.csv: note: {note}\n" in capsys.readouterr().err
+
+
+def test_a_clean_table_gets_no_note(capsys):
+    read(CLEAN)
+    assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("content", "element", "one", "several"),
+    [
+        ("score\n0,05\n0,25\n", "f32", [0.05, 0.25], [[0, 5], [0, 25]]),
+        ("1,5\n-2,25\n", "f64", [1.5, -2.25], [[1, 5], [-2, 25]]),
+        ("count\n1 234\n5 678\n", "ui32", [1234, 5678], [[1, 234], [5, 678]]),
+        ("1,000,000\n2,500,000\n", "ui32", [1000000, 2500000], [[1, 0, 0], [2, 500, 0]]),
+    ],
+)
+def test_a_number_is_never_cut_in_silence(content, element, one, several):
+    message = refusal(content, element)
+    assert "each line could be one number or several" in message
+    for declaration, expected in zip(re.findall("'(sep=.)'", message), (one, several), strict=True):
+        np.testing.assert_allclose(read(f"{declaration}\n{content}", element), expected, 1e-7)
+
+
+def test_a_header_or_the_tile_settles_what_a_comma_means():
+    assert read("a,b\n1,5\n2,25\n", "f32").tolist() == [[1, 5], [2, 25]]
+    assert read("1,5\n2,25\n", "f32", (None, 2)).tolist() == [[1, 5], [2, 25]]
+    assert read('"x"\n"1" 100,5\n"2" 200,25\n', "f32").tolist() == [100.5, 200.25]
+    assert read("100 200\n300 400\n", "f32").tolist() == [[100, 200], [300, 400]]
+    assert read("1\xa0234\n5\xa0678\n").tolist() == [1234, 5678]
+
+
+def test_a_header_that_lacks_one_name():
+    content = "a b\n4 10 11\n2 30 31\n"
+    assert 'put # before a title, or ""  before a header' in refusal(content)
+    assert read(f'"" {content}').tolist() == [[10, 11], [30, 31]]
+    assert read(f"# {content}").tolist() == [[4, 10, 11], [2, 30, 31]]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"sep": "\t"}, {"sep": ";", "decimal": ","}, {"decimal": ","}]
+)
+def test_what_pandas_writes(options):
+    pd = pytest.importorskip("pandas")
+    numbered = pd.DataFrame([[2.5, 1.0], [0.25, -3.0], [1.5, 1234.5]])
+    for frame in (numbered, numbered.set_axis(["a", "b"], axis=1)):
+        first = frame.iloc[:, 0]
+        for table in (frame, frame.sort_values(first.name), frame[first > 1], first.sort_values()):
+            np.testing.assert_array_equal(read(table.to_csv(**options), "f64"), table)
+        assert "an empty cell" in refusal(frame.reindex([0, 9, 1]).to_csv(**options), "f64")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"delimiter": ","}, {"header": "a b", "footer": "end"}, {"fmt": "%12.1f"}]
+)
+def test_what_savetxt_writes(options):
+    for table in (TABLE, TABLE[0], TABLE[:, :2]):
+        for element in ("ui32", "f64"):
+            np.testing.assert_array_equal(read(saved(np.savetxt, table, **options), element), table)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +168,7 @@ def test_what_is_skipped_is_said(capsys):
         ("1e999999999\n", "ui8", "does not fit uint8"),
         ("1,1.5\n", "ui8", "'1.5' is not a whole number"),
         ("1,nan\n", "ui8", "'nan' does not fit"),
-        ("1,70000\n", "f16", ":1:3: error: '70000' does not fit float16"),
+        ("1;70000\n", "f16", ":1:3: error: '70000' does not fit float16"),
         ("1e400\n", "f64", "does not fit float64"),
         ("0x3c00\n", "f16", "could be a float's bits or its value"),
         ("1.23457E+11\n", "ui64", "has lost its last digits"),
@@ -95,12 +177,20 @@ def test_what_is_skipped_is_said(capsys):
         ("1,5;2.5\n", "f32", "in a file whose decimal mark is ','"),
         ("1,2,3\n4,5\n", "ui8", ":2:3: error: found 2 value(s) in this row; expected 3"),
         ("1,2\n4,5,6\n", "ui8", ":2:5: error: found 3 value(s) in this row; expected 2"),
-        ("1,,3\n4,5,6\n", "ui8", ":1:2: error: a cell is empty"),
+        ("1,,3\n4,5,6\n", "ui8", ":1:2: error: an empty cell is not a number"),
         ("l,2,3\n4,5,6\n", "ui8", ":1:1: error: 'l' is not a number"),
         ("a,b\n1,2\n3,x\n", "ui8", ":3:3: error: 'x' is not a number"),
         ("1O\n2\n", "ui8", ":1:1: error: '1O' is not a number"),
-        ("value\nabout 1\n2\n", "ui8", "expected 2, as in line 2"),
-        ('value\n1\n""\n2\n', "ui8", ":3:1: error: a cell is empty"),
+        ("value\nabout 1\n2\n", "ui8", ":2:1: error: 'about' is not a number"),
+        ("<0.1\n6\n7\n", "f32", ":1:1: error: '<0.1' is not a number"),
+        ("a,b\n~5,$6\n7,8\n", "f32", ":2:1: error: '~5' is not a number"),
+        ("100,200,300;\n400,500,600;\n", "ui32", ":1:9: error: '300;' is not a number"),
+        ("100 200 300|\n400 500 600|\n", "ui32", ":1:9: error: '300|' is not a number"),
+        ('value\n1\n""\n2\n', "ui8", ":3:1: error: an empty cell"),
+        ("100,200,300\n400\n", "ui32", "each line could be one number or several"),
+        (",5,6\n7,8,9\n", "ui8", ":1:1: error: an empty cell"),
+        (b"\x1f\x8b\x08\x00", "ui8", "found a gzip file; expected text"),
+        ('value\n""\n2\n', "ui8", ":2:1: error: an empty cell"),
         ("NA\n2\n", "ui8", ":1:1: error: 'NA' is not a number"),
         ("1\n#N/A\n2\n", "ui8", ":2:1: error: '#N/A' is not a number"),
         ("a,b\n", "ui8", "found no row of numbers"),
@@ -148,8 +238,8 @@ def test_a_member_of_an_archive():
     archive = saved(np.savez, keys=TABLE, other=TABLE + 1)
     np.testing.assert_array_equal(read(archive, name="t.npz", spec="t.npz:other"), TABLE + 1)
     assert "(keys, other); name one, as in t.npz:keys" in refusal(archive, name="t.npz")
-    assert "the file holds: keys, other" in refusal(archive, name="t.npz", spec="t.npz:x")
-    assert "not a sound .npz file" in refusal(archive[:-30], name="t.npz")
+    assert "it holds the arrays (keys, other)" in refusal(archive, name="t.npz", spec="t.npz:x")
+    assert "NumPy cannot read it" in refusal(archive[:-30], name="t.npz")
 
 
 def test_bfloat16_from_npy_and_text():
@@ -182,8 +272,28 @@ def test_pickles_are_never_loaded(name, content):
 
 def test_a_damaged_npy_file():
     whole = saved(np.save, TABLE)
-    assert "found 20 bytes of data; expected 24" in refusal(whole[:-4], name="t.npy")
-    assert "header is damaged" in refusal(whole[:40], name="t.npy")
+    assert "it is cut short" in refusal(whole[:-4], name="t.npy")
+    assert "NumPy cannot read it: EOF" in refusal(whole[:40], name="t.npy")
+    assert "more follows its first array" in refusal(whole + whole, name="t.npy")
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.float8_e5m2, ml_dtypes.float8_e4m3fn])
+def test_a_float8_npy_file(dtype):
+    assert "it holds float8" in refusal(saved(np.save, np.ones(3, dtype)), name="t.npy")
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (saved(np.save, TABLE), "a NumPy array"),
+        (saved(np.savez, TABLE), "a zip archive"),
+        (b"ML\xefR\x0dMLIR22.1.0\0", "MLIR bytecode"),
+    ],
+    ids=["npy", "npz", "bytecode"],
+)
+def test_a_file_of_another_kind_in_place_of_a_program(content, kind, tilehist):
+    Path("data").write_bytes(content)
+    assert tilehist("run data").error.startswith(f"data: error: found {kind}")
 
 
 @pytest.mark.parametrize(
