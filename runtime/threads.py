@@ -11,9 +11,11 @@ from typing import Any
 
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.errors import Error
+from tilehist.runtime.locks import compiling
 from tilehist.runtime.resources import usable_cores
 
 _MAX_THREADS = 256
+_STACK_BYTES = 8 << 20
 _WORK_PER_THREAD = 1 << 20
 """Counting fewer elements than this takes less time than waking a thread."""
 
@@ -98,14 +100,23 @@ class _Pool:
     def offer(self, job: _Job) -> None:
         self.jobs.add(job)
         wanted = min(sum(len(other.seats) for other in self.jobs.copy()), _MAX_THREADS)
-        try:
-            while len(self._workers) < wanted:
-                # `Thread.start` would wait for ever for a thread that dies for want of memory.
-                self._workers.append(_thread.start_new_thread(self._serve, ()))
-        except (RuntimeError, MemoryError):
-            pass  # The system allows no more threads, or Python is shutting down.
+        if len(self._workers) < wanted:
+            self._grow(wanted)
         for seat in job.seats[: len(self._workers)]:
             self._offers.put(partial(job.work_from, seat))
+
+    def _grow(self, size: int) -> None:
+        with compiling:  # The size of new stacks is one setting for the whole process.
+            asked = _thread.stack_size()
+            try:
+                _thread.stack_size(max(asked, _STACK_BYTES))
+                while len(self._workers) < size:
+                    # `Thread.start` would wait for ever for a thread that dies for want of memory.
+                    self._workers.append(_thread.start_new_thread(self._serve, ()))
+            except (RuntimeError, MemoryError):
+                pass  # The system allows no more threads, or Python is shutting down.
+            finally:
+                _thread.stack_size(asked)
 
     def _serve(self) -> None:
         while True:

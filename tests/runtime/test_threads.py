@@ -38,6 +38,8 @@ def count_when_no_thread_can_start():
     import tilehist
 
     zeros = np.zeros(1 << 24, np.uint8)
+    threading.stack_size(1 << 15)  # Less than the kernel's frame, so workers must not take it.
+    assert tilehist.histogram(zeros.view(np.float16), threads=2)[-1] == 1 << 23
     tilehist.histogram(zeros, threads=2, target="scalar")
     threading.stack_size(1 << 28)
     with open("/proc/self/statm") as sizes:
