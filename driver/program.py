@@ -53,6 +53,8 @@ from tilehist.targets.options import (
 )
 
 _SHAPES_KEPT = 32
+_PICKLES_KEPT = 8
+"""A pool sends its workers the same program again with every task."""
 
 
 @shows_options
@@ -78,11 +80,21 @@ def compile(
         module = _read(text_or_path)
         for warning in warnings_for(module):
             warnings.warn(warning, stacklevel=2)
-        found, names = choose_target(module, target), entry_names(module)
-        key = repr((source.to_text(module), found.name, checked))
-        return Program(
-            {name: Function(module, name, found, checked, cache_key=key + name) for name in names}
-        )
+        return _program(module, entry_names(module), target, checked)
+
+
+def _program(module: ModuleOp, names: Sequence[str], target: str, options: Options) -> Program:
+    found = choose_target(module, target)
+    key = repr((source.to_text(module), found.name, options))
+    return Program(
+        {name: Function(module, name, found, options, cache_key=key + name) for name in names}
+    )
+
+
+@lru_cache(_PICKLES_KEPT)
+def _unpickle(text: str, names: tuple[str, ...], target: str, options: Options) -> Program:
+    with compiling:
+        return _program(source.parse(text), names, target, options)
 
 
 class Program:
@@ -90,7 +102,8 @@ class Program:
     What `compile` returns. Call it with one array per tile argument and one int per index.
 
     It returns an array, or a tuple for several results. Where the module has several functions,
-    `program["name"]` picks one. A program may be called from several threads at once.
+    `program["name"]` picks one. A program may be called from several threads at once, and
+    pickled: the receiver compiles it for its own CPU.
     """
 
     def __init__(self, functions: dict[str, Function]) -> None:
@@ -119,9 +132,24 @@ class Program:
         assert first.target is not None
         options = replace(first.options, **printing)
         check_output(first.target, kind, options)
-        module = _copy_for(first.module, *self._functions)
-        lower(module, first.target, options)
-        return emit(module, first.target, kind, options)
+        with compiling:
+            module = _copy_for(first.module, *self._functions)
+            lower(module, first.target, options)
+            return emit(module, first.target, kind, options)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # The IR travels, not the machine code, which another CPU might be unable to run.
+        first = next(iter(self._functions.values()))
+        assert first.target is not None
+        with compiling:
+            text = source.to_text(first.module)
+        return _unpickle, (text, tuple(self._functions), first.target.name, first.options)
+
+    def __copy__(self) -> Program:
+        return self  # Like a function, it never changes.
+
+    def __deepcopy__(self, memo: object) -> Program:
+        return self
 
     def __repr__(self) -> str:
         described = (f"@{name}: {function.how}" for name, function in self._functions.items())

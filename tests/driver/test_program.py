@@ -1,7 +1,9 @@
 """`tilehist.compile` and the programs that it returns."""
 
+import copy
+import multiprocessing
 import pickle
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -10,6 +12,7 @@ import pytest
 
 import tilehist
 from tilehist import pipeline, source
+from tilehist.runtime import cpus, llvm
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options
 
@@ -215,3 +218,30 @@ def test_errors_survive_the_trip_from_a_worker_process():
     with pytest.raises(tilehist.Error, match="1:1: error: unknown op") as raised:
         tilehist.compile("hist.median()")
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
+
+
+@pytest.mark.parametrize("options", [{"target": "sve2", "vector_bits": 512}, {"target": "linx"}])
+def test_a_copy_keeps_its_engine(options):
+    program = tilehist.compile(LOW_BYTE, **options)
+    for twin in (pickle.loads(pickle.dumps(program)), copy.copy(program), copy.deepcopy(program)):
+        assert repr(twin) == repr(program)
+        np.testing.assert_array_equal(twin(SRC, IDX), COUNTS)
+
+
+def test_one_function_of_a_program_reaches_a_spawned_worker():
+    text = LOW_BYTE.read_text()
+    program = tilehist.compile(text.replace("@low_byte", "@other") + text, "scalar")["low_byte"]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        np.testing.assert_array_equal(pool.submit(program, SRC, IDX).result(600), COUNTS)
+
+
+def test_a_pickle_is_compiled_for_the_cpu_that_loads_it(monkeypatch, request):
+    sent = pickle.dumps(tilehist.compile(LOW_BYTE))
+    monkeypatch.setenv("TILEHIST_CACHE_DIR", "")
+    monkeypatch.setattr(llvm, "host_features", frozenset)
+    cpus.this_cpu.cache_clear()
+    request.addfinalizer(cpus.this_cpu.cache_clear)
+    received = pickle.loads(sent)
+    assert "native" in repr(received)
+    assert "+avx" not in received.emit("llvm")
+    np.testing.assert_array_equal(received(SRC, IDX), COUNTS)
