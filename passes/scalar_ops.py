@@ -23,6 +23,7 @@ from tilehist.passes.builder import (
 from tilehist.passes.general_ops import general_lowerings
 from tilehist.passes.keys import Digits, order_key
 from tilehist.passes.lowering import OpLowering
+from tilehist.passes.rank_loops import RANK_LOWERINGS
 from tilehist.passes.stepping import SCALARS
 from tilehist.passes.tiles import Operands
 
@@ -180,5 +181,6 @@ SCALAR_LOWERINGS: dict[type[hist.TileOp], OpLowering] = {
     hist.PickOp: pick,
     hist.CollectOp: collect,
     hist.ScatterOp: scatter,
+    **RANK_LOWERINGS,
     **general_lowerings(SCALARS),
 }

@@ -27,6 +27,7 @@ from tilehist.dialects.hist.arranging import ConcatOp, ConstantOp, GatherOp, Sli
 from tilehist.dialects.hist.base import BINS, Pad, PadAttr, Reduction, ReductionAttr, TileOp
 from tilehist.dialects.hist.counting import AddOp, BincountOp, CopyOp, Filter, HistogramOp
 from tilehist.dialects.hist.mapping import MapOp, YieldOp, repeats
+from tilehist.dialects.hist.ranks import CountDigitsOp, KthValuesOp, SiftOp
 from tilehist.dialects.hist.rules import is_shared
 from tilehist.dialects.hist.selecting import (
     INDEX_ELEMENT,
@@ -54,12 +55,14 @@ __all__ = [
     "ConcatOp",
     "ConstantOp",
     "CopyOp",
+    "CountDigitsOp",
     "DimOp",
     "Filter",
     "FindBinOp",
     "GatherOp",
     "HistogramOp",
     "KthValueOp",
+    "KthValuesOp",
     "MapOp",
     "Pad",
     "PadAttr",
@@ -69,6 +72,7 @@ __all__ = [
     "RequireOp",
     "ScanOp",
     "ScatterOp",
+    "SiftOp",
     "SliceOp",
     "TileOp",
     "TileType",
@@ -94,6 +98,9 @@ HIST = Dialect(
         PickOp,
         CollectOp,
         ScatterOp,
+        KthValuesOp,
+        CountDigitsOp,
+        SiftOp,
         BincountOp,
         MapOp,
         YieldOp,

@@ -4,7 +4,7 @@ from functools import partial
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.passes.host import selection, sorting
+from tilehist.passes.host import prefixes, ranks, selection, sorting
 from tilehist.passes.host.histogram import histogram
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.lowering import OpLowering, TileLowering
@@ -36,6 +36,9 @@ class ConvertHistToHostPass(TileLowering):
         tuned = {
             hist.HistogramOp: histogram,
             hist.KthValueOp: selection.kth_value,
+            hist.KthValuesOp: ranks.kth_values,
+            hist.CountDigitsOp: prefixes.count_digits,
+            hist.SiftOp: prefixes.sift,
             hist.TopKOp: selection.topk,
             hist.ArgsortOp: sorting.argsort,
         }
@@ -43,6 +46,10 @@ class ConvertHistToHostPass(TileLowering):
         return SCALAR_LOWERINGS | {op: partial(lower, isa) for op, lower in tuned.items()}
 
     def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
+        if isinstance(op, hist.KthValuesOp):
+            return ranks.scratch_for(op, shapes)
+        if isinstance(op, hist.CountDigitsOp | hist.SiftOp):
+            return prefixes.scratch_for(op, shapes)
         if isinstance(op, hist.KthValueOp | hist.TopKOp):
             return selection.scratch_for(op, shapes)
         return sorting.scratch_for(op, shapes) if isinstance(op, hist.ArgsortOp) else ()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from xdsl.ir import SSAValue
 
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.backends.interpreter.tiles import general, keyed
+from tilehist.backends.interpreter.tiles import general, keyed, ranks
 from tilehist.backends.interpreter.tiles.frame import Frame
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import TileFunction
@@ -17,7 +17,7 @@ from tilehist.runtime.elements import Kind as Kind
 from tilehist.runtime.signature import TilePort
 from tilehist.runtime.sizes import Sizes, resolve
 
-_MEANINGS = general.MEANINGS | keyed.MEANINGS
+_MEANINGS = general.MEANINGS | keyed.MEANINGS | ranks.MEANINGS
 
 
 def evaluate(op: hist.TileOp, frame: Frame) -> None:

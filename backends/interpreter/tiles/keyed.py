@@ -14,7 +14,7 @@ _PIECE = 1 << 22
 """Long rows are counted in pieces, because `bincount` widens its input to 64 bits."""
 
 
-def _keys(bits: Array, element: Element, reverse: bool = False) -> Array:
+def keys_of(bits: Array, element: Element, reverse: bool = False) -> Array:
     keys, sign = bits, element.sign_bit
     if element.kind is Kind.SIGNED:
         keys = bits ^ sign
@@ -30,7 +30,7 @@ def _byte(keys: Array, byte: int) -> Array:
 
 
 def _order(bits: Array, element: Element, reverse: bool) -> Array:
-    return np.argsort(_keys(bits, element, reverse), kind="stable")
+    return np.argsort(keys_of(bits, element, reverse), kind="stable")
 
 
 def _bytes_wanted(op: hist.HistogramOp, frame: Frame, row: int) -> Sequence[int]:
@@ -50,7 +50,7 @@ def _histogram(op: hist.HistogramOp, frame: Frame, dst: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
         counts = np.zeros(BINS, np.int64)
         for start in range(0, len(bits), _PIECE):
-            keys = _keys(bits[start : start + _PIECE], op.element)
+            keys = keys_of(bits[start : start + _PIECE], op.element)
             for above, wanted in enumerate(_bytes_wanted(op, frame, row)):
                 keys = keys[_byte(keys, op.element.top_byte - above) == wanted]
             counts += np.bincount(_byte(keys, op.byte_number), minlength=BINS)
@@ -96,14 +96,17 @@ def _find_bin(op: hist.FindBinOp, frame: Frame, next_prefix: Array, next_rank: A
 
 def _pick(op: hist.PickOp, frame: Frame, values: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
-        equal = bits[_keys(bits, op.element) == frame.per_row(op.key, row) & op.element.all_ones]
+        equal = bits[keys_of(bits, op.element) == frame.per_row(op.key, row) & op.element.all_ones]
         nth = frame.per_row(op.nth, row)
         values[row] = equal[nth - 1] if 1 <= nth <= len(equal) else 0
 
 
 def _collect(op: hist.CollectOp, frame: Frame, values: Array, indices: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
-        keys, threshold = _keys(bits, op.element), frame.per_row(op.key, row) & op.element.all_ones
+        keys, threshold = (
+            keys_of(bits, op.element),
+            frame.per_row(op.key, row) & op.element.all_ones,
+        )
         wanted = keys < threshold if op.largest is None else keys > threshold
         ties = min(frame.per_row(op.ties, row), len(keys))
         wanted[np.flatnonzero(keys == threshold)[:ties]] = True
@@ -117,7 +120,7 @@ def _scatter(op: hist.ScatterOp, frame: Frame, values: Array, indices: Array) ->
             starts = np.concatenate([np.zeros(1, np.uint64), cumulative[:-1]])
         else:
             starts = cumulative[-1] - cumulative
-        digits = _byte(_keys(bits, op.element), op.byte_number)
+        digits = _byte(keys_of(bits, op.element), op.byte_number)
         positions = np.empty(len(bits), np.uint64)
         for digit in np.unique(digits):
             members = np.flatnonzero(digits == digit)
