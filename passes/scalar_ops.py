@@ -20,6 +20,7 @@ from tilehist.passes.builder import (
     when,
     where,
 )
+from tilehist.passes.column_loops import COLUMN_LOWERINGS
 from tilehist.passes.general_ops import general_lowerings
 from tilehist.passes.keys import Digits, order_key
 from tilehist.passes.lowering import OpLowering
@@ -183,4 +184,5 @@ SCALAR_LOWERINGS: dict[type[hist.TileOp], OpLowering] = {
     hist.ScatterOp: scatter,
     **RANK_LOWERINGS,
     **general_lowerings(SCALARS),
+    **COLUMN_LOWERINGS,
 }

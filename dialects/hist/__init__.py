@@ -25,6 +25,7 @@ from xdsl.ir import Dialect
 
 from tilehist.dialects.hist.arranging import ConcatOp, ConstantOp, GatherOp, SliceOp
 from tilehist.dialects.hist.base import BINS, Pad, PadAttr, Reduction, ReductionAttr, TileOp
+from tilehist.dialects.hist.columns import ColumnHistogramOp, ColumnKthOp, TransposeOp
 from tilehist.dialects.hist.counting import AddOp, BincountOp, CopyOp, Filter, HistogramOp
 from tilehist.dialects.hist.mapping import MapOp, YieldOp, repeats
 from tilehist.dialects.hist.ranks import CountDigitsOp, KthValuesOp, SiftOp
@@ -52,6 +53,8 @@ __all__ = [
     "ArgsortOp",
     "BincountOp",
     "CollectOp",
+    "ColumnHistogramOp",
+    "ColumnKthOp",
     "ConcatOp",
     "ConstantOp",
     "CopyOp",
@@ -77,6 +80,7 @@ __all__ = [
     "TileOp",
     "TileType",
     "TopKOp",
+    "TransposeOp",
     "ViewOp",
     "YieldOp",
     "element_of",
@@ -110,6 +114,9 @@ HIST = Dialect(
         ConcatOp,
         GatherOp,
         ConstantOp,
+        TransposeOp,
+        ColumnHistogramOp,
+        ColumnKthOp,
         DimOp,
         RequireOp,
         ViewOp,

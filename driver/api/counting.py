@@ -4,15 +4,15 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
-from tilehist.api.kernels import Kernel, kernel_for
+from tilehist.api.kernels import kernel_for
 from tilehist.api.rows import Rows
+from tilehist.api.slices import BINS, count_channels, count_rows, has_channels
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
-from tilehist.runtime.threads import spread, threads_for
-from tilehist.targets.options import ChoiceKey, Choices, shows_options
+from tilehist.runtime.threads import threads_for
+from tilehist.targets.options import Choices, shows_options
 
-BINS = 256
 _UINT32, _UINT64 = np.dtype(np.uint32), np.dtype(np.uint64)
 
 
@@ -39,8 +39,8 @@ def histogram(
     They have the unsigned type `dtype`, in which they wrap: by default uint32, or uint64 where a
     row is too long for that. `out` receives them. The remaining options are `compile`'s.
     """
-    rows = Rows(x, axis)
-    top = rows.matrix.itemsize - 1
+    rows = Rows(x, axis, any_order=lengths is None)
+    top = rows.view.itemsize - 1
     byte = top if byte is None else as_integer(byte, "byte")
     if not 0 <= byte <= top:
         raise Error(f"{rows.element.numpy_name} has bytes 0 to {top}, found byte {byte}")
@@ -58,48 +58,28 @@ def histogram(
     dtype = (_UINT64 if rows.cols >> 32 else _UINT32) if dtype is None else _count_dtype(dtype)
 
     choices = tuple(options.items())
-    flags = (filtered, lengths is not None, bool(cumulative))
-    kernel = kernel_for("histogram", rows.element.name, choices, byte, 8 * dtype.itemsize, *flags)
-    threads = threads_for(rows.count * (rows.cols + BINS), threads)
+    work = rows.count * (rows.cols + BINS)
+    threads = threads_for(work, threads)
     in_place = out is not None and rows.along_last_axis and out.flags.carray and out.dtype.isnative
     if out is not None and in_place:
         counts = np.asarray(out).reshape(rows.count, BINS)
     else:
         counts = rows.new_result(BINS, dtype)
-    if threads > rows.count and kernel.is_native:
-        _count_in_slices(kernel, rows, columns, lengths is not None, counts, threads, choices)
+    variant = (rows.element.name, choices, byte, 8 * dtype.itemsize)
+    if (
+        not columns
+        and has_channels(rows)
+        and (kernel := kernel_for("column_histogram", *variant, bool(cumulative))).is_native
+    ):
+        count_channels(kernel, rows, counts, threads)
     else:
-        kernel(rows.matrix, rows.pitch, columns, (counts,), threads)
+        kernel = kernel_for("histogram", *variant, filtered, lengths is not None, bool(cumulative))
+        count_rows(kernel, rows, columns, lengths is not None, counts, threads)
     if out is None:
         return rows.restore(counts)
     if not in_place:
         out[...] = rows.restore(counts)
     return out
-
-
-def _count_in_slices(
-    kernel: Kernel,
-    rows: Rows,
-    columns: list[Array],
-    has_lengths: bool,
-    counts: Array,
-    threads: int,
-    choices: ChoiceKey,
-) -> None:
-    """Give each thread a slice of every row, and add the histograms."""
-    partials: list[Array] = []
-
-    def count_slice(start: int, stop: int) -> None:
-        own = [*columns[:-1], np.maximum(columns[-1], start) - start] if has_lengths else columns
-        partial = np.empty_like(counts)
-        kernel(rows.matrix[:, start:stop], rows.pitch, own, (partial,))
-        partials.append(partial)
-
-    spread(rows.cols, threads, count_slice)
-    add = kernel_for("add_counts", f"ui{8 * counts.itemsize}", choices)
-    for partial in partials[1:]:
-        add(partials[0], BINS, (partial,), (counts,))
-        partials[0][:] = counts
 
 
 def _count_dtype(dtype: Any) -> np.dtype[Any]:

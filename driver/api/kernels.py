@@ -18,7 +18,6 @@ from tilehist.runtime.errors import Error
 from tilehist.runtime.locks import compiling, import_late
 from tilehist.runtime.native import NativeFunction
 from tilehist.runtime.signature import Signature, TilePort
-from tilehist.runtime.threads import spread
 from tilehist.targets.options import ChoiceKey, chosen
 
 Operand = Array | int
@@ -34,7 +33,10 @@ _SCRATCH_BYTES = 1 << 20
 class Kernel:
     """One tile program on a source of any shape and pitch."""
 
-    def __init__(self, signature: Signature, code: NativeFunction | Runner) -> None:
+    def __init__(
+        self, signature: Signature, code: NativeFunction | Runner, choices: ChoiceKey
+    ) -> None:
+        self.choices = choices
         self._signature, self._code = signature, code
         self._native = code.unchecked if isinstance(code, NativeFunction) else None
         self._has_scratch = bool(signature.scratch)
@@ -54,7 +56,6 @@ class Kernel:
         pitch: int,
         operands: Sequence[Operand],
         results: Sequence[Array],
-        threads: int = 1,
     ) -> None:
         """
         Fill in `results`, which are contiguous matrices of the right shapes and types.
@@ -66,9 +67,6 @@ class Kernel:
             self._emulate(x, operands, results)
             return
         rows, cols = x.shape
-        if threads > 1 and rows > 1:
-            spread(rows, min(threads, rows), self._on_rows(x, pitch, operands, results))
-            return
         parameters: list[Any] = [x, rows, pitch, cols]
         sizes = [rows, pitch, cols]
         for position, operand in enumerate(operands):
@@ -86,9 +84,10 @@ class Kernel:
         if rows_at_once >= rows:
             native(*parameters, *results, np.empty(size, np.uint8))
             return
-        run = self._on_rows(x, pitch, operands, results)
         for start in range(0, rows, rows_at_once):
-            run(start, start + rows_at_once)
+            some = slice(start, start + rows_at_once)
+            own = [operand if isinstance(operand, int) else operand[some] for operand in operands]
+            self(x[some], pitch, own, [result[some] for result in results])
 
     def _emulate(self, x: Array, operands: Sequence[Operand], results: Sequence[Array]) -> None:
         source = self._signature.arguments[0]
@@ -98,15 +97,6 @@ class Kernel:
         for result, values in zip(results, found, strict=True):
             result.view(values.dtype)[:] = values
 
-    def _on_rows(
-        self, x: Array, pitch: int, operands: Sequence[Operand], results: Sequence[Array]
-    ) -> Callable[[int, int], None]:
-        def run(start: int, stop: int) -> None:
-            some = [item if isinstance(item, int) else item[start:stop] for item in operands]
-            self(x[start:stop], pitch, some, [result[start:stop] for result in results])
-
-        return run
-
     def _plan_scratch(self, rows: int, *others: int) -> tuple[int, int]:
         """How many rows one call should take, and the scratch for that many."""
         sizes = dict(zip(self._signature.run_time_sizes, (rows, *others), strict=True))
@@ -115,7 +105,8 @@ class Kernel:
             fewer = {name: count for name in sizes if name.endswith(".rows")}
             return self._signature.scratch_bytes(sizes | fewer)
 
-        if size(rows) <= max(size(1), _SCRATCH_BYTES):
+        works_by_rows = self._signature.results[0].shape.rows == "x.rows"
+        if not works_by_rows or size(rows) <= max(size(1), _SCRATCH_BYTES):
             return rows, size(rows)
         count = max(1, _SCRATCH_BYTES // size(1))
         return count, size(count)
@@ -145,8 +136,8 @@ def _load_or_compile(
     target, options = chosen(choices)
     key = repr((program, element, variant, target, options))
     if (kept := cache.find(key)) is not None:
-        return Kernel(*kept)
+        return Kernel(*kept, choices=choices)
     programs = import_late("tilehist.api.programs")
     source = getattr(programs, program)(ELEMENTS[element], *variant)
     function = programs.compile_program(source, target, options, key)
-    return Kernel(function.signature, function.native or function.run)
+    return Kernel(function.signature, function.native or function.run, choices)

@@ -42,6 +42,12 @@ def histogram(
     )
 
 
+def column_histogram(element: Element, byte: int, count_bits: int, cumulative: bool) -> FuncOp:
+    counts = _matrix(unsigned(count_bits), BINS)
+    clauses = {"byte": byte, "frequencies": not cumulative}
+    return _one_op(hist.ColumnHistogramOp, element, {}, [counts], **clauses)
+
+
 def add_counts(element: Element) -> FuncOp:
     counts = _matrix(element, BINS)
     return _one_op(hist.AddOp, element, {"rhs": counts}, [counts])
@@ -50,6 +56,15 @@ def add_counts(element: Element) -> FuncOp:
 def kth_value(element: Element, largest: bool, lengths: bool) -> FuncOp:
     operands = {"k": INDEX, "lengths": _COLUMN if lengths else None}
     return _one_op(hist.KthValueOp, element, operands, [_matrix(element, 1)], largest=largest)
+
+
+def column_kth(element: Element, largest: bool) -> FuncOp:
+    results = [hist.TileType.of(element, (1, None))]
+    return _one_op(hist.ColumnKthOp, element, {"k": INDEX}, results, largest=largest)
+
+
+def transpose(element: Element) -> FuncOp:
+    return _one_op(hist.TransposeOp, element, {}, [_matrix(element)])
 
 
 def topk(element: Element, largest: bool, sorted: bool, lengths: bool) -> FuncOp:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.runtime.arrays import as_array, as_integer, rows_in_place
+from tilehist.api.layouts import in_memory_order, merged, pitch_of
+from tilehist.runtime.arrays import as_array, as_integer
 from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
@@ -15,28 +16,54 @@ _LARGE_BITS = 24
 
 
 class Rows:
-    """The input of an array function, as a matrix whose rows are contiguous and `pitch` apart."""
+    """
+    The input of an array function, as `count` rows of `cols` elements. Nothing is copied.
 
-    __slots__ = ("_axis", "_batch", "array", "cols", "count", "element", "matrix", "pitch")
+    `view` has the rows along its last axis, and is a matrix if the strides allow. Only a flattened
+    input that no one stride runs through keeps its own shape. `pitch` is None unless a kernel can
+    read `view` as it lies. With `any_order`, a flattened input is taken in the order of its memory.
+    """
 
-    def __init__(self, x: Any, axis: Any) -> None:
+    __slots__ = ("_axis", "_batch", "array", "cols", "count", "element", "pitch", "view")
+
+    def __init__(self, x: Any, axis: Any, *, any_order: bool = False) -> None:
         self.array, self.element = as_array(x, "x")
         array = self.array
         if array.size >> _LARGE_BITS and not array.flags.c_contiguous and 0 in array.strides:
-            check_memory(array.nbytes)  # A broadcast has to be copied out.
-        if axis is None:
-            array, axis = array.reshape(-1), -1
+            check_memory(array.nbytes)  # A broadcast may have to be copied out.
         last = array.ndim - 1
-        if last < 0:
+        if axis is None:
+            self._axis, self._batch, self.cols = 0, (), array.size
+        elif last < 0:
             raise Error("x is a single number; expected an array of at least one dimension")
-        self._axis = last if type(axis) is int and axis == -1 else _position(axis, array.ndim)
-        if self._axis != last:
-            array = np.moveaxis(array, self._axis, last)
-        shape = array.shape
-        self._batch, self.cols = shape[:-1], shape[-1]
+        else:
+            self._axis = last if type(axis) is int and axis == -1 else _position(axis, array.ndim)
+            if self._axis != last:
+                array = array.transpose(
+                    *range(self._axis), *range(self._axis + 1, last + 1), self._axis
+                )
+            self._batch, self.cols = array.shape[:-1], array.shape[-1]
         self.count = prod(self._batch)
-        matrix = array if last == 1 else array.reshape(self.count, self.cols)
-        self.matrix, self.pitch = rows_in_place(matrix)
+        self.pitch: int | None = self.cols
+        if array.flags.c_contiguous:
+            self.view = array.reshape(self.count, self.cols)
+            return
+        if axis is None:
+            self.view = merged(in_memory_order(array) if any_order else array)[None]
+        else:
+            self.view = merged(array, keep=1)
+        self.pitch = pitch_of(self.view)
+
+    @property
+    def are_columns(self) -> bool:
+        """Whether the rows are the columns of matrices in memory, as an image's channels are."""
+        if self.pitch is not None or self.view.shape[-1] != self.cols:
+            return False
+        return pitch_of(self.view[(0,) * (self.view.ndim - 2)].T) is not None
+
+    def copied(self) -> Array:
+        """All rows as a contiguous matrix."""
+        return np.ascontiguousarray(self.view).reshape(self.count, self.cols)
 
     @property
     def along_last_axis(self) -> bool:

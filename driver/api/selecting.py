@@ -5,13 +5,15 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from tilehist.api.kernels import kernel_for
+from tilehist.api.pieces import run_on_columns, run_on_rows, suits_column_kth
 from tilehist.api.rows import Rows
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.binding import check_memory
-from tilehist.runtime.call import Array
+from tilehist.runtime.call import Array, unsigned_dtype
+from tilehist.runtime.elements import Element, Kind
 from tilehist.runtime.errors import Error
 from tilehist.runtime.threads import threads_for
-from tilehist.targets.options import Choices, shows_options
+from tilehist.targets.options import ChoiceKey, Choices, shows_options
 
 _SORTING_COST = 32
 """Sorting an element takes about as long as counting this many."""
@@ -41,17 +43,40 @@ def kth_value(
     The element keeps its own bits, and the axis is dropped. With `lengths`, one integer or one
     per row, only the start of each row takes part. The remaining options are `compile`'s.
     """
-    rows, k = Rows(x, axis), as_integer(k, "k")
+    rows, k = Rows(x, axis, any_order=lengths is None), as_integer(k, "k")
     if k < 1:
         raise Error(f"k counts from 1, found {k}")
     column = rows.lengths(lengths)
     _check_within(k, rows.cols if column is None else int(column.min(initial=rows.cols)))
     choices = tuple(options.items())
-    kernel = kernel_for("kth_value", rows.element.name, choices, bool(largest), column is not None)
-    values = rows.new_result(1, rows.matrix.dtype)
-    operands = (k,) if column is None else (k, column)
-    kernel(rows.matrix, rows.pitch, operands, (values,), threads_for(rows.matrix.size, threads))
+    threads = threads_for(rows.view.size, threads)
+    values = kth_of_rows(rows, k, bool(largest), column, threads, choices)
+    if axis is None and not rows.array.flags.c_contiguous and _shares_its_key(values, rows.element):
+        # Which of several zeros or NaNs is the k-th depends on their order.
+        values = kth_of_rows(Rows(rows.array, None), k, bool(largest), column, threads, choices)
     return rows.restore_column(rows.as_numbers(values))
+
+
+def kth_of_rows(
+    rows: Rows, k: int, largest: bool, lengths: Array | None, threads: int, choices: ChoiceKey
+) -> Array:
+    """A column with the k-th element of each row."""
+    values, name = rows.new_result(1, rows.view.dtype), rows.element.name
+    if lengths is None and suits_column_kth(rows):
+        kernel = kernel_for("column_kth", name, choices, largest)
+        if kernel.is_native:
+            run_on_columns(kernel, rows, k, values, threads)
+            return values
+    kernel = kernel_for("kth_value", name, choices, largest, lengths is not None)
+    operands = (k,) if lengths is None else (k, lengths)
+    run_on_rows(kernel, rows, operands, (values,), rows.view.size, threads)
+    return values
+
+
+def _shares_its_key(value: Array, element: Element) -> bool:
+    """Whether a single element is a zero or a NaN."""
+    magnitude = int(value.view(unsigned_dtype(element.bits)).item()) & element.sign_bit - 1
+    return element.kind is Kind.FLOAT and not 0 < magnitude <= element.infinity
 
 
 @shows_options
@@ -83,11 +108,11 @@ def topk(
     flags = (bool(largest), bool(sorted), column is not None)
     kernel = kernel_for("topk", rows.element.name, choices, *flags)
     found = min(k, rows.cols)
-    values = rows.new_result(found, rows.matrix.dtype)
+    values = rows.new_result(found, rows.view.dtype)
     indices = rows.new_result(found, np.int64)
     operands = (found,) if column is None else (found, column)
     work = rows.count * (rows.cols + found * _SORTING_COST * bool(sorted))
-    kernel(rows.matrix, rows.pitch, operands, (values, indices), threads_for(work, threads))
+    run_on_rows(kernel, rows, operands, (values, indices), work, threads_for(work, threads))
     if found < k:
         check_memory(max(rows.count, 1) * k * (values.itemsize + indices.itemsize))
         unused = [(0, 0), (0, k - found)]
@@ -114,8 +139,8 @@ def argsort(
     choices = tuple(options.items())
     kernel = kernel_for("argsort", rows.element.name, choices, bool(descending))
     indices = rows.new_result(rows.cols, np.int64)
-    threads = threads_for(indices.size * _SORTING_COST, threads)
-    kernel(rows.matrix, rows.pitch, (), (indices,), threads)
+    work = indices.size * _SORTING_COST
+    run_on_rows(kernel, rows, (), (indices,), work, threads_for(work, threads))
     return rows.restore(indices)
 
 

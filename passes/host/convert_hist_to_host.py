@@ -4,9 +4,11 @@ from functools import partial
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.passes.host import prefixes, ranks, selection, sorting
+from tilehist.passes.host import column_select, prefixes, ranks, selection, sorting, transposing
+from tilehist.passes.host.column_histogram import column_histogram
 from tilehist.passes.host.histogram import histogram
 from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.kernel_choice import KernelChoice
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 from tilehist.runtime.errors import Error
@@ -20,21 +22,30 @@ class ConvertHistToHostPass(TileLowering):
 
     `isa` is `avx512-gfni` (Ice Lake, Zen 4 and later), `avx512`, `avx2` or `generic`. The last
     uses only portable ops. The `host` target picks the best family that its CPU can run.
+
+    `kernel` forces one kernel, for tests and benchmarks. It is then used wherever it gives the
+    right result, however slowly. An unknown name gets the list of known ones.
     """
 
     name = "convert-hist-to-host"
     target = "host"
 
     isa: str = Isa.AVX512_GFNI.value
+    kernel: str | None = None
 
     def __post_init__(self) -> None:
         known = [isa.value for isa in Isa]
         if self.isa not in known:
             raise Error(f"unknown isa {self.isa!r}; choose one of: {', '.join(known)}")
+        KernelChoice(self.kernel).check(Isa(self.isa))
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
+        choice = KernelChoice(self.kernel)
         tuned = {
-            hist.HistogramOp: histogram,
+            hist.HistogramOp: partial(histogram, choice=choice),
+            hist.ColumnHistogramOp: column_histogram,
+            hist.ColumnKthOp: column_select.column_kth,
+            hist.TransposeOp: transposing.transpose,
             hist.KthValueOp: selection.kth_value,
             hist.KthValuesOp: ranks.kth_values,
             hist.CountDigitsOp: prefixes.count_digits,
@@ -50,6 +61,8 @@ class ConvertHistToHostPass(TileLowering):
             return ranks.scratch_for(op, shapes)
         if isinstance(op, hist.CountDigitsOp | hist.SiftOp):
             return prefixes.scratch_for(op, shapes)
+        if isinstance(op, hist.ColumnKthOp):
+            return column_select.scratch_for(op, shapes)
         if isinstance(op, hist.KthValueOp | hist.TopKOp):
             return selection.scratch_for(op, shapes)
         return sorting.scratch_for(op, shapes) if isinstance(op, hist.ArgsortOp) else ()

@@ -28,8 +28,10 @@ def clear(isa: Isa, counters: Buffer, count: Operand = BINS) -> None:
         counters.store(bin, zeros(width, counters.element))
 
 
-def write_counts(isa: Isa, counts: Buffer, out: Buffer, cumulative: bool) -> None:
-    """`out` may be `counts` itself, or have narrower elements."""
+def write_counts(
+    isa: Isa, counts: Buffer, out: Buffer, cumulative: bool, *, adding: bool = False
+) -> None:
+    """Write the counts to `out`, or add them. It may be `counts` itself, or be narrower."""
     width = lanes_for(isa, counts)
     below = Var(zeros(width, counts.element), "below")
     with loop(0, BINS, width, name="bin") as bin:
@@ -38,4 +40,5 @@ def write_counts(isa: Isa, counts: Buffer, out: Buffer, cumulative: bool) -> Non
             sums = running_sums(values)
             values = sums + below
             below += last_lane_everywhere(sums)
-        out.store(bin, values.to(out.element))
+        values = values.to(out.element)
+        out.store(bin, values + out.load(bin, width) if adding else values)

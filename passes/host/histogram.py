@@ -102,11 +102,12 @@ def _count_row(
 
 def _has_hot_values(run: Run, digits: Digits, hot: Buffer, choice: KernelChoice) -> Value:
     """Whether to count with the hot values, which are then in `hot`."""
-    # Rows that AVX2 samples can be so short that a quicker look at them pays.
-    worth_sampling = run.isa is Isa.AVX512_GFNI or digits_repeat(run, digits)
+    if run.isa is Isa.AVX512_GFNI or choice.forced == "hot-values":
+        return choice.prefers("hot-values", hot_values.choose_hot_values(run, digits, hot))
+    # The other families sample rows so short that a quicker look first saves time.
     pays = Var(Constant(0, I1), "pays")
-    with when(choice.prefers("hot-values", worth_sampling)):
-        pays.set(choice.prefers("hot-values", hot_values.choose_hot_values(run, digits, hot)))
+    with when(digits_repeat(run, digits)):
+        pays.set(hot_values.choose_hot_values(run, digits, hot))
     return pays.get()
 
 

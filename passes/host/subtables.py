@@ -9,6 +9,7 @@ from tilehist.dialects.hist import BINS
 from tilehist.passes.builder import (
     INDEX,
     Buffer,
+    Operand,
     Value,
     Var,
     local,
@@ -44,33 +45,43 @@ def count_in_tables(run: Run, digits: Digits, counts: Buffer) -> None:
         with when(~digits_repeat(segment, digits)):
             count_in_one_table(segment, digits, counts)
         with otherwise():
-            tables = local(_TABLES * _STRIDE, counts.element, "tables")
-            clear(run.isa, tables, _TABLES * _STRIDE)
-            _count_scalar(segment, digits, tables, _STRIDE)
-            width = lanes_for(run.isa, counts)
-            with loop(0, BINS, width, name="bin") as bin:
-                parts = (tables.load(bin + table * _STRIDE, width) for table in range(_TABLES))
-                counts.store(bin, sum(parts, start=counts.load(bin, width)))
+            _count_in_eight_tables(segment, 1, digits, counts)
 
 
 @outlined
 def count_in_one_table(run: Run, digits: Digits, counts: Buffer) -> None:
-    _count_scalar(run, digits, counts, 0)
+    _count_scalar(run, 1, digits, counts, 0)
 
 
-def _count_scalar(run: Run, digits: Digits, tables: Buffer, stride: int) -> None:
+@outlined
+def count_every_nth(run: Run, pitch: Value, digits: Digits, counts: Buffer) -> None:
+    """Count `run.length` elements that lie `pitch` apart."""
+    _count_in_eight_tables(run, pitch, digits, counts)
+
+
+def _count_in_eight_tables(run: Run, pitch: Operand, digits: Digits, counts: Buffer) -> None:
+    tables = local(_TABLES * _STRIDE, counts.element, "tables")
+    clear(run.isa, tables, _TABLES * _STRIDE)
+    _count_scalar(run, pitch, digits, tables, _STRIDE)
+    width = lanes_for(run.isa, counts)
+    with loop(0, BINS, width, name="bin") as bin:
+        parts = (tables.load(bin + table * _STRIDE, width) for table in range(_TABLES))
+        counts.store(bin, sum(parts, start=counts.load(bin, width)))
+
+
+def _count_scalar(run: Run, pitch: Operand, digits: Digits, tables: Buffer, stride: int) -> None:
     """Count into tables `stride` apart, in turn. With no stride they are all the same table."""
     whole = round_down(run.length, _TABLES)
     with loop(0, whole, _TABLES) as position:
-        here = run.elements + position
+        here = run.elements + position * pitch
         if run.upcoming is not None:
             run.prefetch(position, _TABLES)
         # Loading all the digits before the first store measures 5% faster.
-        bins = [digits.digit(here[lane]).to(INDEX) for lane in range(_TABLES)]
+        bins = [digits.digit(here[lane * pitch]).to(INDEX) for lane in range(_TABLES)]
         for table, bin in enumerate(bins):
             tables[bin + table * stride] += 1
     with loop(whole, run.length) as position:
-        tables[digits.digit(run.elements[position]).to(INDEX)] += 1
+        tables[digits.digit(run.elements[position * pitch]).to(INDEX)] += 1
 
 
 def digits_repeat(run: Run, digits: Digits) -> Value:

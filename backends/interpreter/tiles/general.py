@@ -132,7 +132,12 @@ def _bincount(op: hist.BincountOp, frame: Frame, dst: Array) -> None:
         dst[row] = np.bincount(inside, minlength=dst.shape[1]).astype(dst.dtype)
 
 
+def _transpose(op: hist.TransposeOp, frame: Frame, dst: Array) -> None:
+    dst[:] = frame[op.src].T
+
+
 MEANINGS: Meanings = {
+    hist.TransposeOp: _transpose,
     hist.AddOp: _add,
     hist.CopyOp: _copy,
     hist.MapOp: _map,

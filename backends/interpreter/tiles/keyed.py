@@ -57,6 +57,19 @@ def _histogram(op: hist.HistogramOp, frame: Frame, dst: Array) -> None:
         dst[row, :BINS] = (counts.cumsum() if op.cumulative else counts).astype(dst.dtype)
 
 
+def _column_histogram(op: hist.ColumnHistogramOp, frame: Frame, dst: Array) -> None:
+    for col, bits in enumerate(frame[op.src].T):
+        digits = _byte(keys_of(bits, hist.element_of(op.src)), op.byte.value.data)
+        counts = np.bincount(digits, minlength=BINS)
+        dst[col] = (counts if op.frequencies else counts.cumsum()).astype(dst.dtype)
+
+
+def _column_kth(op: hist.ColumnKthOp, frame: Frame, values: Array) -> None:
+    for col, bits in enumerate(frame[op.src].T):
+        order = _order(bits, hist.element_of(op.src), op.largest is not None)
+        values[0, col] = bits[order[frame.number(op.k) - 1]]
+
+
 def _kth_value(op: hist.KthValueOp, frame: Frame, values: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
         best = _order(bits, op.element, op.largest is not None)[: frame.per_row(op.k, row)]
@@ -133,6 +146,8 @@ def _scatter(op: hist.ScatterOp, frame: Frame, values: Array, indices: Array) ->
 
 MEANINGS: Meanings = {
     hist.HistogramOp: _histogram,
+    hist.ColumnHistogramOp: _column_histogram,
+    hist.ColumnKthOp: _column_kth,
     hist.KthValueOp: _kth_value,
     hist.TopKOp: _topk,
     hist.ArgsortOp: _argsort,

@@ -1,7 +1,9 @@
 // RUN: tilehist-opt %s -p convert-hist-to-host --split-input-file | filecheck %s
 // RUN: tilehist-opt %s -p 'convert-hist-to-host{isa=generic}' --split-input-file | filecheck %s --check-prefix GENERIC
 // RUN: not tilehist-opt %s -p 'convert-hist-to-host{isa=mmx}' 2>&1 | filecheck %s --check-prefix UNKNOWN
+// RUN: not tilehist-opt %s -p 'convert-hist-to-host{isa=avx2 kernel=popcount}' 2>&1 | filecheck %s --check-prefix LACKING
 
+// LACKING: error: {{.*}}the avx2 family has no popcount kernel
 // UNKNOWN: error: {{.*}}unknown isa 'mmx'; choose one of: avx512-gfni, avx512, avx2, generic
 
 // GENERIC-NOT: avx.

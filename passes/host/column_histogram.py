@@ -1,0 +1,67 @@
+"""
+`hist.column_histogram` on the host, which is meant for few columns, such as an image's channels.
+
+The rows are taken a chunk at a time, so that memory is read once for all columns. Scalar counting
+reads each column where it lies. The popcount kernel needs it dealt out first, and is worth that.
+"""
+
+from dataclasses import replace
+
+from tilehist.dialects import hist
+from tilehist.dialects.common.types import signless
+from tilehist.passes.builder import Value, either, index, local, loop, maximum, minimum
+from tilehist.passes.host.blocks import Run
+from tilehist.passes.host.counters import clear, write_counts
+from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.kernel_choice import has_kernel
+from tilehist.passes.host.staging import count_directly
+from tilehist.passes.host.subtables import count_every_nth
+from tilehist.passes.host.transposing import MOST_CHANNELS, deal_channels, has_channels
+from tilehist.passes.keys import Digits
+from tilehist.passes.tiles import Operands, Tile
+from tilehist.runtime.elements import unsigned
+
+_CHUNK_BYTES = 1 << 18
+_FEWEST_ROWS = 8192
+"""Each column of a chunk has tables to clear and add up, which should be little beside it."""
+_DEALT_BYTES = 1 << 16
+
+
+def column_histogram(isa: Isa, op: hist.ColumnHistogramOp, operands: Operands) -> None:
+    src, dst = operands[op.src], operands[op.dst]
+    digits = Digits(src.element, 8 * op.byte.value.data)
+    # Counters of fewer than 32 bits are slow, and the kernels have no others.
+    counts = local(hist.BINS, signless(unsigned(max(dst.element.bits, 32))), "counts")
+
+    def add_to_result(col: Value) -> None:
+        write_counts(isa, counts, dst.row(col), op.frequencies is None, adding=True)
+
+    def in_place() -> None:
+        height = maximum(
+            index(_CHUNK_BYTES) // maximum(src.cols * src.element.size, 1), _FEWEST_ROWS
+        )
+        with loop(0, src.valid_rows, height, name="chunk") as first:
+            with loop(0, src.valid_cols, name="col") as col:
+                column = Run(isa, src.row(first) + col, minimum(src.valid_rows - first, height))
+                clear(isa, counts)
+                count_every_nth(column, src.cols, digits, counts)
+                add_to_result(col)
+
+    def dealt_out() -> None:
+        room = _DEALT_BYTES // src.element.size
+        height, planes = room // MOST_CHANNELS, local(room, src.buffer.element, "planes")
+        panel = Tile(src.element, planes, src.cols, index(height), src.cols, index(height))
+        with loop(0, src.valid_rows, height, name="chunk") as first:
+            # A last chunk of few rows is dealt out with those before it, which are not counted.
+            start = minimum(first, src.valid_rows - height)
+            deal_channels(isa, replace(src, buffer=src.row(start), valid_rows=panel.cols), panel)
+            with loop(0, src.valid_cols, name="col") as col:
+                plane = Run(isa, panel.row(col) + (first - start), height - (first - start))
+                clear(isa, counts)
+                count_directly(plane, digits, counts)
+                add_to_result(col)
+
+    with loop(0, src.valid_cols, name="col") as col:
+        clear(isa, dst.row(col))
+    is_tall = src.valid_rows >= _DEALT_BYTES // src.element.size // MOST_CHANNELS
+    either(has_channels(src) & is_tall & has_kernel(isa, "popcount"), dealt_out, in_place)
