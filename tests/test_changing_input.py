@@ -53,6 +53,17 @@ def test_radix_select_and_sort(target):
         assert indices.max() < 300
 
 
+@pytest.mark.usefixtures("restless_input")
+@pytest.mark.parametrize(("cpu", "dtype"), [("x86-64-v3", "f8"), ("znver4", "u1")])
+def test_host_selection_and_sorting(cpu, dtype):
+    options = {"cpu": cpu, "interpret": True}
+    for shape, k in [((9, 20), 3), ((2, 300), 1), ((3, 400), 4), ((1, 4500), 130)]:
+        x = np.zeros(shape, dtype)
+        assert tilehist.kth_value(x, k, **options).shape == shape[:1]
+        for indices in (tilehist.topk(x, k, **options)[1], tilehist.argsort(x[:, :400], **options)):
+            assert 0 <= indices.min() <= indices.max() < shape[1]
+
+
 def call_while_a_thread_rewrites(names, seconds, target):
     """Call each function at least once on each of the shapes, and go on for `seconds`."""
     import itertools
@@ -78,6 +89,8 @@ def call_while_a_thread_rewrites(names, seconds, target):
             if done.is_set():
                 return
 
+    for name in names or calls:
+        calls[name](data[None, :64])  # Compiling would have to share the GIL with the thread.
     threading.Thread(target=rewrite, daemon=True).start()
     shapes = [data.reshape(1, -1), data.reshape(-1, 1 << 14)[:16], data.reshape(-1, 64)[:4096]]
     for name in names or calls:
@@ -91,7 +104,7 @@ def call_while_a_thread_rewrites(names, seconds, target):
     done.set()
 
 
-@pytest.mark.parametrize("target", ["scalar"])
+@pytest.mark.parametrize("target", ["scalar", "host"])
 def test_native_code_against_a_thread_that_rewrites_its_input(target):
     seconds = float(os.environ.get("TILEHIST_REWRITING_SECONDS", 0))
     assert "topk" in in_new_process(call_while_a_thread_rewrites, [], seconds, target)

@@ -4,7 +4,7 @@ from functools import partial
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.passes.host import column_select, prefixes, ranks, selection, sorting, transposing
+from tilehist.passes.host import column_select, prefixes, ranks, selection, transposing
 from tilehist.passes.host.column_histogram import column_histogram
 from tilehist.passes.host.histogram import histogram
 from tilehist.passes.host.isa import Isa
@@ -46,12 +46,12 @@ class ConvertHistToHostPass(TileLowering):
             hist.ColumnHistogramOp: column_histogram,
             hist.ColumnKthOp: column_select.column_kth,
             hist.TransposeOp: transposing.transpose,
-            hist.KthValueOp: selection.kth_value,
+            hist.KthValueOp: partial(selection.kth_value, choice=choice),
             hist.KthValuesOp: ranks.kth_values,
             hist.CountDigitsOp: prefixes.count_digits,
             hist.SiftOp: prefixes.sift,
-            hist.TopKOp: selection.topk,
-            hist.ArgsortOp: sorting.argsort,
+            hist.TopKOp: partial(selection.topk, choice=choice),
+            hist.ArgsortOp: partial(selection.argsort, choice=choice),
         }
         isa = Isa(self.isa)
         return SCALAR_LOWERINGS | {op: partial(lower, isa) for op, lower in tuned.items()}
@@ -63,6 +63,6 @@ class ConvertHistToHostPass(TileLowering):
             return prefixes.scratch_for(op, shapes)
         if isinstance(op, hist.ColumnKthOp):
             return column_select.scratch_for(op, shapes)
-        if isinstance(op, hist.KthValueOp | hist.TopKOp):
+        if isinstance(op, hist.KthValueOp | hist.TopKOp | hist.ArgsortOp):
             return selection.scratch_for(op, shapes)
-        return sorting.scratch_for(op, shapes) if isinstance(op, hist.ArgsortOp) else ()
+        return ()

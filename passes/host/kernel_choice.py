@@ -8,6 +8,10 @@ from tilehist.runtime.errors import Error
 
 RIVALS: tuple[tuple[str, ...], ...] = (
     ("short-rows", "staging", "hot-values", "popcount", "subtables"),
+    (
+        *("lane-rows", "lane-maxima", "sampling", "radix-select"),
+        *("counting", "nearly-sorted", "word-sort"),
+    ),
 )
 """Each entry names kernels that compete for the same work. Forcing one leaves the rest alone."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.vec import Predicate
 from tilehist.passes.builder import (
+    I1,
     Constant,
     Value,
     compare,
@@ -17,6 +18,13 @@ from tilehist.passes.builder import (
 )
 from tilehist.passes.keys import order_key
 from tilehist.runtime.elements import Element, Kind
+
+
+def has_one_pattern(key: Value, element: Element) -> Value:
+    """Whether an unreversed key tells all of an element's bits. Those of zeros and NaNs do not."""
+    if element.kind is not Kind.FLOAT:
+        return Constant(1, I1)
+    return (key != element.sign_bit) & (key != element.all_ones)
 
 
 @dataclass(frozen=True, eq=False)

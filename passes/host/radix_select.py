@@ -78,16 +78,20 @@ def _radix_select(run: Run, keys: KeyRange, rank: Value, work: Hits) -> tuple[Va
         with when(low < high):
             narrow(run)
 
-    kept_count = Var(0, "kept")
-    kept = replace(run, elements=work.values, length=kept_count)
+    def keep_bin(source: Run) -> None:
+        # This is the bin's count again, unless the row was overwritten in the meantime.
+        count.set(minimum(gather_range(source, keys, work)[0], work.capacity))
+
+    kept = replace(run, elements=work.values, length=count)
     with when(low < high):
-        kept_count.set(gather_range(run, keys, work)[0])
+        keep_bin(run)
     with repeat_while(lambda: (low < high) & (count > FEW)):
-        tighten(kept)
+        whole = replace(kept, length=count.get())
+        tighten(whole)
         with when(low < high):
-            narrow(kept)
-            kept_count.set(gather_range(kept, keys, work)[0])
-    with when(low < high):
+            narrow(whole)
+            keep_bin(whole)
+    with when((low < high) & (count > 0)):
         assign((low, rank, count), select_among_few(kept, keys.order, rank))
     return low.get(), rank.get(), count.get()
 
@@ -99,7 +103,7 @@ def _narrow(run: Run, keys: KeyRange, rank: Value) -> tuple[Value, Value, Value,
     clear(run.isa, counts)
     count_by_compressing(run, keys, counts)
     write_counts(run.isa, counts, counts, cumulative=True)
-    bin = Var(0, "bin")
+    bin, rank = Var(0, "bin"), minimum(rank, counts[BINS - 1].to(INDEX))
     with loop(0, BINS, 32) as position:
         bin += count_lanes(counts.load(position, 32) < rank.to(I64))
     before = where(bin > 0, counts[maximum(bin, 1) - 1], 0).to(INDEX)

@@ -16,6 +16,9 @@ MIN_LENGTH = 1536
 STRETCH = 16
 """A sample is taken in stretches of this many neighbours, which cost no more to fetch than one."""
 
+ONE_SIDED_RARITY, TWO_SIDED_RARITY = 64, 32
+"""A sample has one in this many elements. For a bracket, both ends' errors add, so it has more."""
+
 FEWEST_STRETCHES, MOST_STRETCHES = 16, 4096
 
 

@@ -57,8 +57,8 @@ def gather_range(run: Run, keys: KeyRange, hits: Hits) -> tuple[Value, Value]:
     """
     Copy out the elements in a range of keys. `hits` may be the run itself.
 
-    Returns how many there are and how many lie below the range, or stops early with a first
-    number above the capacity.
+    Returns how many there are and how many lie below the range. If they do not fit, it fills
+    `hits` and stops early, with a first number above the capacity.
     """
     below = Var(0, "below")
 
@@ -88,13 +88,12 @@ def _gather(
             _list_lanes(run.isa, block.restrict(wanted(block)), block.position, offsets, listed)
 
         chunk.each_block(search)
-        with when(found + listed <= hits.capacity):
-            out, base = hits.after(found), start + first_index
-            with loop(0, listed, name="hit") as hit:
-                offset = offsets[hit].to(INDEX)
-                out.values[hit] = chunk.elements[offset]
-                if out.indices is not None:
-                    out.indices[hit] = (base + offset).to(I64)
+        out, base = hits.after(found), start + first_index
+        with loop(0, minimum(listed, out.capacity), name="hit") as hit:
+            offset = offsets[hit].to(INDEX)
+            out.values[hit] = chunk.elements[offset]
+            if out.indices is not None:
+                out.indices[hit] = (base + offset).to(I64)
         found += listed
         start += _CHUNK
     return found.get()

@@ -1,196 +1,215 @@
 """
-`hist.kth_value` and `hist.topk` on the host: a sampled threshold, with an exact fall-back.
+`hist.kth_value`, `hist.topk` and `hist.argsort` on the host: which kernel takes which row.
 
-A sample brackets the wanted key, one pass gathers the few elements inside the bracket, and radix
-select finishes among them. A key that the sample shows to be tied is counted, never gathered. If
-the counts show that the sample misled, radix select runs on the whole row.
+Another thread may overwrite the input during a call. The results then mean nothing, but no kernel
+relies on two reads agreeing to stay within its buffers.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.builder import (
-    I1,
     INDEX,
+    Buffer,
     Constant,
     Value,
     Var,
     assign,
+    either,
     index,
     loop,
     minimum,
     otherwise,
-    outlined,
     when,
 )
-from tilehist.passes.host import sampling
+from tilehist.passes.host import lane_maxima
+from tilehist.passes.host.bit_select import select_among_few
 from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.isa import Isa
-from tilehist.passes.host.order import KeyRange, Order
-from tilehist.passes.host.radix_select import select
-from tilehist.passes.host.sampling import Sample
-from tilehist.passes.host.scans import Hits, gather_range, gather_up_to, locate, tally
-from tilehist.passes.host.sorting import sort_indices
+from tilehist.passes.host.kernel_choice import KernelChoice
+from tilehist.passes.host.lane_rows import Ranks, ShortRows
+from tilehist.passes.host.order import Order, has_one_pattern
+from tilehist.passes.host.scans import Hits, locate
+from tilehist.passes.host.sorting import Sorting, sort_indices
+from tilehist.passes.host.threshold import threshold, top
 from tilehist.passes.keys import bits_of_key
-from tilehist.passes.scalar_ops import fill_unused
+from tilehist.passes.scalar_ops import fill, fill_unused
 from tilehist.passes.tiles import Operands
-from tilehist.runtime.elements import Kind
 from tilehist.runtime.signature import Scratch
+from tilehist.runtime.sizes import formula
 
-ONE_SIDED_RARITY, TWO_SIDED_RARITY = 64, 32
+Selection = hist.KthValueOp | hist.TopKOp
+ColumnOfRank = Callable[[Value], Value]
 
+_ROW_SHARE = 5
+"""Candidates get a fifth of a row's bytes, which is several times what a sample's bracket needs."""
 _SPARE_CANDIDATES = 4096
-"""Room beyond a share of the row, so that short rows have enough too."""
+"""Room beyond that share, so that short rows have enough too."""
+_MOST_CANDIDATES = 1 << 22
+"""The share stops growing here. The bracket of a median still fits up to 300 million elements."""
+_INDEX_BYTES = 8
 
 
-def scratch_for(op: hist.KthValueOp | hist.TopKOp, shapes: Shapes) -> list[Scratch]:
-    """Room for candidates: a fifth of a row's bytes, and a little more."""
-    size, cols = op.element.size, shapes[op.src].valid_cols
-    parts = [size] if isinstance(op, hist.KthValueOp) else [size, size, 8]
-    pieces = [Scratch(part, (cols,), _share(op), _SPARE_CANDIDATES) for part in parts]
-    if isinstance(op, hist.TopKOp) and op.sorted is not None:
-        pieces.append(Scratch(8, (shapes.number(op.k),)))
-    return pieces
+def scratch_for(op: Selection | hist.ArgsortOp, shapes: Shapes) -> list[Scratch]:
+    """In the order in which the lowerings below take the pieces."""
+    cols, size = shapes[op.src].valid_cols, op.element.size
+    if isinstance(op, hist.ArgsortOp):
+        return [Scratch(_INDEX_BYTES, (cols,))] * (1 + _has_narrow_indices(op))
+    shared = formula("min", cols, _MOST_CANDIDATES * _share(op))
+    work = Scratch(size, (shared,), _share(op), _SPARE_CANDIDATES)
+    if isinstance(op, hist.KthValueOp):
+        return [work]
+    per_result = Scratch(_INDEX_BYTES, (shapes.number(op.k),))
+    candidates = [work, replace(work, item_bytes=_INDEX_BYTES)]
+    return [work, *candidates, *[per_result] * ((op.sorted is not None) + _has_narrow_indices(op))]
 
 
-def _share(op: hist.KthValueOp | hist.TopKOp) -> int:
+def _has_narrow_indices(op: hist.TopKOp | hist.ArgsortOp) -> bool:
+    """The kernels work on 64-bit indices, so narrower ones are copied from the last of scratch."""
+    return hist.element_of(op.indices).size < _INDEX_BYTES
+
+
+def _wide_indices(op: hist.TopKOp | hist.ArgsortOp, operands: Operands, row: Value) -> Buffer:
+    return operands.scratch[-1] if _has_narrow_indices(op) else operands[op.indices].row(row)
+
+
+def _share(op: Selection) -> int:
     """There is room for one candidate per this many elements."""
     size = op.element.size
-    return 5 if isinstance(op, hist.KthValueOp) else 5 * (2 * size + 8) // size
+    candidate_bytes = size if isinstance(op, hist.KthValueOp) else 2 * size + _INDEX_BYTES
+    return _ROW_SHARE * candidate_bytes // size
 
 
-def _work(op: hist.KthValueOp | hist.TopKOp, operands: Operands) -> Hits:
-    capacity = operands[op.src].valid_cols // _share(op) + _SPARE_CANDIDATES
-    return Hits(operands.scratch[0], None, capacity)
+def _capacity(op: Selection, operands: Operands) -> Value:
+    return minimum(operands[op.src].valid_cols // _share(op), _MOST_CANDIDATES) + _SPARE_CANDIDATES
 
 
-def kth_value(isa: Isa, op: hist.KthValueOp, operands: Operands) -> None:
-    src, element = operands[op.src], op.element
-    order, work = Order(element, reverse=op.largest is not None), _work(op, operands)
-    with loop(0, src.valid_rows, name="row") as row:
-        run = Run(isa, src.row(row), operands.row_length(op.src, op.lengths, row))
-        value = Var(Constant(0, signless(element)), "value")
+def _rows(isa: Isa, op: Selection | hist.ArgsortOp, operands: Operands, order: Order) -> ShortRows:
+    length_of = None if op.lengths is None else partial(operands.row_length, op.src, op.lengths)
+    return ShortRows(isa, order, operands[op.src], length_of)
+
+
+def kth_value(isa: Isa, op: hist.KthValueOp, operands: Operands, choice: KernelChoice) -> None:
+    order, k = Order(op.element, reverse=op.largest is not None), operands.number(op.k)
+    (work_values,) = operands.scratch
+    work, values = Hits(work_values, None, _capacity(op, operands)), operands[op.values]
+
+    def ordered(row: Value, run: Run, column_of: ColumnOfRank) -> None:
+        values.row(row)[0] = 0
         with when(run.length > 0):
-            key, nth = _threshold(run, order, minimum(operands.number(op.k), run.length), work)
-            plain_key = ~key if order.reverse else key
-            value.set(bits_of_key(plain_key, element))
-            if element.kind is Kind.FLOAT:  # Zeros and NaNs must be fetched to keep their bits.
-                with when((plain_key == element.sign_bit) | (plain_key == element.all_ones)):
-                    value.set(run.elements[locate(run, order, key, nth)])
-        operands[op.values].row(row)[0] = value
+            values.row(row)[0] = run.elements[column_of(minimum(k, run.length) - 1)]
+
+    def unordered(row: Value, run: Run) -> None:
+        values.row(row)[0] = 0
+        with when(run.length > 0):
+            values.row(row)[0] = _element_of_rank(choice, run, order, minimum(k, run.length), work)
+
+    rows = _rows(isa, op, operands, order)
+    ranks = Ranks(k - 1 if op.lengths is None else index(0), k)
+    rows.each_row(rows.are_short(choice), ranks, ordered, unordered)
 
 
-@outlined
-def _threshold(run: Run, order: Order, rank: Value, work: Hits) -> tuple[Value, Value]:
-    """The key of the element of `rank`, and that element's rank among its equals; both from 1."""
-    kind = signless(order.element)
-    key, nth = Var(Constant(0, kind), "key"), Var(0, "nth")
-
-    def settle(source: Run, rank: Value, *, tight: bool = True) -> None:
-        answer = select(source, order, rank, work, tight=tight)
-        assign((key, nth), (answer.key, answer.nth))
-
-    def try_tie(edge: Value) -> None:
-        below, equal = tally(run, order, edge)
-        with when((below < rank) & (rank <= below + equal)):
-            assign((key, nth), (edge, rank - below))
-
-    with when(run.length < sampling.MIN_LENGTH):
-        settle(run, rank)
+def _element_of_rank(
+    choice: KernelChoice, run: Run, order: Order, rank: Value, work: Hits
+) -> Value:
+    element = order.element
+    key, nth = Var(Constant(0, signless(element)), "key"), Var(0, "nth")
+    with when(lane_maxima.makes_shortlist(choice, run, rank)):
+        listed = lane_maxima.shortlist(run, order, rank)
+        found = select_among_few(Run(run.isa, listed.values, listed.capacity), order, rank)
+        assign((key, nth), found[:2])
     with otherwise():
-        sample = Sample.plan(run, rank, TWO_SIDED_RARITY, work)
-        low, low_tied = Var(Constant(0, kind), "low"), Var(Constant(0, I1))
-        high, high_tied = Var(Constant(-1, kind), "high"), Var(Constant(0, I1))
-        with when(sample.expected_rank > sample.margin):
-            assign(
-                (low, low_tied), sample.key_at(sample.expected_rank - sample.margin, order, work)
-            )
-        with when(sample.expected_rank + sample.margin <= sample.size):
-            assign(
-                (high, high_tied), sample.key_at(sample.expected_rank + sample.margin, order, work)
-            )
-
-        between = KeyRange(order, low + low_tied.to(kind), high - high_tied.to(kind))
-        below = Var(rank, "below")
-        with when((low < high) & (between.low <= between.high)):
-            found, under = gather_range(run, between, work)
-            below.set(under)
-            with when((found <= work.capacity) & (below < rank) & (rank <= below + found)):
-                settle(replace(run, elements=work.values, length=found), rank - below)
-        with when((nth == 0) & low_tied & (rank <= below)):
-            try_tie(low)
-        with when((nth == 0) & high_tied):
-            try_tie(high)
-        with when(nth == 0):
-            settle(run, rank, tight=False)
-    return key.get(), nth.get()
+        assign((key, nth), threshold(choice, run, order, rank, work))
+    plain_key = ~key if order.reverse else key.get()
+    value = Var(bits_of_key(plain_key, element), "value")
+    with when(~has_one_pattern(plain_key, element)):
+        column = locate(run, order, key.get(), nth.get())
+        value.set(run.elements[minimum(column, run.length - 1)])
+    return value.get()
 
 
-def topk(isa: Isa, op: hist.TopKOp, operands: Operands) -> None:
-    src, k = operands[op.src], operands.number(op.k)
-    order, work = Order(op.element, reverse=op.smallest is None), _work(op, operands)
-    candidates = Hits(operands.scratch[1], operands.scratch[2], work.capacity)
-    with loop(0, src.valid_rows, name="row") as row:
-        run = Run(isa, src.row(row), operands.row_length(op.src, op.lengths, row))
+def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) -> None:
+    order, k = Order(op.element, reverse=op.smallest is None), operands.number(op.k)
+    work_values, candidate_values, candidate_indices, *per_result = operands.scratch
+    work = Hits(work_values, None, _capacity(op, operands))
+    candidates = Hits(candidate_values, candidate_indices, work.capacity)
+
+    def write(row: Value, run: Run, column_of: ColumnOfRank) -> None:
         values, indices = operands[op.values].row(row), operands[op.indices].row(row)
-        wanted = minimum(k, run.length)
+        wanted = k if op.lengths is None else minimum(k, run.length)
+        with loop(0, wanted, name="rank") as rank:
+            column = column_of(rank)
+            if operands.is_read(op.values):
+                values[rank] = run.elements[column]
+            if operands.is_read(op.indices):
+                indices[rank] = column.to(indices.element)
+        if op.lengths is not None:
+            fill_unused(values, indices, wanted, k)
+
+    def from_shortlist(row: Value, run: Run, wanted: Value) -> None:
+        listed = lane_maxima.shortlist(run, order, wanted)
+        columns = listed.indices
+        assert columns is not None
+        if op.sorted is not None:
+            chosen = Run(isa, listed.values, listed.capacity)
+            sort_indices(Sorting(choice, run, order, chosen, columns, candidate_indices))
+        else:
+            with when(listed.capacity > wanted):
+                lane_maxima.keep_best(isa, order, wanted, listed)
+        write(row, run, lambda rank: columns[rank].to(INDEX))
+
+    def from_threshold(row: Value, run: Run, wanted: Value) -> None:
+        values, columns = operands[op.values].row(row), _wide_indices(op, operands, row)
         with when(wanted > 0):
-            _top(run, order, Hits(values, indices, wanted), candidates, work)
-            if op.sorted is not None:
-                chosen = Run(isa, values, wanted)
-                sort_indices(run, order, chosen, indices, operands.scratch[3])
-                with loop(0, wanted) as place:
-                    values[place] = run.elements[indices[place].to(INDEX)]
-        fill_unused(values, indices, wanted, k)
+            top(choice, run, order, Hits(values, columns, wanted), candidates, work)
+        if op.sorted is not None:
+            chosen, (spare, *_) = Run(isa, values, wanted), per_result
+            sort_indices(Sorting(choice, run, order, chosen, columns, spare))
+        if op.sorted is not None or _has_narrow_indices(op):
+            write(row, run, lambda rank: columns[rank].to(INDEX))
+        else:
+            fill_unused(values, columns, wanted, k)
+
+    def unordered(row: Value, run: Run) -> None:
+        wanted = minimum(k, run.length)
+        with when(lane_maxima.finds_first(choice, run.length, wanted)):
+            column = lane_maxima.first_best(run, order)
+            write(row, run, lambda _: column)
+        with otherwise():
+            either(
+                lane_maxima.makes_shortlist(choice, run, wanted),
+                lambda: from_shortlist(row, run, wanted),
+                lambda: from_threshold(row, run, wanted),
+            )
+
+    rows = _rows(isa, op, operands, order)
+    is_one_scan = lane_maxima.finds_first(choice, rows.src.valid_cols, k)
+    ranks = Ranks(index(0), k, in_row_order=op.sorted is None)
+    rows.each_row(rows.are_short(choice, ~is_one_scan), ranks, write, unordered)
 
 
-@outlined
-def _top(run: Run, order: Order, best: Hits, candidates: Hits, work: Hits) -> None:
-    """Fill `best` with the elements of least key, in the row's order."""
-    k, kind = best.capacity, signless(order.element)
-    sample = Sample.plan(run, k, ONE_SIDED_RARITY, work)
-    sample_rank = sample.expected_rank + sample.margin
-    likely = sample_rank * run.length // sample.size
-    has_room = (sample_rank <= sample.size) & (likely * 5 // 4 <= candidates.capacity)
+def argsort(isa: Isa, op: hist.ArgsortOp, operands: Operands, choice: KernelChoice) -> None:
+    order, cols = Order(op.element, reverse=op.descending is not None), operands[op.src].valid_cols
+    spare, *_ = operands.scratch
 
-    with when((run.length >= sampling.MIN_LENGTH) & has_room):
-        last, tied = sample.key_at(sample_rank, order, work)
-        found, done = Var(0, "found"), Var(Constant(0, I1), "done")
-        with when(~tied | (last > 0)):
-            found.set(gather_up_to(run, order, last - tied.to(kind), candidates, index(0)))
-        with when((k <= found) & (found <= candidates.capacity)):
-            shortlist = replace(run, elements=candidates.values, length=found.get())
-            answer = select(shortlist, order, k, work)
-            done.set(_collect(shortlist, order, answer.key, answer.nth, best))
-            _look_up_indices(best, candidates)
-        with when((found < k) & tied):
-            done.set(_collect(run, order, last, k - found, best))
-        with when(~done):
-            answer = select(run, order, k, work, tight=False)
-            _collect(run, order, answer.key, answer.nth, best)
-    with otherwise():
-        _collect(run, order, *_threshold(run, order, k, work), best)
+    def write(row: Value, run: Run, column_of: ColumnOfRank) -> None:
+        indices = operands[op.indices].row(row)
+        with loop(0, run.length, name="rank") as rank:
+            indices[rank] = column_of(rank).to(indices.element)
+        if op.lengths is not None:
+            fill(indices, run.length, cols, -1)
 
+    def unordered(row: Value, run: Run) -> None:
+        columns = _wide_indices(op, operands, row)
+        sort_indices(Sorting(choice, run, order, None, columns, spare))
+        if _has_narrow_indices(op):
+            write(row, run, lambda rank: columns[rank])
+        else:
+            fill(columns, run.length, cols, -1)
 
-@outlined
-def _collect(run: Run, order: Order, key: Value, ties: Value, best: Hits) -> Value:
-    """Gather all keys below `key` and the first `ties` equal to it. Were there that many ties?"""
-    cut = locate(run, order, key, ties) + 1
-    enough = cut <= run.length
-    with when(enough):
-        found = gather_up_to(run.part(0, cut), order, key, best, index(0))
-        with when(found < best.capacity):
-            rest = run.part(cut, run.length - cut)
-            gather_up_to(rest, order, key - 1, best.after(found), cut)
-    return enough
-
-
-def _look_up_indices(best: Hits, candidates: Hits) -> None:
-    """Turn places among the candidates into places in the row."""
-    places = best.indices
-    assert places is not None
-    assert candidates.indices is not None
-    with loop(0, best.capacity) as number:
-        places[number] = candidates.indices[places[number].to(INDEX)]
+    rows = _rows(isa, op, operands, order)
+    rows.each_row(rows.are_short(choice), Ranks(index(0), cols), write, unordered)

@@ -1,196 +1,263 @@
 """
-Stable sorting of indices on the host: least-significant-digit radix sort.
+Stable sorting of indices by their elements' keys.
 
-Each index travels in one 64-bit word with as much of its key as fits above it. Only the bits in
-which the keys can differ are sorted, in digits as wide as the row's length makes worthwhile.
+One pass surveys the keys, and what it finds chooses the method. Keys that span few values are
+counted. Otherwise each index travels in a word, below as much of its key as fits, so that sorting
+the words is stable.
 """
 
-from tilehist.dialects import hist
-from tilehist.dialects.hist.shapes import Shapes
+from collections.abc import Callable
+from dataclasses import dataclass
+
 from tilehist.passes.builder import (
     I1,
     I64,
     INDEX,
     Buffer,
     Constant,
-    Operand,
     Value,
     Var,
-    ceil_div,
-    first_lanes,
+    either,
     index,
-    leading_zeros,
     local,
     loop,
+    maximum,
     minimum,
     otherwise,
     outlined,
+    reduce,
     repeat_while,
     round_down,
+    splat,
     step,
     to_bits,
+    trailing_zeros,
     when,
     where,
+    zeros,
 )
-from tilehist.passes.host.blocks import BLOCK, Run
-from tilehist.passes.host.counters import clear
-from tilehist.passes.host.isa import Isa, count_lanes
+from tilehist.passes.host import nearly_sorted
+from tilehist.passes.host.blocks import Run
+from tilehist.passes.host.buckets import distribute
+from tilehist.passes.host.isa import count_lanes
+from tilehist.passes.host.kernel_choice import KernelChoice
+from tilehist.passes.host.loops import covering, low_bits
+from tilehist.passes.host.network import bit_length
 from tilehist.passes.host.order import Order
-from tilehist.passes.host.scans import extremes, store_keys
-from tilehist.passes.scalar_ops import fill
-from tilehist.passes.tiles import Operands
-from tilehist.runtime.signature import Scratch
+from tilehist.passes.host.word_sort import WORD_BITS, keep_bits, sort_words
+from tilehist.runtime.elements import Kind
 
-_FEW = 2 * BLOCK
-"""Up to this many keys are compared directly, which is quicker than any pass over 256 bins."""
-_WIDEST_DIGIT = 11
-_PREFETCH_WORDS = 16
-"""There are too many write streams for the CPU to follow by itself."""
+_FEW = 16
+"""Up to this many keys are placed by comparing each with all. More fill a step of any loop here."""
+_MOST_COUNTERS = 2048
+"""With more places to write to at once, counting is slower than splitting."""
 
 
-def scratch_for(op: hist.ArgsortOp, shapes: Shapes) -> list[Scratch]:
-    return [Scratch(8, (shapes[op.src].valid_cols,))]
+@dataclass(frozen=True, eq=False)
+class Sorting:
+    """Some elements of a row, whose indices are to be sorted."""
+
+    choice: KernelChoice
+    row: Run
+    order: Order
+    chosen: Run | None
+    """The elements, in the order of the indices; None for the whole row, with no indices yet."""
+    indices: Buffer
+    spare: Buffer
+    """As many 64-bit words as there are indices."""
+
+    @property
+    def run(self) -> Run:
+        return self.row if self.chosen is None else self.chosen
+
+    @property
+    def step(self) -> int:
+        """The elements that a vector loop takes at a time."""
+        return min(max(self.row.isa.register_bytes // self.order.element.size, 8), _FEW)
+
+    @property
+    def index_bits(self) -> Value:
+        return bit_length(self.row.length - 1)
 
 
-def argsort(isa: Isa, op: hist.ArgsortOp, operands: Operands) -> None:
-    src, order = operands[op.src], Order(op.element, reverse=op.descending is not None)
-    with loop(0, src.valid_rows, name="row") as row:
-        run = Run(isa, src.row(row), operands.row_length(op.src, op.lengths, row))
-        indices = operands[op.indices].row(row)
-        rises, falls = _trend(run, order)
-        with when(falls & ~rises):
-            _count_off(indices, run.length, run.length - 1, -1)
-        with otherwise():
-            _count_off(indices, run.length, 0, 1)
-            with when(falls):
-                sort_indices(run, order, run, indices, operands.scratch[0])
-        fill(indices, run.length, src.valid_cols, -1)
-
-
-def _trend(run: Run, order: Order) -> tuple[Value, Value]:
-    """Whether some key is at least the one before it, and whether some key is less."""
-    rises, falls, start = Var(Constant(0, I1), "rises"), Var(Constant(0, I1), "falls"), Var(0)
-    with repeat_while(lambda: (start + BLOCK < run.length) & ~(rises & falls)):
-        before, after = (
-            order.keys(run.block_at(start + n, prefetch=not n).vectors) for n in (0, 1)
-        )
-        falling = to_bits(after < before)
-        rises.set(rises | (falling != -1))
-        falls.set(falls | (falling != 0))
-        start += BLOCK
-    with repeat_while(lambda: (start + 1 < run.length) & ~(rises & falls)):
-        falling = order.key(run.elements[start + 1]) < order.key(run.elements[start])
-        rises.set(rises | ~falling)
-        falls.set(falls | falling)
-        start += 1
-    return rises.get(), falls.get()
-
-
-def _count_off(indices: Buffer, count: Value, first: Operand, stride: int) -> None:
-    whole, origin = round_down(count, 8), index(first).to(I64)
-    with loop(0, whole, 8) as position:
-        indices.store(position, (step(8, I64) + position.to(I64)) * stride + origin)
-    with loop(whole, count) as position:
-        indices[position] = position.to(I64) * stride + origin
+@dataclass(frozen=True, eq=False)
+class _Survey:
+    least: Value
+    greatest: Value
+    falls: Value
+    """How many keys are less than the one before them."""
 
 
 @outlined
-def sort_indices(row: Run, order: Order, chosen: Run, indices: Buffer, spare: Buffer) -> None:
-    """Sort ascending `indices` into `row` by their keys. `chosen` holds their elements."""
-    with when(chosen.length <= _FEW):
-        _place_by_comparing(chosen, order, indices, spare)
+def sort_indices(job: Sorting) -> None:
+    """Among equal keys, the indices must come in ascending order, and keep it."""
+    count = job.run.length
+    with when(count <= _FEW):
+        _place_by_comparing(job)
     with otherwise():
-        _radix_sort(row, order, chosen, indices, spare)
+        keys = _survey(job)
+        is_sorted = keys.falls == 0
+        if job.chosen is None:
+            is_reversed = keys.falls == count - 1
+            is_sorted = is_sorted | is_reversed
+            with when(is_sorted):
+                _count_off(job.indices, count, is_reversed)
+        with when(~is_sorted):
+            either(
+                _is_narrow(job, keys) & job.choice.prefers("counting"),
+                lambda: _sort_by_counting(job, keys),
+                lambda: _sort_as_words(job, keys),
+            )
 
 
-def _place_by_comparing(chosen: Run, order: Order, indices: Buffer, spare: Buffer) -> None:
-    keys = local(_FEW, chosen.elements.element, "keys")
-    store_keys(chosen, order, keys, padding=-1)
-    with loop(0, chosen.length) as position:
-        spare[position] = indices[position]
-    with loop(0, chosen.length) as position:
-        own, place = keys[position], Var(0, "place")
-        with loop(0, chosen.length, BLOCK, name="block") as start:
-            others, earlier = keys.load(start, BLOCK), first_lanes(position - start, BLOCK)
-            place += count_lanes((others < own) | (others == own) & earlier)
-        indices[place] = spare[position]
+def _survey(job: Sorting) -> _Survey:
+    run, width = job.run, job.step
+    first = splat(job.order.key(run.elements[0]), width)
+    least, greatest, falls = Var(first, "least"), Var(first, "greatest"), Var(0, "falls")
+    seen = Var(0, "seen")
+    with covering(run.length - 1, width) as position:
+        before, after = (job.order.key(run.elements.load(position + n, width)) for n in (0, 1))
+        least.set(minimum(least, after))
+        greatest.set(maximum(greatest, after))
+        falls += count_lanes(to_bits(after < before).to(I64) >> (seen - position).to(I64))
+        seen += width
+    return _Survey(reduce("minui", least), reduce("maxui", greatest), falls.get())
 
 
-def _bit_length(number: Value) -> Value:
-    return (64 - leading_zeros(number.to(I64))).to(INDEX)
+def _count_off(indices: Buffer, count: Value, backwards: Value) -> None:
+    first, stride = where(backwards, count - 1, 0).to(I64), where(backwards, -1, 1).to(I64)
+    numbers, whole = Var(step(8, I64) * stride + first, "numbers"), round_down(count, 8)
+    with loop(0, whole, 8) as position:
+        indices.store(position, numbers.get())
+        numbers += stride * 8
+    with loop(whole, count) as position:
+        indices[position] = position.to(I64) * stride + first
 
 
-def _radix_sort(row: Run, order: Order, chosen: Run, indices: Buffer, spare: Buffer) -> None:
-    count = chosen.length
-    least, greatest = extremes(chosen, order.all_keys)
-    key_bits, index_bits = _bit_length(greatest - least), _bit_length(row.length - 1)
-    widest = where(count < 1 << _WIDEST_DIGIT, 8, _WIDEST_DIGIT)
-    counts = local(1 << _WIDEST_DIGIT, I64, "counts")
-    next_free = local(1 << _WIDEST_DIGIT, I64, "next_free")
+def _set_indices_aside(job: Sorting) -> Callable[[Value], Value]:
+    """Free the result for writing. Returns what gives the index of the element at a position."""
+    if job.chosen is None:
+        return lambda position: position.to(I64)
+    with loop(0, job.run.length) as position:
+        job.spare[position] = job.indices[position]
+    return lambda position: job.spare[position]
 
-    # A key too long for the word is sorted a piece at a time, low piece first.
-    piece_bits = round_down(64 - index_bits, widest)
-    with loop(0, key_bits, piece_bits, name="piece") as lowest:
-        bits = minimum(key_bits - lowest, piece_bits)
-        passes = ceil_div(bits, widest)
-        width = ceil_div(bits, passes)
-        bins = ceil_div(index(1) << width, 8) * 8
-        digit_mask = (Constant(1, I64) << width.to(I64)) - 1
 
-        def pack(words: Buffer) -> None:
-            with loop(0, count) as position:
-                source = indices[position]
-                piece = (order.key(row.elements[source.to(INDEX)]) - least).to(I64) >> lowest.to(
-                    I64
-                )
-                counts[(piece & digit_mask).to(INDEX)] += 1
-                words[position] = piece << index_bits.to(I64) | source
+def _place_by_comparing(job: Sorting) -> None:
+    run, index_at = job.run, _set_indices_aside(job)
+    keys = local(_FEW, run.elements.element, "keys")
+    keys.store(0, zeros(_FEW, keys.element))
+    with loop(0, run.length) as position:
+        keys[position] = run.elements[position]
+    all_keys = job.order.key(keys.load(0, _FEW))
+    keys.store(0, all_keys)
+    present = low_bits(run.length)
+    with loop(0, run.length) as position:
+        own, earlier = keys[position], low_bits(position)
+        less, equal = to_bits(all_keys < own).to(I64), to_bits(all_keys == own).to(I64)
+        job.indices[count_lanes(less & present | equal & earlier)] = index_at(position)
 
-        # The words swap buffers at each pass, and must end up in `indices`.
-        clear(row.isa, counts, bins)
-        with when(passes % 2 == 1):
-            pack(spare)
+
+def _is_narrow(job: Sorting, keys: _Survey) -> Value:
+    """Whether there are few enough possible keys to count them. Floats seldom lie that close."""
+    element = job.order.element
+    if element.size == 1 or element.kind is Kind.FLOAT:
+        return Constant(element.size == 1, I1)
+    return (keys.greatest - keys.least).to(I64) < minimum(job.run.length, _MOST_COUNTERS).to(I64)
+
+
+def _sort_by_counting(job: Sorting, keys: _Survey) -> None:
+    run, index_at = job.run, _set_indices_aside(job)
+    is_byte = job.order.element.size == 1
+    last = index(255) if is_byte else (keys.greatest - keys.least).to(INDEX)
+    places = local(256 if is_byte else _MOST_COUNTERS, I64, "places")
+
+    def look_at(position: Value) -> tuple[Value, Value]:
+        key = job.order.key(run.elements[position])
+        # The `minimum` changes nothing, unless the row was overwritten after it was surveyed.
+        bucket = key.to(INDEX) if is_byte else minimum((key - keys.least).to(INDEX), last)
+        return bucket, index_at(position)
+
+    distribute(run.length, look_at, job.indices, places, (last | 7) + 1, may_change=True)
+
+
+@dataclass(frozen=True, eq=False)
+class _Packing:
+    """How keys from `least` to `greatest` go into words, above their indices."""
+
+    least: Value
+    greatest: Value
+    index_bits: Value
+
+    @property
+    def dropped_bits(self) -> Value:
+        """The low bits of a key for which there is no room."""
+        return bit_length(self.greatest - self.least) + self.index_bits - self.word_bits
+
+    @property
+    def word_bits(self) -> Value:
+        return minimum(bit_length(self.greatest - self.least) + self.index_bits, WORD_BITS)
+
+    def word(self, key: Value, origin: Value) -> Value:
+        offset = (key - self.least).to(I64) >> self.dropped_bits.to(I64)
+        # The mask changes nothing, unless the row was overwritten after it was surveyed.
+        return (offset << self.index_bits.to(I64) | origin) & low_bits(self.word_bits)
+
+
+def _sort_as_words(job: Sorting, keys: _Survey) -> None:
+    run, width, packing = job.run, job.step, _Packing(keys.least, keys.greatest, job.index_bits)
+    with covering(run.length, width) as position:
+        counted = step(width, I64) + position.to(I64)
+        origins = counted if job.chosen is None else job.indices.load(position, width)
+        some_keys = job.order.key(run.elements.load(position, width))
+        job.spare.store(position, packing.word(some_keys, origins))
+
+    # An index has at most 40 bits, so 16 more always fit.
+    has_dropped = (packing.dropped_bits > 0) & (job.order.element.bits > 16)
+    keep = where(has_dropped, -1, low_bits(job.index_bits))
+    arguments = (run.isa, job.spare, job.indices, run.length, packing.word_bits, keep)
+    with when(job.choice.prefers("nearly-sorted", keys.falls * nearly_sorted.RARITY <= run.length)):
+        nearly_sorted.sort_nearly_sorted(*arguments, keys.falls)
+    with otherwise():
+        sort_words(*arguments)
+    with when(has_dropped):
+        _settle_ties(job)
+        keep_bits(job.indices, run.length, low_bits(job.index_bits))
+
+
+def _settle_ties(job: Sorting) -> None:
+    """Sort again each stretch of words that agree in the part of the key that they hold."""
+    words, count, index_mask = job.indices, job.run.length, low_bits(job.index_bits)
+    start = Var(0, "start")
+    with repeat_while(lambda: start + 1 < count):
+        first = minimum(start, count - 9)
+        agree = to_bits(words.load(first, 8) ^ words.load(first + 1, 8) <= index_mask)
+        ahead = agree.to(I64) >> (start - first).to(I64)
+        with when(ahead == 0):
+            start += 8
         with otherwise():
-            pack(indices)
-        with loop(0, passes, name="pass") as number:
-            total = Var(Constant(0, I64), "total")
-            with loop(0, bins, name="bin") as bin:
-                next_free[bin] = total
-                total += counts[bin]
-                counts[bin] = 0
-            is_last = number == passes - 1
-            keep = where(is_last, (Constant(1, I64) << index_bits.to(I64)) - 1, -1)
-            digit = ((index_bits + number * width).to(I64), width.to(I64), keep)
-            with when((passes - number) % 2 == 1):
-                _scatter(spare, indices, count, digit, next_free, counts)
-            with otherwise():
-                _scatter(indices, spare, count, digit, next_free, counts)
+            start += trailing_zeros(ahead).to(INDEX)
+            word, stop = words[start], Var(start + 2, "stop")
+            with repeat_while(
+                lambda: (stop < count) & (words[minimum(stop, count - 1)] ^ word <= index_mask)
+            ):
+                stop += 1
+            is_settled = _sort_again(job, words + start.get(), stop - start)
+            start.set(where(is_settled, stop, start))
 
 
-@outlined
-def _scatter(
-    words: Buffer,
-    out: Buffer,
-    count: Value,
-    digit: tuple[Value, Value, Value],
-    next_free: Buffer,
-    next_counts: Buffer,
-) -> None:
-    """Move the words by one digit, keeping only some of their bits, and count the next digit."""
-    shift, width, keep = digit
-    mask = (Constant(1, I64) << width) - 1
-
-    def move(word: Value) -> None:
-        bin = (word >> shift & mask).to(INDEX)
-        place = next_free[bin].to(INDEX)
-        next_free[bin] = (place + 1).to(I64)
-        out[place] = word & keep
-        out.prefetch(place + _PREFETCH_WORDS)
-
-    is_last = keep != -1
-    with when(is_last), loop(0, count) as position:
-        move(words[position])
-    with otherwise(), loop(0, count) as position:
-        word = words[position]
-        move(word)
-        next_counts[(word >> shift >> width & mask).to(INDEX)] += 1
+def _sort_again(job: Sorting, words: Buffer, count: Value) -> Value:
+    """Sort by the keys, within their own narrower range. Returns whether all of them fitted."""
+    index_mask = low_bits(job.index_bits)
+    least, greatest = Var(Constant(-1, I64), "least"), Var(Constant(0, I64), "greatest")
+    with loop(0, count) as position:
+        key = job.order.key(job.row.elements[(words[position] & index_mask).to(INDEX)]).to(I64)
+        job.spare[position] = key
+        least.set(minimum(least, key))
+        greatest.set(maximum(greatest, key))
+    packing = _Packing(least.get(), greatest.get(), job.index_bits)
+    with when(least < greatest):
+        with loop(0, count) as position:
+            job.spare[position] = packing.word(job.spare[position], words[position] & index_mask)
+        sort_words(job.row.isa, job.spare, words, count, packing.word_bits, Constant(-1, I64))
+    return packing.dropped_bits == 0

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from tilehist.passes.host import sampling, selection
+from tilehist.passes.host import sampling
 
 
 def sampled_places(length):
     """Every index that either kind of sample reads in a row of this length."""
     places = []
-    for rarity in (selection.ONE_SIDED_RARITY, selection.TWO_SIDED_RARITY):
+    for rarity in (sampling.ONE_SIDED_RARITY, sampling.TWO_SIDED_RARITY):
         stretches = length // (rarity * sampling.STRETCH)
         stretches = min(max(stretches, sampling.FEWEST_STRETCHES), sampling.MOST_STRETCHES)
         starts = sampling.stretch_start(np.arange(stretches), length // stretches)

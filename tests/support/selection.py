@@ -16,10 +16,11 @@ class Selection:
     k: int
     largest: bool = True
     lengths: np.ndarray | None = None
+    index_type: type = np.int64
 
     def text(self, op, sorted=False):
         """`op` is kth_value, topk or argsort."""
-        values, indices = tile("??", self.src.dtype), tile("??", np.int64)
+        values, indices = tile("??", self.src.dtype), tile("??", self.index_type)
         results = {"kth_value": [tile("?1", self.src.dtype)], "topk": [values, indices]}
         results = results.get(op, [indices])
         flags = {
@@ -48,7 +49,7 @@ class Selection:
     def expected(self, op, sorted=False):
         width = self.src.shape[1] if op == "argsort" else self.k
         values = np.zeros((len(self.src), width), self.src.dtype)
-        indices = np.full(values.shape, -1, np.int64)
+        indices = np.full(values.shape, -1, self.index_type)
         kth = np.zeros((len(self.src), 1), self.src.dtype)
         for number, row in enumerate(self.src):
             row = row if self.lengths is None else row[: int(self.lengths[number, 0])]

@@ -62,11 +62,11 @@ func.func @filtered(%src: !hist.tile<1x4096xui16>, %idx: !hist.tile<1x1xui8>) ->
 
 // -----
 
-// Scratch is a fifth of one row, however many rows there are.
+// Scratch is a fifth of one row, up to a limit, however many rows there are.
 func.func @median(%src: !hist.tile<?x?xui16>, %k: index) -> !hist.tile<?x1xui16> {
   %value = hist.kth_value %src, %k : (!hist.tile<?x?xui16>, index) -> !hist.tile<?x1xui16>
   func.return %value : !hist.tile<?x1xui16>
 }
 // CHECK-LABEL: func.func @median
-// CHECK-SAME:  scratch = ["2 * (src.cols / 5 + 4096)"]
+// CHECK-SAME:  scratch = ["2 * (min(src.cols,20971520) / 5 + 4096)"]
 // CHECK:       func.call @threshold

@@ -1,86 +1,105 @@
 """Selection and sorting on the host, against NumPy's stable sort."""
 
-from functools import cache
+import mmap
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tilehist.backends.interpreter.machine import Monitor
 
-from support.cases import DTYPES, column, crowded, special_floats, uniform
-from support.engines import by_name, prepare, run_on_junk
-from support.reference import as_numbers, assert_same_bits
+from support.cases import DTYPES, column
+from support.engines import prepare
+from support.host_selection import ARGSORT, KTH, SORTED_TOP, TOP, awkward_rows, check, kernels
 from support.sampler import fooling
 from support.selection import SELECTIONS, Selection
 
-OPS = [("kth_value", False), ("topk", False), ("topk", True), ("argsort", False)]
+# Either side of where one kernel hands over to the next.
+LENGTHS = [1, 3, 4, 7, 16, 17, 65, 127, 128, 256, 257, 700, 1536, 4096, 4097, 9000]
 
 
-@cache
-def compiled(text, cpu, interpret):
-    return prepare(text, "host", cpu=cpu, interpret=interpret)
+def wanted_counts(rng, length):
+    counts = {1, 2, 128, 129, length, rng.integers(length) + 1, rng.integers(length) // 40 + 1}
+    return sorted(int(k) for k in counts if k <= length)
 
 
-def check(selection, ops, cpu=None, interpret=False):
-    for op, sorted in ops:
-        function = compiled(selection.text(op, sorted), cpu, interpret)
-        found = run_on_junk(function, selection.inputs(op))
-        for result, expected in zip(found, selection.expected(op, sorted), strict=True):
-            assert_same_bits(result, expected)
+def whole_rows(src):
+    return column([src.shape[1]] * len(src), np.uint64)
 
 
-def awkward_rows(rng, length, dtype):
-    """Spread out, crowded, tied, sorted either way, all equal, and two that fool the sampler."""
-    spread = uniform(rng, (1, length), dtype)[0]
-    ordered = spread[np.argsort(as_numbers(spread), kind="stable")]
-    few = spread[: rng.integers(2, 30)]
-    if dtype.kind not in "iu":
-        few = np.concatenate([special_floats(dtype), few[:3]])
-    rows = [spread, crowded(rng, (1, length), dtype, 0.2)[0], rng.choice(few, length)]
-    rows += [rng.choice(spread[:2], length), ordered, ordered[::-1], np.full(length, spread[0])]
-    if length >= 1536:
-        ranks = np.arange(length)[None]
-        rows += [ordered[fooling(ranks, rng, largest)[0]] for largest in (False, True)]
-    return np.array(rows, dtype)
-
-
-@pytest.mark.parametrize("selection", SELECTIONS, ids=by_name)
-def test_shared_case(selection):
-    cpu = ["icelake-server", "x86-64-v4", "x86-64-v3", "x86-64"][SELECTIONS.index(selection) % 4]
-    check(selection, [OPS[0], OPS[2], OPS[3]], cpu, interpret=True)
-
-
-# Every family of CPU, width of key, kind of key and direction, without their whole product.
+# Every vector width, width of key, kind of key and direction, without their whole product.
 @pytest.mark.parametrize(
-    ("cpu", "element", "largest"),
+    ("isa", "element", "largest", "has_lengths", "ops"),
     [
-        ("icelake-server", "f32", True),
-        ("icelake-server", "bf16", False),
-        ("icelake-server", "si64", True),
-        ("icelake-server", "ui8", False),
-        ("x86-64-v4", "f16", True),
-        ("x86-64-v3", "f32", False),
-        ("x86-64-v3", "si8", True),
-        ("x86-64", "f64", False),
+        ("avx2", "f32", True, True, [KTH, SORTED_TOP, ARGSORT]),
+        ("avx2", "ui8", True, False, [TOP, ARGSORT]),
+        ("avx512", "f64", False, False, [SORTED_TOP, ARGSORT]),
+        ("generic", "si64", True, False, [KTH]),
+        ("generic", "si16", False, True, [ARGSORT]),
     ],
 )
-@settings(max_examples=25)
-@given(seed=st.integers(0, 2**32))
-def test_awkward_rows(seed, cpu, element, largest):
-    rng = np.random.default_rng(seed)
-    length = int(rng.choice([rng.integers(1, 200), rng.integers(1, 3000), rng.integers(1, 40_000)]))
-    src = awkward_rows(rng, length, DTYPES[element])
-    k = int(rng.choice([1, length, rng.integers(length) + 1, rng.integers(length) // 50 + 1]))
-    lengths = np.where(rng.random(len(src)) < 0.8, length, rng.integers(length + 1, size=len(src)))
-    check(Selection("", src, k, largest, column(lengths, np.uint64)), [OPS[0], *OPS[2:]], cpu)
+def test_awkward_rows(isa, element, largest, has_lengths, ops):
+    rng = np.random.default_rng(0)
+    for length in LENGTHS:
+        src = awkward_rows(rng, length, DTYPES[element])
+        for number, k in enumerate(wanted_counts(rng, length)):
+            lengths = rng.integers(3 * length + 1, size=len(src))
+            lengths = column(lengths, np.uint64) if has_lengths else None
+            some = [op for op in ops if op != ARGSORT or number == 0]
+            check(Selection("", src, k, largest, lengths), some, isa)
 
 
-@pytest.mark.parametrize(("cpu", "k"), [("icelake-server", 40), ("x86-64-v3", 4500)])
-def test_sanitizer_passes_sampled_rows(cpu, k):
-    src = awkward_rows(np.random.default_rng(k), 6000, np.dtype(np.float16))[[0, 3, 6, 8]]
-    check(Selection("", src, k), OPS[:2], cpu, interpret=True)
+@pytest.mark.parametrize(
+    ("isa", "element", "largest", "op"),
+    [
+        ("avx512-gfni", "bf16", True, SORTED_TOP),
+        ("avx512-gfni", "si8", False, KTH),
+        ("avx512", "ui32", False, ARGSORT),
+        ("avx2", "f64", True, ARGSORT),
+        ("generic", "f16", False, TOP),
+    ],
+)
+def test_sanitizer_passes_every_kernel(isa, element, largest, op):
+    """Also with 32-bit indices, and with more wanted than there are columns."""
+    rng = np.random.default_rng(1)
+    for length, k, rows in [(3, 5, 12), (21, 4, 12), (300, 1, 3), (300, 3, 12), (4200, 300, 1)]:
+        src = awkward_rows(rng, length, DTYPES[element])[:12][-rows:]
+        lengths = column([length, length - 2, length] * 4, np.int32)[:rows]
+        k = min(k, length) if op == KTH else k
+        check(Selection("", src, k, largest, lengths, np.int32), [op], isa, interpret=True)
+
+
+def test_shared_cases():
+    for selection in SELECTIONS:
+        if selection.src.dtype == np.float32:
+            lengths = whole_rows(selection.src) if selection.lengths is None else selection.lengths
+            case = Selection("", selection.src, selection.k, True, lengths.astype(np.uint64))
+            check(case, [KTH, SORTED_TOP, ARGSORT], "avx2")
+
+
+def test_every_k_on_a_row_of_eight_values():
+    """Each k then falls just inside or just outside a tie that the sample shows."""
+    values = np.float32([-1, -0.0, 0.0, 1, 2, 3, 4, 5, 6])
+    src = np.random.default_rng(2).choice(values, (1, 4000))
+    order = np.argsort(-src[0], kind="stable")
+    lengths = whole_rows(src)
+    selection = Selection("", src, 0, True, lengths)
+    kth, top = (kernels(selection.text(*op), "avx2", False, None) for op in (KTH, SORTED_TOP))
+    for k in range(1, 4001):
+        assert kth.run([src, k, lengths])[0].tobytes() == src[0, order[k - 1]].tobytes(), k
+        assert (top.run([src, k, lengths])[1][0] == order[:k]).all(), k
+
+
+def test_rows_longer_than_a_panel_and_than_one_split():
+    rng = np.random.default_rng(3)
+    src = awkward_rows(rng, 140_001, np.dtype(np.float32))[[0, 1, 2, 5, 10]]
+    check(Selection("", src, 50, True, whole_rows(src)), [SORTED_TOP, ARGSORT], "avx2")
+
+
+def test_keys_that_need_their_last_bit():
+    """Clusters within clusters, so that each round of sorting leaves ties for the next."""
+    rng = np.random.default_rng(4)
+    bits = sum(rng.integers(3, size=(2, 6000), dtype=np.uint64) << n for n in (0, 9, 30, 60))
+    check(Selection("", bits.view(np.float64), 3000, False), [SORTED_TOP, ARGSORT], "avx512")
 
 
 @pytest.mark.parametrize("rank", [3000, 12_000])
@@ -89,23 +108,44 @@ def test_a_cluster_among_the_candidates_takes_further_passes(rank):
     rng = np.random.default_rng(rank)
     bounds = np.repeat([2**12, 2**36, 2**62], [6000, 6000, 188_000])
     src = fooling(rng.integers(-bounds, 0, (1, bounds.size)), rng)
-    check(Selection("", src, rank, True), OPS[:1], "icelake-server")
+    check(Selection("", src, rank, True), [KTH], "generic")
 
 
 def test_the_sample_fits_the_smallest_work_buffer():
     """Top-k of bytes has the least room for its row, since indices take most of the scratch."""
     src = np.zeros((1, 370_000), np.uint8)
-    check(Selection("", src, 12_000), [OPS[1]], "x86-64-v3", interpret=True)
+    check(Selection("", src, 12_000), [TOP], "avx2", interpret=True)
 
 
 def test_only_a_fooled_sample_costs_passes_over_the_whole_row():
     rng = np.random.default_rng(5)
-    ordinary = rng.permutation(20_000).astype(np.uint16)[None]
-    loads = []
+    ordinary, monitor = rng.permutation(20_000).astype(np.uint16)[None], Monitor()
+    text = Selection("", ordinary, 200).text("topk")
+    function, loads = prepare(text, "host", monitor, cpu="x86-64-v3", interpret=True), []
     for src in (ordinary, np.zeros_like(ordinary), fooling(ordinary, rng)):
-        selection, monitor = Selection("", src, 100), Monitor()
-        prepare(selection.text("topk"), "host", monitor, cpu="x86-64-v3", interpret=True).run(
-            [src, 100]
-        )
+        monitor.profile.clear()
+        function.run([src, 200])
         loads.append(monitor.profile["vec.prefetch"] * 32 / src.size)
     assert max(loads[:2]) < 1.5 < 3 < loads[2]
+
+
+@pytest.mark.parametrize("op", [KTH, SORTED_TOP])
+@pytest.mark.parametrize("k", [10, 100_000])
+def test_scratch_stops_growing_with_the_row(op, k):
+    src = np.zeros((1, 1), np.float32)
+    text = Selection("", src, k, True, whole_rows(src)).text(*op)
+    signature = kernels(text, "avx2", False, None).signature
+    sizes = [signature.scratch_bytes({"src.cols": n, "k": k}) for n in (40 << 30, 1 << 40)]
+    assert sizes[0] == sizes[1] < 70 << 20
+
+
+def test_a_few_from_a_row_longer_than_32_bits_can_count():
+    """Pages that were never written take no memory, as in a sparse file."""
+    pages = mmap.mmap(-1, 2**32 + 2**20, flags=mmap.MAP_PRIVATE)
+    if hasattr(mmap, "MADV_HUGEPAGE"):
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    src = np.frombuffer(pages, np.uint8)[None]
+    src[0, [2**31, 2**32 + 5]] = 7, 9
+    top = kernels(Selection("", src, 3).text(*TOP), "avx2", False, None)
+    values, indices = top.run([src, 3])
+    assert (values.tolist(), indices.tolist()) == ([[0, 7, 9]], [[0, 2**31, 2**32 + 5]])

@@ -1,0 +1,154 @@
+"""
+Splitting 64-bit words into buckets of about equal size, by their leading bits.
+
+Those bits alone would not do: most floats share a few exponents. So the leading bits choose a
+*cell*, and a cell is divided by as many further bits as its share of a sample calls for.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tilehist.passes.builder import (
+    I8,
+    I32,
+    I64,
+    INDEX,
+    Buffer,
+    Constant,
+    Value,
+    Var,
+    index,
+    local,
+    loop,
+    minimum,
+    reduce,
+    when,
+    zeros,
+)
+from tilehist.passes.host.loops import in_groups
+from tilehist.passes.host.network import bit_length
+from tilehist.passes.scalar_ops import fill
+
+_BUCKET_WORDS = 96
+"""The size to aim at. Small buckets can be joined to fill the sorting network well."""
+_MOST_SAMPLES = 1024
+_SAMPLES_PER_BUCKET = 2
+_MOST_CELL_BITS = 12
+"""Enough for the sign and the exponent of an f64."""
+_WORDS_PER_CELL = 64
+"""A cell costs about as much as two words, even if it is empty."""
+MOST_BUCKETS = (1 << _MOST_CELL_BITS) + _MOST_SAMPLES
+
+_PREFETCH_WORDS = 8
+"""A cache line ahead. There are too many write streams for the CPU to follow by itself."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Cells:
+    """The bucket of a word in cell c is `(word >> shifts[c]) + offsets[c]`."""
+
+    count: Value
+    shift: Value
+    shifts: Buffer
+    offsets: Buffer
+
+    def cell_of(self, word: Value) -> Value:
+        return (word >> self.shift).to(INDEX) & (self.count - 1)
+
+    def bucket_of(self, word: Value) -> Value:
+        cell = self.cell_of(word)
+        return ((word >> self.shifts[cell].to(I64)).to(I32) + self.offsets[cell]).to(INDEX)
+
+
+def split(words: Buffer, out: Buffer, count: Value, bits: Value, ends: Buffer) -> Value:
+    """
+    Copy words that differ only in their low `bits` to `out`, bucket after bucket.
+
+    Returns the number of buckets, and leaves in `ends` where each one ends.
+    """
+    cell_bits = minimum(bit_length(count // _WORDS_PER_CELL | 1), minimum(bits, _MOST_CELL_BITS))
+    cells = _Cells(
+        index(1) << cell_bits,
+        (bits - cell_bits).to(I64),
+        local(1 << _MOST_CELL_BITS, I8, "shifts"),
+        local(1 << _MOST_CELL_BITS, I32, "offsets"),
+    )
+    buckets = _divide(cells, words, count)
+
+    def look_at(position: Value) -> tuple[Value, Value]:
+        word = words[position]
+        return cells.bucket_of(word), word
+
+    distribute(count, look_at, out, ends, buckets)
+    return buckets
+
+
+def distribute(
+    count: Value,
+    look_at: Callable[[Value], tuple[Value, Value]],
+    out: Buffer,
+    ends: Buffer,
+    buckets: Value,
+    *,
+    may_change: bool = False,
+) -> None:
+    """
+    A stable counting sort. `look_at` gives the bucket of a position, and what to put there.
+
+    It is asked twice. If its answer `may_change`, and the sizes of the buckets do, `out` is filled
+    with zeros. `buckets` must then be a multiple of 8.
+    """
+
+    def tally(positions: list[Value]) -> None:
+        for bucket, _ in [look_at(position) for position in positions]:
+            ends[bucket] += 1
+
+    def take_place(bucket: Value) -> Value:
+        place = ends[bucket]
+        ends[bucket] = place + 1
+        return minimum(place.to(INDEX), count - 1) if may_change else place.to(INDEX)
+
+    def move(positions: list[Value]) -> None:
+        items = [look_at(position) for position in positions]
+        for place, item in [(take_place(bucket), item) for bucket, item in items]:
+            out[place] = item
+            out.prefetch(place + _PREFETCH_WORDS)
+
+    expected = local(MOST_BUCKETS, I64, "expected")
+    fill(ends, 0, buckets, 0)
+    in_groups(count, tally)
+    total = Var(Constant(0, ends.element), "total")
+    with loop(0, buckets, name="bucket") as bucket:
+        size = ends[bucket]
+        ends[bucket] = total
+        total += size
+        if may_change:
+            expected[bucket] = total
+    in_groups(count, move)
+    if may_change:
+        differences = Var(zeros(8, I64), "differences")
+        with loop(0, buckets, 8) as bucket:
+            differences |= ends.load(bucket, 8) ^ expected.load(bucket, 8)
+        with when(reduce("or", differences) != 0):
+            fill(out, 0, count, 0)
+
+
+def _divide(cells: _Cells, words: Buffer, count: Value) -> Value:
+    """Give each cell a power of two of buckets, and return how many that makes."""
+    samples = minimum(count * _SAMPLES_PER_BUCKET // _BUCKET_WORDS + 1, _MOST_SAMPLES)
+    spacing, seen = count // samples, cells.offsets
+    fill(seen, 0, cells.count, 0)
+    with loop(0, samples, name="sample") as sample:
+        cell = cells.cell_of(words[sample * spacing])
+        seen[cell] += 1
+
+    first_cell = words[0] >> cells.shift & ~(cells.count - 1).to(I64)
+    buckets = Var(Constant(0, I64), "buckets")
+    with loop(0, cells.count, name="cell") as cell:
+        # Three quarters of the share, rounded up to a power of two, is the nearest one to it.
+        share = seen[cell] * 3 // (4 * _SAMPLES_PER_BUCKET)
+        more_bits = minimum(bit_length(share).to(I64), cells.shift)
+        cells.shifts[cell] = (cells.shift - more_bits).to(I8)
+        cells.offsets[cell] = (buckets - (first_cell + cell.to(I64) << more_bits)).to(I32)
+        buckets += Constant(1, I64) << more_bits
+    return buckets.to(INDEX)

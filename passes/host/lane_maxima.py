@@ -1,0 +1,275 @@
+"""
+Finding a few best elements in one read of the row, from the best key in each lane of each chunk.
+
+The bests of different lanes belong to different elements, so the k-th best of them is a certain
+bound: no sample can mislead. Only the lanes whose best is within the bound are read again.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from xdsl.dialects import arith
+
+from tilehist.dialects.vec import Predicate
+from tilehist.passes.builder import (
+    I1,
+    I16,
+    I32,
+    I64,
+    INDEX,
+    Buffer,
+    Constant,
+    Value,
+    Var,
+    compare,
+    concatenate,
+    index,
+    local,
+    loop,
+    maximum,
+    minimum,
+    otherwise,
+    outlined,
+    reduce,
+    repeat_while,
+    result,
+    round_down,
+    splat,
+    to_bits,
+    trailing_zeros,
+    when,
+    where,
+    zeros,
+)
+from tilehist.passes.host.bit_select import select_among_few
+from tilehist.passes.host.blocks import BLOCK, Run
+from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.kernel_choice import KernelChoice
+from tilehist.passes.host.loops import covering, lane_bits, local_row
+from tilehist.passes.host.network import GROUP, bit_length, padded_count, sort_whole
+from tilehist.passes.host.order import Order, has_one_pattern
+from tilehist.passes.host.scans import Hits, gather_up_to, locate
+from tilehist.passes.keys import bits_of_key
+from tilehist.runtime.elements import Kind
+
+CHUNK = 128
+MOST_WANTED = 128
+MOST_LISTED = 2 * MOST_WANTED + 2 * CHUNK
+"""The list is cut back to k once it has twice that and half a chunk. A chunk may come on top."""
+
+_PANEL_CHUNKS = 512
+"""The chunks between two updates of the bound. They are still in the cache when read again."""
+_LEADERS_PER_WANTED = 2
+"""With twice as many lanes as wanted elements, about 1.4 times as many are within the bound."""
+_VECTORS_AT_ONCE = 4
+"""With more in one step, LLVM loads them all first, and runs out of registers."""
+
+_Fold = tuple[Callable[[Value, Value], Value], Callable[[Value], Value], int]
+"""How to combine two vectors, what to make of each one first, and the number to start from."""
+
+
+def _lanes(run: Run) -> int:
+    return max(run.isa.register_bytes // run.elements.element_bytes, 8)
+
+
+def finds_first(choice: KernelChoice, length: Value, k: Value) -> Value:
+    """Whether to call `first_best`."""
+    return (k == 1) & (length >= CHUNK) & choice.prefers("lane-maxima")
+
+
+def makes_shortlist(choice: KernelChoice, run: Run, k: Value) -> Value:
+    """Whether to call `shortlist`. With too few lanes, the bound would leave little out."""
+    has_lanes = run.length // CHUNK * _lanes(run) >= k * _LEADERS_PER_WANTED
+    return (k > 0) & (k <= MOST_WANTED) & choice.prefers("lane-maxima", has_lanes)
+
+
+def _lane_bests(run: Run, order: Order) -> Value:
+    """The least key in each lane of whole chunks. For floats, only the winners' keys are made."""
+    element, sign = order.element, order.element.sign_bit
+    if element.kind is not Kind.FLOAT:
+        return _fold(run, [(minimum, order.key, -1)])[0]
+    # As unsigned numbers, floats run from +0 to infinity and NaNs, and then likewise from -0.
+    if order.reverse:
+        nearest_zero, farthest, highest = _fold(
+            run, [(minimum, _same, -1), (maximum, _same, 0), (_signed_maximum, _same, sign)]
+        )
+        best = where(compare(Predicate.SLT, highest, 0), nearest_zero, highest)
+        has_negative_nan = farthest > (sign | element.infinity)
+        return where(has_negative_nan, 0, order.key(best))
+    # Adding this takes negative infinity to all ones, and wraps the negative NaNs round.
+    wrap = element.all_ones - (sign | element.infinity)
+    nearest_zero, wrapped = _fold(run, [(minimum, _same, -1), (maximum, lambda v: v + wrap, 0)])
+    lowest = wrapped - wrap
+    return order.key(where(lowest - sign <= element.infinity, lowest, nearest_zero))
+
+
+def _same(vector: Value) -> Value:
+    return vector
+
+
+def _signed_maximum(lhs: Value, rhs: Value) -> Value:
+    return result(arith.MaxSIOp(lhs.ssa, rhs.ssa))
+
+
+def _fold(run: Run, folds: Sequence[_Fold]) -> list[Value]:
+    width = _lanes(run)
+    totals = [Var(splat(Constant(unit, run.elements.element), width)) for _, _, unit in folds]
+    at_once = min(_VECTORS_AT_ONCE * width, CHUNK)
+    with loop(0, run.length, at_once) as start:
+        run.prefetch(start, at_once)
+        vectors = [(run.elements + start).load(n, width) for n in range(0, at_once, width)]
+        for total, (combine, prepare, _) in zip(totals, folds, strict=True):
+            total.set(combine(total, functools.reduce(combine, map(prepare, vectors))))
+    return [total.get() for total in totals]
+
+
+@outlined
+def first_best(run: Run, order: Order) -> Value:
+    """The index of the first element of least key, in a row of at least one chunk."""
+    element = order.element
+    best, start = Var(Constant(-1, run.elements.element), "best"), Var(0, "start")
+    span = minimum(round_down(run.length, CHUNK), maximum(round_down(run.length // 32, CHUNK), 256))
+    span = minimum(span, 2048)
+    with covering(run.length, span) as position:
+        key = reduce("minui", _lane_bests(run.part(position, span), order))
+        start.set(where(key < best, position, start))
+        best.set(minimum(key, best))
+
+    plain_key, found = ~best if order.reverse else best.get(), Var(0, "found")
+    stretch = run.part(start.get(), span)
+    with when(has_one_pattern(plain_key, element)):
+        # From the right, so that the first one is found last, without a branch.
+        bits = bits_of_key(plain_key, element)
+        with loop(BLOCK, span + 1, BLOCK, name="from_right") as from_right:
+            block = stretch.block_at(span - from_right, prefetch=False)
+            equal = to_bits(concatenate([vector == bits for vector in block.vectors]))
+            found.set(where(equal != 0, block.position + trailing_zeros(equal).to(INDEX), found))
+    with otherwise():
+        found.set(minimum(locate(stretch, order, best.get(), index(1)), span - 1))
+    return start + found
+
+
+def shortlist(run: Run, order: Order, k: Value) -> Hits:
+    """A few elements in the row's order, among which are the k best. They fill their buffers."""
+    values = local_row(MOST_LISTED, run.elements.element, "listed_values")
+    hits = Hits(values, local_row(MOST_LISTED, I64, "listed_indices"), index(MOST_LISTED))
+    return replace(hits, capacity=_shortlist(run, order, k, hits))
+
+
+@outlined
+def _shortlist(run: Run, order: Order, k: Value, hits: Hits) -> Value:
+    kind, width, tag_width = run.elements.element, _lanes(run), run.isa.register_bytes // 4
+    bests = local(_PANEL_CHUNKS * width, kind, "bests")
+    listed = local(_PANEL_CHUNKS + 1, I16, "listed")
+    leaders = local(max(MOST_WANTED * _LEADERS_PER_WANTED, GROUP * tag_width), kind, "leaders")
+    leader_count = padded_count((k * _LEADERS_PER_WANTED - 1) // tag_width + 1) * tag_width
+    with loop(0, leader_count, width) as position:
+        leaders.store(position, splat(Constant(-1, kind), width))
+
+    found, start, whole = Var(0, "found"), Var(0, "start"), round_down(run.length, CHUNK)
+    bound, can_improve = Var(Constant(-1, kind), "bound"), Var(Constant(1, I1), "can_improve")
+
+    def gather(first: Value, count: Value | int) -> None:
+        some = run.part(first, count)
+        found.set(found + gather_up_to(some, order, bound.get(), hits.after(found.get()), first))
+
+    with repeat_while(lambda: (start < whole) & can_improve):
+        chunks = minimum((whole - start) // CHUNK, _PANEL_CHUNKS)
+        with loop(0, chunks, name="chunk") as chunk:
+            keys = _lane_bests(run.part(start + chunk * CHUNK, CHUNK), order)
+            bests.store(chunk * width, keys)
+            place = chunk * width & (leader_count - 1)
+            leaders.store(place, minimum(leaders.load(place, width), keys))
+        bound.set(minimum(bound, _at_least_kth(run, leaders, leader_count, k)))
+
+        def lanes_within(chunk: Value) -> Value:
+            return to_bits(bests.load(chunk * width, width) <= bound.get()).to(I64)
+
+        count = Var(0, "count")
+        with loop(0, chunks, name="chunk") as chunk:
+            listed[count] = chunk.to(I16)
+            count += (lanes_within(chunk) != 0).to(INDEX)
+        with loop(0, count, name="number") as number:
+            chunk = listed[number].to(INDEX)
+            lanes, first = lanes_within(chunk), start + chunk * CHUNK
+            with when((lanes != 0) & can_improve):
+                with when(lanes & (lanes - 1) == 0):
+                    lane = first + trailing_zeros(lanes).to(INDEX)
+                    _gather_lane(run, order, lane, bound.get(), hits, found)
+                with otherwise():
+                    gather(first, CHUNK)
+                # Ties, mostly. With k elements in hand, only a better key is of any use.
+                with when(found >= 2 * k + CHUNK // 2):
+                    last = keep_best(run.isa, order, k, replace(hits, capacity=found.get()))
+                    found.set(k)
+                    can_improve.set(last > 0)
+                    bound.set(minimum(bound, last - 1))
+        start += chunks * CHUNK
+    with when((whole < run.length) & can_improve):
+        gather(whole, run.length - whole)
+    # A row that is overwritten meanwhile may yield too few.
+    assert hits.indices is not None
+    with loop(found, k) as place:
+        hits.values[place], hits.indices[place] = 0, 0
+    return maximum(found, k)
+
+
+def _gather_lane(run: Run, order: Order, first: Value, last: Value, hits: Hits, found: Var) -> None:
+    """Append the elements up to the key `last`, from one lane of a chunk."""
+    width, lane = _lanes(run), run.elements + first
+    elements = concatenate([lane.load(position, 1) for position in range(0, CHUNK, width)])
+    within = Var(lane_bits(order.key(elements) <= last), "within")
+    assert hits.indices is not None
+    with repeat_while(lambda: within != 0):
+        position = trailing_zeros(within).to(INDEX) * width
+        hits.values[found], hits.indices[found] = lane[position], (first + position).to(I64)
+        found += 1
+        within &= within - 1
+
+
+def _at_least_kth(run: Run, keys: Buffer, count: Value, k: Value) -> Value:
+    """The k-th least key. For 64-bit keys, which the network cannot hold, a little more."""
+    width = run.isa.register_bytes // 4
+    tags = local(max(MOST_WANTED * _LEADERS_PER_WANTED, GROUP * width), I32, "tags")
+    is_wide = keys.element == I64
+    least, shift = _scale(keys, count, width) if is_wide else (Constant(0, keys.element),) * 2
+    with loop(0, count, width) as position:
+        offsets = (keys.load(position, width) - least) >> shift
+        tags.store(position, (minimum(offsets, 0xFFFFFFFF) if is_wide else offsets).to(I32))
+    vectors = count // width
+    sort_whole(run.isa, tags, vectors)
+    vector, lane = (k - 1) & (vectors - 1), (k - 1) >> bit_length(vectors - 1)
+    tag = tags[vector * width + lane]
+    if not is_wide:
+        return tag.to(keys.element)
+    offset = where(tag == -1, -1, (tag.to(I64) + 1 << shift) - 1)
+    return least + minimum(offset, ~least)
+
+
+def _scale(keys: Buffer, count: Value, width: int) -> tuple[Value, Value]:
+    """The least key, and a shift that fits the distance to any other in 31 bits."""
+    greatest = Var(zeros(width, I64), "greatest")
+    least = Var(~greatest, "least")
+    with loop(0, count, width) as position:
+        some = keys.load(position, width)
+        least.set(minimum(least, some))
+        greatest.set(maximum(greatest, some + 1))  # The key of an unused lane wraps to 0.
+    low = reduce("minui", least)
+    return low, (maximum(bit_length(reduce("maxui", greatest) - low), 31) - 31).to(I64)
+
+
+@outlined
+def keep_best(isa: Isa, order: Order, k: Value, listed: Hits) -> Value:
+    """Move the k best to the front of a shortlist, in their order. Returns the last one's key."""
+    last, nth, _ = select_among_few(Run(isa, listed.values, listed.capacity), order, k)
+    kept, ties = Var(0, "kept"), Var(nth, "ties")
+    assert listed.indices is not None
+    with loop(0, listed.capacity) as position:
+        value = listed.values[position]
+        listed.values[kept], listed.indices[kept] = value, listed.indices[position]
+        key = order.key(value)
+        is_wanted_tie = (key == last) & (ties > 0)
+        kept += ((key < last) | is_wanted_tie).to(INDEX)
+        ties -= is_wanted_tie.to(INDEX)
+    return last

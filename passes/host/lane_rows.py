@@ -1,0 +1,229 @@
+"""
+Short rows, ordered several at a time: each row takes one lane of the sorting network.
+
+The network sorts 32-bit *tags*, which hold the leading bits of a key above its column. A row's
+least key is subtracted first, so that no bit is spent on what all its keys share. Where two tags
+agree in those bits though the keys may differ, the row is finished by insertion.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from tilehist.passes.builder import (
+    I32,
+    I64,
+    INDEX,
+    Buffer,
+    Constant,
+    Value,
+    Var,
+    index,
+    leading_zeros,
+    local,
+    loop,
+    maximum,
+    minimum,
+    otherwise,
+    repeat_while,
+    splat,
+    trailing_zeros,
+    when,
+    where,
+    zeros,
+)
+from tilehist.passes.host.blocks import Run
+from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.kernel_choice import KernelChoice
+from tilehist.passes.host.loops import covering, lane_bits
+from tilehist.passes.host.network import QUAD, sort_columns, transposed
+from tilehist.passes.host.order import Order
+from tilehist.passes.tiles import Tile
+
+_COLUMN_BITS = 8
+MOST_COLUMNS = 1 << _COLUMN_BITS
+_COLUMN = MOST_COLUMNS - 1
+
+_COLUMNS_PER_ROW = 64
+"""A batch takes as long for one row as for all. So 256 columns need four rows, and 64 need one."""
+_MOVES_PER_COLUMN = 4
+"""Insertion is quadratic. Beyond this many moves, starting the row afresh is quicker."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    """The ranks that are wanted of each row, from 0. `stop` is not one of them."""
+
+    start: Value
+    stop: Value
+    in_row_order: bool = False
+    """Whether to list the elements of those ranks by column instead. `start` must be 0."""
+
+
+@dataclass(frozen=True, eq=False)
+class ShortRows:
+    """A tile whose rows may be short enough for the network."""
+
+    isa: Isa
+    order: Order
+    src: Tile
+    length_of: Callable[[Value], Value] | None
+    """Gives a row's length, if the rows do not all fill the valid columns."""
+
+    def run(self, row: Value) -> Run:
+        length = self.src.valid_cols if self.length_of is None else self.length_of(row)
+        return Run(self.isa, self.src.row(row), length)
+
+    def are_short(self, choice: KernelChoice, pays: Value | bool = True) -> Value:
+        """Whether the rows fit the network, and there are enough of them to be worth its lanes."""
+        cols, rows = self.src.valid_cols, self.src.valid_rows
+        are_enough = cols <= rows * _COLUMNS_PER_ROW
+        return (cols <= MOST_COLUMNS) & choice.prefers("lane-rows", are_enough & pays)
+
+    def each_row(
+        self,
+        are_short: Value,
+        ranks: Ranks,
+        ordered: Callable[[Value, Run, Callable[[Value], Value]], None],
+        unordered: Callable[[Value, Run], None],
+    ) -> None:
+        """
+        Call `ordered(row, run, column_of_rank)` for each row that the network has put in order, and
+        `unordered(row, run)` for each other row.
+        """
+        width, rows = self.isa.register_bytes // 4, self.src.valid_rows
+        tags = local(MOST_COLUMNS * width, I32, "tags")
+
+        def column_of(lane: Value, rank: Value) -> Value:
+            column = (tags[rank * width + lane] & _COLUMN).to(INDEX)
+            # A length is read more than once, and might have been overwritten in between.
+            return column if self.length_of is None else minimum(column, self.src.valid_cols - 1)
+
+        with loop(0, rows, width, name="batch") as first:
+            left_over = Var(Constant(-1, I64), "left_over")
+            count = minimum(rows - first, width)
+            with when(are_short & (ranks.stop > 0) & (self.src.valid_cols > 0)):
+                left_over.set(_Batch(self, first, tags, width).put_in_order(ranks))
+                with loop(0, count, name="lane") as lane:
+                    ordered(first + lane, self.run(first + lane), partial(column_of, lane))
+            with when(left_over != 0), loop(0, count, name="lane") as lane:
+                with when(left_over >> lane.to(I64) & 1 != 0):
+                    unordered(first + lane, self.run(first + lane))
+
+
+class _Batch:
+    """One row for each lane. A last batch that is short of rows repeats the last one."""
+
+    def __init__(self, rows: ShortRows, first: Value, tags: Buffer, width: int) -> None:
+        self.rows, self.tags, self.width, self.cols = rows, tags, width, rows.src.valid_cols
+        self.first = first
+        self.keys = local(MOST_COLUMNS * width, rows.src.buffer.element, "keys")
+        self.lengths: Value | None = None
+        if rows.length_of is not None:
+            lengths = local(width, I32, "lengths")
+            with loop(0, width, name="lane") as lane:
+                lengths[lane] = rows.length_of(self.row_in(lane)).to(I32)
+            self.lengths = lengths.load(0, width)
+
+    def row_in(self, lane: Value) -> Value:
+        return minimum(self.first + lane, self.rows.src.valid_rows - 1)
+
+    def put_in_order(self, ranks: Ranks) -> Value:
+        """Leave the wanted columns in the tags. Returns a bit for each lane where that failed."""
+        self._transpose()
+        least, greatest = self._make_keys()
+        failed = Var(Constant(0, I64), "failed")
+        with when(ranks.stop == 1):
+            self._find_first(least)
+        with otherwise():
+            inexact = self._make_tags(least, greatest)
+            sort_columns(self.rows.isa, self.tags, self.cols)
+            doubtful = Var(self._agreeing(ranks) & inexact, "doubtful")
+            with repeat_while(lambda: doubtful != 0):
+                lane = trailing_zeros(doubtful)
+                failed |= (~self._finish_by_insertion(lane.to(INDEX))).to(I64) << lane
+                doubtful &= doubtful - 1
+            if ranks.in_row_order:
+                self._sort_by_column(minimum(ranks.stop, self.cols))
+        return failed.get()
+
+    def _transpose(self) -> None:
+        src, width = self.rows.src, self.width
+        with when(self.cols >= QUAD):
+            rows = [src.row(self.row_in(index(lane))) for lane in range(width)]
+            with covering(self.cols, QUAD) as col:
+                for number, vector in enumerate(transposed([row.load(col, QUAD) for row in rows])):
+                    self.keys.store((col + number) * width, vector)
+        with otherwise(), loop(0, width, name="lane") as lane:
+            with loop(0, self.cols, name="col") as col:
+                self.keys[col * width + lane] = src.row(self.row_in(lane))[col]
+
+    def _within_row(self, col: Value, value: Value, beyond: int) -> Value:
+        return value if self.lengths is None else where(self.lengths > col.to(I32), value, beyond)
+
+    def _make_keys(self) -> tuple[Value, Value]:
+        """Replace the elements by their keys, and return each row's least and greatest."""
+        greatest = Var(zeros(self.width, self.keys.element), "greatest")
+        least = Var(~greatest, "least")
+        with loop(0, self.cols, name="col") as col:
+            keys = self.rows.order.key(self.keys.load(col * self.width, self.width))
+            self.keys.store(col * self.width, keys)
+            least.set(minimum(least, self._within_row(col, keys, -1)))
+            greatest.set(maximum(greatest, self._within_row(col, keys, 0)))
+        return least.get(), greatest.get()
+
+    def _find_first(self, least: Value) -> None:
+        first = Var(splat(Constant(_COLUMN, I32), self.width), "first")
+        with loop(0, self.cols, name="col") as col:
+            is_least = self.keys.load(col * self.width, self.width) == least
+            first.set(minimum(first, where(is_least, col.to(I32), _COLUMN)))
+        self.tags.store(0, first.get())
+
+    def _make_tags(self, least: Value, greatest: Value) -> Value:
+        """Returns a bit for each lane whose tags leave out some bits of the keys."""
+        dropped_bits = least.bits - (32 - _COLUMN_BITS)
+        unused_bits = leading_zeros((greatest - least) | 1)
+        with loop(0, self.cols, name="col") as col:
+            keys = self.keys.load(col * self.width, self.width)
+            if dropped_bits > 0:
+                keys = (keys - least) << unused_bits >> dropped_bits
+            tags = keys.to(I32) << _COLUMN_BITS | col.to(I32)
+            self.tags.store(col * self.width, self._within_row(col, tags, -1))
+        return lane_bits(unused_bits < dropped_bits) if dropped_bits > 0 else Constant(0, I64)
+
+    def _agreeing(self, ranks: Ranks) -> Value:
+        """A bit for each lane in which a wanted tag has the same key bits as a neighbour."""
+        closest = Var(splat(Constant(-1, I32), self.width), "closest")
+        with loop(maximum(ranks.start, 1), minimum(ranks.stop + 1, self.cols), name="rank") as rank:
+            before, after = (self.tags.load((rank - n) * self.width, self.width) for n in (1, 0))
+            closest.set(minimum(closest, self._within_row(rank, before ^ after, -1)))
+        return lane_bits(closest <= _COLUMN)
+
+    def _finish_by_insertion(self, lane: Value) -> Value:
+        """Order one lane's tags by their whole keys, unless that takes too many moves."""
+        width, tags, keys = self.width, self.tags + lane, self.keys + lane
+        length = self.rows.run(self.row_in(lane)).length
+
+        def key_of(tag: Value) -> Value:
+            return keys[(tag & _COLUMN).to(INDEX) * width]
+
+        moves_left, greatest = Var(length * _MOVES_PER_COLUMN, "moves_left"), Var(key_of(tags[0]))
+        with loop(1, length, name="rank") as rank:
+            tag = tags[rank * width]
+            key = key_of(tag)
+            with when((key < greatest) & (moves_left > 0)):
+                place = Var(rank, "place")
+                with repeat_while(
+                    lambda: (place > 0) & (key < key_of(tags[(maximum(place, 1) - 1) * width]))
+                ):
+                    tags[place * width] = tags[(place - 1) * width]
+                    place -= 1
+                tags[place * width] = tag
+                moves_left -= rank - place
+            greatest.set(maximum(greatest, key))
+        return moves_left > 0
+
+    def _sort_by_column(self, count: Value) -> None:
+        with loop(0, count * self.width, self.width) as position:
+            self.tags.store(position, self.tags.load(position, self.width) & _COLUMN)
+        sort_columns(self.rows.isa, self.tags, count)

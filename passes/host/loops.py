@@ -1,0 +1,65 @@
+"""Small pieces that the sorting and selection kernels share."""
+
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+
+from xdsl.ir import Attribute
+
+from tilehist.dialects.common.types import bits_of
+from tilehist.passes.builder import (
+    I8,
+    I64,
+    Buffer,
+    Constant,
+    Operand,
+    Value,
+    concatenate,
+    lanes,
+    local,
+    loop,
+    minimum,
+    round_down,
+    to_bits,
+    view,
+)
+
+_UNROLLED = 4
+
+
+@contextmanager
+def covering(count: Value, width: Operand) -> Generator[Value]:
+    """
+    A loop over `count` elements, `width` at a time, which needs no tail: the last step moves back
+    to overlap the one before it. There must be at least `width` elements.
+    """
+    with loop(0, count, width) as position:
+        yield minimum(position, count - width)
+
+
+def in_groups(count: Value, visit: Callable[[list[Value]], None]) -> None:
+    """
+    An unrolled loop, which gives `visit` a few positions at a time. It should do all their loads
+    before their stores: a load may have to wait until the addresses of earlier stores are known.
+    """
+    whole = round_down(count, _UNROLLED)
+    with loop(0, whole, _UNROLLED) as position:
+        visit([position + number for number in range(_UNROLLED)])
+    with loop(whole, count) as position:
+        visit([position])
+
+
+def lane_bits(mask: Value) -> Value:
+    """A mask of up to 64 lanes, as a 64-bit number."""
+    while lanes(mask) < 8:
+        mask = concatenate([mask, Constant(0, mask.type)])
+    return to_bits(mask).to(I64)
+
+
+def low_bits(count: Value) -> Value:
+    """A 64-bit number whose lowest `count` bits are set, for a count below 64."""
+    return (Constant(1, I64) << count.to(I64)) - 1
+
+
+def local_row(count: int, element: Attribute, name: str) -> Buffer:
+    """A buffer on the stack whose type has no size, so that it shares the code for rows."""
+    return view(local(count * bits_of(element) // 8, I8, name), 0, count, element)
