@@ -11,26 +11,36 @@ from importlib.metadata import version
 from pathlib import Path
 
 import histograms
+import layouts
 import overheads
 import report
 import selection
-from timing import keep_freed_memory
+from report import Results
+from timing import OURS, OURS_AVX2, keep_freed_memory
 
-from tilehist.runtime.cpus import find_cpu, this_cpu
+from tilehist.runtime.cpus import this_cpu
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 
 _DOCS = Path(__file__).parents[2] / "docs"
-_PACKAGES = ("numpy", "numba", "opencv-python-headless", "ihist", "torch", "llvmlite")
-_AVX2 = "x86-64-v3"
+_PACKAGES = (
+    "numpy",
+    "numba",
+    "opencv-python-headless",
+    "ihist",
+    "torch",
+    "faiss-cpu",
+    "onnxruntime",
+    "llvmlite",
+)
 
 
-def _printing(rows: Iterable[tuple[str, dict[str, float]]], *, rates: bool) -> report.Results:
+def _printing(rows: Iterable[tuple[str, dict[str, float]]], *, rates: bool) -> Results:
     results = {}
     for name, row in rows:
         figures = "  ".join(f"{contender} {figure:.3g}" for contender, figure in row.items())
         print(
-            f"{name:48} {report.speedup(row, report.OURS, rates=rates):5.2f}x   {figures}",
+            f"{name:48} {report.speedup(row, OURS, rates=rates):5.2f}x   {figures}",
             flush=True,
         )
         results[name] = row
@@ -47,27 +57,45 @@ def main() -> None:
     )
     args = parser.parse_args()
     keep_freed_memory()
-    cpus = {report.OURS: None} | ({report.OURS_AVX2: _AVX2} if find_cpu(_AVX2).runs_here else {})
     isa = find_target("host").lowering(Options()).isa
+    cpus = {OURS: None} | ({OURS_AVX2: "x86-64-v3"} if isa.startswith("avx512") else {})
     machine = f"{this_cpu().name} ({isa}), {os.cpu_count()} cores"
+    wanted = args.only or ""
 
     print(f"{machine}\nHistograms, in 10^9 elements per second")
-    counted = _printing(histograms.measure(args.only or "", cpus), rates=True)
-    print("Selection, in milliseconds")
-    selected = _printing(selection.measure(args.only or "", cpus, args.real_data), rates=False)
+    counted = _printing(histograms.measure(wanted, cpus), rates=True)
+    print("Selection and sorting, in milliseconds")
+    selected = _printing(selection.measure(wanted, cpus, args.real_data), rates=False)
+    print("Layouts, in milliseconds")
+    strided = _printing(layouts.measure(wanted, cpus), rates=False)
     if args.only:
         return
     around = report.markdown(["Measure", "Result"], overheads.measure())
     print(around)
+    _record(machine, counted, selected, strided, around)
+
+
+def _record(
+    machine: str, counted: Results, selected: Results, strided: Results, around: str
+) -> None:
+    sorts = {name: row for name, row in selected.items() if name.startswith("argsort")}
+    sections = {
+        "Histograms": (counted, True),
+        "Selection": ({name: row for name, row in selected.items() if name not in sorts}, False),
+        "Argsort": (sorts, False),
+        "Layouts": (strided, False),
+    }
     packages = ", ".join(f"{package} {version(package)}" for package in _PACKAGES)
-    report.replace_figures(
-        _DOCS / "performance.md",
-        f"Measured on {machine}, with {packages}.\n\n"
-        f"### Histograms, in 10^9 elements per second\n\n{report.table(counted, rates=True)}\n"
-        f"### Selection and sorting, in milliseconds\n\n{report.table(selected, rates=False)}\n"
-        f"### Compiling, calling, threads and memory\n\n{around}",
-    )
-    report.draw(counted, selected, machine, _DOCS / "performance.png")
+    figures, panels = f"Measured on {machine}, with {packages}.\n\n", {}
+    for title, (results, rates) in sections.items():
+        unit = "10^9 elements per second" if rates else "milliseconds"
+        figures += f"### {title}, in {unit}\n\n{report.table(results, rates=rates)}\n"
+        panels[title] = {
+            name: report.speedup(row, OURS, rates=rates) for name, row in results.items()
+        }
+    figures += f"### Compiling, calling, threads and memory\n\n{around}"
+    report.replace_figures(_DOCS / "performance.md", figures)
+    report.draw(panels, machine, _DOCS / "performance.png")
 
 
 if __name__ == "__main__":

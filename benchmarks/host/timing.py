@@ -2,13 +2,19 @@
 
 import ctypes
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from time import perf_counter
 
 Contender = Callable[[], object]
 
-_ROUNDS = 15
-_TURN_SECONDS = 0.004
+OURS, OURS_AVX2 = "tilehist", "AVX2 only"
+NOT_PEERS = (OURS, OURS_AVX2, "read", "contiguous")
+
+_TURN_SECONDS = 0.002
+_RACE_SECONDS = 0.3
+_FEWEST_ROUNDS = 3
+_OUT_OF_THE_RACE = 2
+"""A peer that takes this many times as long as the best will not be the best."""
 
 
 def keep_freed_memory() -> None:
@@ -31,21 +37,29 @@ def one_turn(contender: Contender) -> float:
             return fastest
 
 
-def race(entries: Mapping[str, list[Contender]], rounds: int = _ROUNDS) -> dict[str, float]:
+def race(
+    entries: Mapping[str, list[Contender]], seconds: float = _RACE_SECONDS
+) -> dict[str, float]:
     """
-    Seconds per call for each entry, in its fastest formulation.
+    Seconds per call for each entry, in its fastest formulation. Each has been called before.
 
-    Entries take turns for several rounds, so that all see the same moods of the machine.
+    All formulations get a turn. Then those still in the race take turns for several rounds, so
+    that all see the same moods of the machine.
     """
-    chosen = {
-        name: ways[0]
-        if len(ways) == 1
-        else min(ways, key=lambda way: min(map(one_turn, [way] * 2)))
-        for name, ways in entries.items()
-    }
-    best = dict.fromkeys(chosen, float("inf"))
-    for round_number in range(rounds):
-        for name, contender in chosen.items():
-            if round_number < 3 or best[name] < 0.1:  # Long calls average the noise themselves.
-                best[name] = min(best[name], one_turn(contender))
-    return best
+    times = {(name, way): one_turn(way) for name, ways in entries.items() for way in ways}
+
+    def best_of(names: Container[str]) -> float:
+        return min(time for (name, _), time in times.items() if name in names)
+
+    peers = entries.keys() - NOT_PEERS
+    racing = [
+        (name, way)
+        for (name, way), time in times.items()
+        if time < _OUT_OF_THE_RACE * best_of(peers if name in peers else [name])
+    ]
+    rounds, end = 1, perf_counter() + seconds
+    while rounds < _FEWEST_ROUNDS or perf_counter() < end:
+        for name, way in racing:
+            times[name, way] = min(times[name, way], one_turn(way))
+        rounds += 1
+    return {name: best_of([name]) for name in entries}

@@ -32,6 +32,8 @@ _WORTH_CLEARING = 1024
 """On a shorter run, clearing and adding up eight tables costs more than they can save."""
 _SEGMENT = 1 << 16
 """A run is cut into segments of this length, each with its own choice of one table or eight."""
+_AHEAD = 512
+"""How many elements of a column to fetch ahead."""
 _NEAR = 4
 _MANY_REPEATS = 8
 """Of the 256 pairs of neighbours that are compared, about one is equal if digits are uniform."""
@@ -76,6 +78,8 @@ def _count_scalar(run: Run, pitch: Operand, digits: Digits, tables: Buffer, stri
         here = run.elements + position * pitch
         if run.upcoming is not None:
             run.prefetch(position, _TABLES)
+        elif isinstance(pitch, Value):
+            here.prefetch(pitch * _AHEAD)
         # Loading all the digits before the first store measures 5% faster.
         bins = [digits.digit(here[lane * pitch]).to(INDEX) for lane in range(_TABLES)]
         for table, bin in enumerate(bins):
