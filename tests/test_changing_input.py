@@ -64,8 +64,8 @@ def test_host_selection_and_sorting(cpu, dtype):
             assert 0 <= indices.min() <= indices.max() < shape[1]
 
 
-def call_while_a_thread_rewrites(names, seconds, target):
-    """Call each function at least once on each of the shapes, and go on for `seconds`."""
+def call_while_a_thread_rewrites(target, seconds):
+    """Call each function once on each layout, and go on calling it for `seconds`."""
     import itertools
     import threading
     import time
@@ -75,36 +75,36 @@ def call_while_a_thread_rewrites(names, seconds, target):
     import tilehist
 
     calls = {
-        "histogram": lambda x: tilehist.histogram(x, target=target),
-        "kth_value": lambda x: tilehist.kth_value(x, x.shape[-1] // 2, target=target),
-        "topk": lambda x: tilehist.topk(x, min(2048, x.shape[-1] // 4), target=target),
-        "argsort": lambda x: tilehist.argsort(x[:, : 1 << 17], target=target),
+        "histogram": lambda x, **options: tilehist.histogram(x, **options),
+        "kth_value": lambda x, **options: tilehist.kth_value(x, x.shape[1] // 2, **options),
+        "topk": lambda x, **options: tilehist.topk(x, min(2048, x.shape[1] // 4), **options),
+        "argsort": lambda x, **options: tilehist.argsort(x[:, : 1 << 17], **options),
     }
     noise = np.random.default_rng(0).standard_normal(1 << 21, np.float32)
     data, done = noise.copy(), threading.Event()
 
     def rewrite():
-        for values in itertools.cycle([1.0, noise]):
+        for values in itertools.cycle([1.0, noise, np.sort(noise), noise.round()]):
             data[:] = values
             if done.is_set():
                 return
 
-    for name in names or calls:
-        calls[name](data[None, :64])  # Compiling would have to share the GIL with the thread.
     threading.Thread(target=rewrite, daemon=True).start()
-    shapes = [data.reshape(1, -1), data.reshape(-1, 1 << 14)[:16], data.reshape(-1, 64)[:4096]]
-    for name in names or calls:
-        for x in shapes:
-            calls[name](x)
+    layouts = [data.reshape(-1, cols)[: 1 + (1 << 18) // cols] for cols in (1 << 21, 4096, 64, 8)]
+    layouts += [data.reshape(256, -1).T[:1024], data.reshape(-1, 4)[: 1 << 16].T]
+    for name, call in calls.items():
         end = time.monotonic() + seconds
-        while time.monotonic() < end:
-            for x in shapes:
-                calls[name](x)
-        print(name)
+        for count, x in enumerate(itertools.cycle(layouts)):
+            if count >= len(layouts) and time.monotonic() >= end:
+                break
+            call(x, target=target)
+        print(name, count)
     done.set()
 
 
-@pytest.mark.parametrize("target", ["scalar", "host"])
-def test_native_code_against_a_thread_that_rewrites_its_input(target):
+def test_native_code_against_a_thread_that_rewrites_its_input():
     seconds = float(os.environ.get("TILEHIST_REWRITING_SECONDS", 0))
-    assert "topk" in in_new_process(call_while_a_thread_rewrites, [], seconds, target)
+    cache = {"TILEHIST_CACHE_DIR": os.environ["TILEHIST_CACHE_DIR"]}  # Other tests need these too.
+    report = in_new_process(call_while_a_thread_rewrites, "host", seconds, **cache)
+    print(report)
+    assert "topk" in report

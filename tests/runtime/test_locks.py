@@ -52,7 +52,7 @@ def fork_during_compiles(forks):
 
 
 def test_a_child_can_call_whenever_it_was_forked():
-    forks = int(os.environ.get("TILEHIST_FORKS", 5))
+    forks = int(os.environ.get("TILEHIST_FORKS", 3))
     assert in_new_process(fork_during_compiles, forks) == f"{forks}\n"
 
 

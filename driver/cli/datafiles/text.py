@@ -19,6 +19,7 @@ from tilehist.runtime.errors import Error, Location
 # A spreadsheet's #N/A, #DIV/0! and #### are cells, not comments.
 _COMMENT = re.compile(r"(?<!\S)(#(?!\S)|//|```).*|^ *#(?!N/A|[A-Z/0]+[!?]|#+[,;\t]|#+$).*", re.M)
 _EMPTY_ROW = re.compile(r'\n(?!""\n)[ \t,;|"]+(?=\n)')  # A lone "" is a column's missing value.
+# Starts with a letter and stands for no value; or is a ruled line, or empty.
 _WORD = re.compile(r"(?i)(?!(n/?a|null|none|[-+]?(nan|inf(inity)?)|#.*)$)\W*[^\W\d].*|[-=:]{3,}|")
 
 
@@ -54,14 +55,17 @@ class Table:
         return ((number, _split(self.lines[number], self.separator)) for number in numbers)
 
     def _find_start(self, last: list[str]) -> tuple[list[str], int, list[str]]:
+        """The header's cells, and the number and the cells of the first line of data."""
         width, header = sum(map(bool, last)), list[str]()
         for number, cells in self._rows(1 + bool(self.declared)):
             filled = [cell for cell in cells if cell]
-            if width == len(filled) or (width == sum(map(bool, header)) and self.lines[number - 1]):
+            is_under_header = width == sum(map(bool, header)) and self.lines[number - 1]
+            if width == len(filled) or is_under_header:
                 is_data = not all(map(_WORD.fullmatch, filled))
             else:  # A title may hold a number or two.
                 is_data = 2 * sum(bool(marks_of(cell)) for cell in filled) > len(filled)
-            if is_data and last[0] and not cells[0]:  # A data frame may number its columns.
+            if is_data and last[0] and not (cells[0] or is_under_header):
+                # A data frame's header starts with an empty cell, and its names may be numbers.
                 is_data = not (_is_counting(cells[1:]) or self._rows_are_numbered(number + 1))
             if is_data and header == [""] and self.lines[number - 1]:
                 raise self._error("an empty cell is not a number", number - 1)
@@ -89,7 +93,8 @@ class Table:
         """Empty columns at either side, and under a header, columns of words."""
         words = {n for n, c in enumerate(self.first) if not c[:1].isdigit() and _WORD.fullmatch(c)}
         if not (may_hold_words := self.header and len(self.sample) > 1):
-            words = {n for n in words if not (any(self.first[: n + 1]) and any(self.first[n:]))}
+            used = [n for n, cell in enumerate(self.first) if cell]
+            words -= set(range(used[0], used[-1] + 1))
         for _, cells in self._rows(self.start) if words else ():
             filled = (n for n in words if n < len(cells) and cells[n])
             words -= {n for n in filled if not (may_hold_words and _WORD.fullmatch(cells[n]))}
@@ -127,9 +132,8 @@ class Table:
     def _read_spelled(self, skipped: set[int]) -> Iterator[int | float]:
         width = len(self.first)
         mark = decimal_mark(cell for _, cells in self._rows(self.start) for cell in cells)
-        mark = mark or (
-            "." if self.separator == "," and self.element.kind is not Kind.FLOAT else None
-        )
+        if mark is None and self.separator == "," and self.element.kind is not Kind.FLOAT:
+            mark = "."
         for number, cells in self._rows(self.start):
             if any(cells[width:]) or not skipped.issuperset(range(len(cells), width)):
                 wrong = f"found {len(cells)} value(s) in this row; expected {width}"

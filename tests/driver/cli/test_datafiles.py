@@ -191,6 +191,7 @@ def test_what_savetxt_writes(options):
         (",5,6\n7,8,9\n", "ui8", ":1:1: error: an empty cell"),
         (b"\x1f\x8b\x08\x00", "ui8", "found a gzip file; expected text"),
         ('value\n""\n2\n', "ui8", ":2:1: error: an empty cell"),
+        ("a,b\n,0\n1,2\n", "ui8", ":2:1: error: an empty cell"),
         ("NA\n2\n", "ui8", ":1:1: error: 'NA' is not a number"),
         ("1\n#N/A\n2\n", "ui8", ":2:1: error: '#N/A' is not a number"),
         ("a,b\n", "ui8", "found no row of numbers"),
