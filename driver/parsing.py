@@ -15,7 +15,7 @@ from xdsl.parser import UnresolvedOperand
 from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.hints import isa
 
-from tilehist.dialects.common.locations import stamp_unless_placed
+from tilehist.dialects.common.locations import stamp, stamp_unless_placed
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error, Location
 from tilehist.upstream_syntax import UpstreamParser
@@ -39,8 +39,12 @@ class Unreadable(Error):
 class Text:
     """Source text, and the place of each offset in it."""
 
-    def __init__(self, content: str, name: str, first_line: int) -> None:
+    def __init__(
+        self, content: str, name: str, first_line: int, *, keeps_locations: bool = True
+    ) -> None:
         self.content, self.name, self._first_line = content, name, first_line
+        self.keeps_locations = keeps_locations
+        """Whether a `loc(...)` in the text takes precedence over an op's own place."""
         self._lines = content.split("\n")
         self._starts = [0, *(newline.end() for newline in re.finditer("\n", content))]
 
@@ -146,7 +150,7 @@ class _Parser(UpstreamParser):
             op = super().parse_operation()
         except VerifyException as error:
             raise Error(_first_line(str(error)), place) from None
-        stamp_unless_placed(op, place)
+        (stamp_unless_placed if self._text.keeps_locations else stamp)(op, place)
         return op
 
     def resolve_operand(

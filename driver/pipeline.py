@@ -18,6 +18,9 @@ from tilehist.targets.compiled import CompiledTarget
 
 _CPU_ATTRIBUTE = "tilehist.cpu"
 
+AfterPass = Callable[[str, ModuleOp], None]
+"""Receives the name of a pass that has just run, and the module."""
+
 
 def own_target(module: ModuleOp) -> str | None:
     """The target that the module is already lowered for, or whose ops it uses."""
@@ -50,7 +53,7 @@ def lower(
     module: ModuleOp,
     target: Target,
     options: Options,
-    after_pass: Callable[[str, ModuleOp], None] | None = None,
+    after_pass: AfterPass | None = None,
 ) -> None:
     """Run the target's passes on a verified module, in place."""
     if options.cpu is not None and options.cpu in CPUS and isinstance(target, CompiledTarget):
@@ -63,20 +66,27 @@ def lower(
                 after_pass(step.name, module)
 
 
+def prepare(
+    module: ModuleOp, target: Target, kind: str, after_pass: AfterPass | None = None
+) -> None:
+    """Run the passes that one kind of output needs on a lowered module, in place."""
+    for step in target.passes_for(kind):
+        step.apply(Context(), module)
+        if after_pass is not None:
+            after_pass(step.name, module)
+
+
 def emit(
     module: ModuleOp,
     target: Target,
     kind: str,
     options: Options,
-    after_pass: Callable[[str, ModuleOp], None] | None = None,
+    after_pass: AfterPass | None = None,
 ) -> str | bytes:
-    """A lowered module as one of the target's outputs. It runs that output's passes in place."""
+    """A lowered module as one of the target's outputs. It is prepared for that in place."""
     check_output(target, kind, options)
     options = with_own_cpu(module, options)
-    for step in target.passes_for(kind):
-        step.apply(Context(), module)
-        if after_pass is not None:
-            after_pass(step.name, module)
+    prepare(module, target, kind, after_pass)
     if kind == "ir":
         return to_text(module, print_debuginfo=options.print_debuginfo)
     return target.outputs()[kind](module, options)

@@ -37,7 +37,7 @@ from tilehist.runtime import cache
 from tilehist.runtime.binding import bind, check_memory, new_scratch, results_of
 from tilehist.runtime.call import Array, Call
 from tilehist.runtime.errors import Error
-from tilehist.runtime.locks import compiling
+from tilehist.runtime.locks import compiling, import_late
 from tilehist.runtime.native import NativeFunction
 from tilehist.runtime.signature import Signature, TilePort
 from tilehist.targets import DEFAULT_TARGET
@@ -51,6 +51,7 @@ from tilehist.targets.options import (
     options_at,
     shows_options,
 )
+from tilehist.webpage import Page
 
 _SHAPES_KEPT = 32
 _PICKLES_KEPT = 8
@@ -150,6 +151,21 @@ class Program:
 
     def __deepcopy__(self, memo: object) -> Program:
         return self
+
+    def explore(self, *inputs: Any) -> Page:
+        """
+        The page of `tilehist explore`, which a notebook shows and whose `save(path)` writes it.
+
+        With inputs, it shades lines by how often they ran, and charts the results.
+        """
+        first = next(iter(self._functions.values()))
+        assert first.target is not None
+        module = _copy_for(first.module, *self._functions)
+        notebook = import_late("tilehist.explore.notebook")
+        return notebook.explore_program(module, first.target.name, first.options, inputs)
+
+    def _repr_html_(self) -> str:
+        return self.explore()._repr_html_()  # pyright: ignore[reportPrivateUsage]
 
     def __repr__(self) -> str:
         described = (f"@{name}: {function.how}" for name, function in self._functions.items())

@@ -12,7 +12,7 @@ from xdsl.context import Context
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import (
     GreedyRewritePatternApplier,
@@ -55,7 +55,7 @@ class Unsupported(Error):
 
     def __init__(self, op: hist.TileOp, target: str, reason: str) -> None:
         super().__init__(f"target {target} cannot lower {op.name}: {reason}", op)
-        self.op, self.target = op, target
+        self.op, self.target, self.reason = op, target, reason
 
 
 @dataclass(frozen=True)
@@ -192,10 +192,21 @@ class _CallKernel(RewritePattern):
             tuple((distinct.index(value), value.type) for value in op.operands),
         )
 
-        def body(places: tuple[Tile | Value, ...], scratch: tuple[Buffer, ...]) -> None:
-            own = dict(zip(distinct, places, strict=True))
+        def body(places: dict[str, Tile | Value], scratch: tuple[Buffer, ...]) -> None:
+            own = dict(zip(distinct, places.values(), strict=True))
             self.kernel(op, replace(operands, places=own, scratch=scratch))
 
-        arguments = (tuple(operands.places.values()), operands.scratch)
+        names = _operand_names(op)
+        arguments = ({names[v]: place for v, place in operands.places.items()}, operands.scratch)
         name = op.name.removeprefix("hist.")
         builder.call_outlined(name, identity, body, arguments, keep_constants=True)
+
+
+def _operand_names(op: hist.TileOp) -> dict[SSAValue, str]:
+    """What the op's definition calls each operand. The views that it writes are `dst`."""
+    names: dict[SSAValue, str] = {}
+    for field, _ in op.get_irdl_definition().operands:
+        found: SSAValue | Sequence[SSAValue] = getattr(op, field) or ()
+        for position, value in enumerate(found if isinstance(found, Sequence) else [found]):
+            names.setdefault(value, f"{'dst' if field == 'into' else field}{position or ''}")
+    return names

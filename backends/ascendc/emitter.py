@@ -6,6 +6,7 @@ from xdsl.dialects.builtin import IntegerType, ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from tilehist.backends.ascendc.writer import TOOLCHAIN_NAMES, Writer
+from tilehist.backends.listing import Line, unmark
 from tilehist.backends.names import LocalNames, symbol_of
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.subset import check_runnable
@@ -35,6 +36,10 @@ namespace Reg = AscendC::Reg;
 
 
 def emit_ascend_c(module: ModuleOp) -> str:
+    return "".join(f"{line.text}\n" for line in ascend_c_listing(module))
+
+
+def ascend_c_listing(module: ModuleOp) -> list[Line]:
     functions = functions_of(module)
     for function in functions.values():
         check_runnable(function)
@@ -42,7 +47,7 @@ def emit_ascend_c(module: ModuleOp) -> str:
     names = LocalNames(*TOOLCHAIN_NAMES, *map(_kernel_symbol, kernels))
     symbols = {name: names.fresh(name) for name, f in functions.items() if is_vector_function(f)}
     vector_functions = [_vector_function(functions[name], symbols) for name in symbols]
-    return "\n".join([_HEADER, *vector_functions, *(_kernel(f, symbols) for f in kernels)])
+    return unmark("\n".join([_HEADER, *vector_functions, *(_kernel(f, symbols) for f in kernels)]))
 
 
 def _kernel_symbol(function: FuncOp) -> str:

@@ -10,6 +10,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tilehist.backends.ascendc.variables import Variables, variables_in
+from tilehist.backends.listing import mark, origin_of
 from tilehist.backends.names import LocalNames
 from tilehist.backends.rules import Rules
 from tilehist.dialects.ascend.base import (
@@ -79,6 +80,7 @@ class Writer:
         self._expressions: dict[SSAValue, str] = {}
         self._compound: set[SSAValue] = set()
         self._depth = 1
+        self._origin = origin_of(function)
 
     def __getitem__(self, value: SSAValue) -> str:
         return self._expressions[value]
@@ -159,7 +161,7 @@ class Writer:
 
     def line(self, *parts: str) -> None:
         if text := " ".join(filter(None, parts)):
-            self.lines.append("    " * self._depth + text)
+            self.lines.append("    " * self._depth + text + mark(self._origin))
 
     @contextmanager
     def braces(self, heading: str) -> Generator[None]:
@@ -186,5 +188,7 @@ class Writer:
             if isinstance(op, KernelOp if self.in_vector_function else RegisterOp):
                 place = "a kernel" if self.in_vector_function else "a vector function"
                 raise Error(f"in Ascend C, {op.name} must stand in {place}", op)
+            outer, self._origin = self._origin, origin_of(op)
             rule(op, self)
+            self._origin = outer
         return terminator

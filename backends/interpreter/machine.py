@@ -48,6 +48,8 @@ class Monitor:
     progress: Callable[[int], None] | None = None
     """Called now and then with the number of ops that have run."""
     step_limit: int = limits.INTERPRETER_STEPS
+    runs: Counter[Operation] | None = None
+    """If given, it counts how often each op has run."""
 
 
 class Machine:
@@ -73,7 +75,7 @@ class Machine:
             return self.function(name)(arguments)
         finally:
             for routine in self._routines:
-                routine.add_to(self._monitor.profile)
+                routine.add_to(self._monitor)
 
     def function(self, name: str) -> Routine:
         if name not in self._bodies:
@@ -141,10 +143,12 @@ class Routine:
             raise Error(f"{op.name}: {fault}", op) from None
         return [registers[register] for register in self._outputs]
 
-    def add_to(self, profile: Counter[str]) -> None:
+    def add_to(self, monitor: Monitor) -> None:
         if self._runs:
             for op in self._ops:
-                profile[op.name] += self._runs
+                monitor.profile[op.name] += self._runs
+            if monitor.runs is not None:
+                monitor.runs.update(dict.fromkeys(self._ops, self._runs))
         self._runs = 0
 
 

@@ -81,7 +81,9 @@ def c_functions(module: ModuleOp) -> list[CFunction]:
     return functions
 
 
-def export_for_c(module: ModuleOp, cpu: Cpu, functions: Sequence[CFunction]) -> str:
+def export_for_c(
+    module: ModuleOp, cpu: Cpu, functions: Sequence[CFunction], *, with_lines: bool = False
+) -> str:
     """The module as LLVM text that defines these functions, starting with the first."""
     static_bytes = 0
     for function in functions:
@@ -97,4 +99,4 @@ def export_for_c(module: ModuleOp, cpu: Cpu, functions: Sequence[CFunction]) -> 
         if function.entry is not None:
             public[function.entry.function.sym_name.data] = function.name
         public[function.function.sym_name.data] = function.lowered_name
-    return export(module, cpu, public, hardened=True)
+    return export(module, cpu, public, hardened=True, with_lines=with_lines)

@@ -16,6 +16,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tilehist.backends.intrinsics import Immediate, intrinsic_of
+from tilehist.backends.listing import origin_of
+from tilehist.backends.llvm import line_tables
 from tilehist.backends.llvm.settings import settings
 from tilehist.backends.names import LocalNames
 from tilehist.backends.rules import Rules
@@ -59,12 +61,20 @@ def _features_of(op: Operation) -> frozenset[str]:
     return frozenset(["sve"] if any(map(is_scalable, (*op.result_types, *arguments))) else [])
 
 
-def export(module: ModuleOp, cpu: Cpu, public: Mapping[str, str], *, hardened: bool = False) -> str:
+def export(
+    module: ModuleOp,
+    cpu: Cpu,
+    public: Mapping[str, str],
+    *,
+    hardened: bool = False,
+    with_lines: bool = False,
+) -> str:
     """
     The module as LLVM text. Its functions carry the attribute group `#0`.
 
     `public` gives the symbol for each function to export. These come first, in its order. Code for
-    a linker is `hardened`: it has unwind tables and the marks of branch protection.
+    a linker is `hardened`: it has unwind tables and the marks of branch protection. `with_lines`
+    makes the assembly name the source line of each instruction.
     """
     check_features(module, cpu)
     functions = functions_of(module)
@@ -76,11 +86,14 @@ def export(module: ModuleOp, cpu: Cpu, public: Mapping[str, str], *, hardened: b
     }
     variables: dict[str, str] = {}
     definitions = [
-        Writer(symbols, variables).function(functions[name], name in public)
-        for name in dict.fromkeys([*public, *functions])
+        Writer(symbols, variables).function(
+            functions[name], name in public, line_tables.scope(n) if with_lines else None
+        )
+        for n, name in enumerate(dict.fromkeys([*public, *functions]))
     ]
     parts = [f'target triple = "{cpu.triple}"', *variables.values(), *definitions]
     parts.append(settings(cpu, hardened))
+    parts += [line_tables.metadata(len(functions))] if with_lines else []
     return "\n\n".join(parts) + "\n"
 
 
@@ -116,6 +129,8 @@ class Writer:
         self._spellings: dict[SSAValue, str] = {}
         self._count = 0
         self._hint = "t"
+        self._op: Operation | None = None
+        self._op_of_line: dict[int, Operation | None] = {}
 
     def __getitem__(self, value: SSAValue) -> str:
         return self._spellings[value]
@@ -136,6 +151,7 @@ class Writer:
         self._spellings.update(zip(values, spellings, strict=True))
 
     def do(self, instruction: str) -> None:
+        self._op_of_line[len(self.lines)] = self._op
         self.lines.append(f"  {instruction}")
 
     def let(self, instruction: str) -> str:
@@ -172,7 +188,7 @@ class Writer:
             self._operation(op)
         return terminator.operands
 
-    def function(self, function: FuncOp, public: bool) -> str:
+    def function(self, function: FuncOp, public: bool, scope: str | None = None) -> str:
         check_runnable(function)
         for kind in (*function.function_type.inputs, *function.function_type.outputs):
             if kind.name not in ("index", "integer_type", "memref", "vector"):
@@ -190,8 +206,12 @@ class Writer:
         linkage = "" if public else "internal "
         inlining = "noinline " if "no_inline" in function.attributes else ""
         symbol = self.symbols[function.sym_name.data]
-        heading = f"define {linkage}{kind} @{symbol}({parameters}) {inlining}#0 {{"
-        return "\n".join([heading, "entry:", *self.allocations, *self.lines, "}"])
+        heading = f"define {linkage}{kind} @{symbol}({parameters}) {inlining}#0"
+        if scope is not None:
+            heading += f" !dbg {scope}"
+            for line, op in self._op_of_line.items():
+                self.lines[line] += line_tables.attachment(origin_of(op or function), scope)
+        return "\n".join([f"{heading} {{", "entry:", *self.allocations, *self.lines, "}"])
 
     def _operation(self, op: Operation) -> None:
         rule = translation.find(op) or (intrinsic_of.find(op) and _call_intrinsic)
@@ -199,10 +219,12 @@ class Writer:
             raise Error(f"LLVM cannot compile {op.name}", op)
         hint = op.results[0].name_hint if op.results else None
         self._hint = hint if hint and hint.isascii() else "t"
+        outer, self._op = self._op, op
         try:
             spelled = rule(op, self)
         except Error as error:
             raise error if error.location else Error(error.message, op) from None
+        self._op = outer
         self.alias(op.results, [spelled] if isinstance(spelled, str) else spelled or ())
 
 

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tilehist.backends.listing import Line
 from tilehist.backends.llvm.c_abi import c_functions, export_for_c
 from tilehist.backends.llvm.elf import ElfObject
 from tilehist.backends.llvm.exporter import compile_text
 from tilehist.backends.llvm.header import header
 from tilehist.backends.llvm.image import link_image
+from tilehist.backends.llvm.line_tables import read_listing
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.errors import Error
 
@@ -72,10 +74,24 @@ def assembly_with_encodings(module: ModuleOp, cpu: Cpu) -> str:
             "emit obj and read it with objdump -d"
         )
     cpu = replace(cpu, always_linux=True)
-    code = ElfObject(object_file(module, cpu)).text
+    return _add_encodings(assembly(module, cpu), object_file(module, cpu))
+
+
+def listing(module: ModuleOp, cpu: Cpu) -> list[Line]:
+    """The assembly without its bookkeeping, and for AArch64 with its encodings."""
+    cpu = replace(cpu, always_linux=True)
+    compiled = compile_text(export_for_c(module, cpu, c_functions(module), with_lines=True), cpu)
+    text = _BUILD_ATTRIBUTES.sub("", compiled.assembly())
+    if cpu.architecture == "aarch64":
+        text = _add_encodings(text, compiled.object_file())
+    return read_listing(text)
+
+
+def _add_encodings(text: str, object_bytes: bytes) -> str:
+    code = ElfObject(object_bytes).text
     lines: list[str] = []
     offset, in_code = 0, False
-    for line in assembly(module, cpu).splitlines():
+    for line in text.splitlines():
         if line.startswith(("\t.text", "\t.section", "\t.bss", "\t.data")):
             in_code = line == "\t.text"
         elif in_code and (alignment := _ALIGNMENT.match(line)):

@@ -13,6 +13,7 @@ _MODULE_OF_COMMAND = {
     "compile": "compile",
     "run": "run",
     "check": "check",
+    "explore": "explore",
     "targets": "targets",
     "asm": "linx",
     "disasm": "linx",

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tilehist.cli.meaning import Result
 from tilehist.dialects.hist import BINS
+from tilehist.meaning import Result
 from tilehist.runtime.call import Array
 
 _HEIGHT = 8

@@ -8,8 +8,8 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tilehist.cli.meaning import Result, explain_results
 from tilehist.cli.watching import watching
+from tilehist.meaning import Result, explain_results
 from tilehist.passes.lowering import Unsupported
 from tilehist.program import Function
 from tilehist.runtime.binding import InputError
@@ -42,15 +42,13 @@ class Comparison:
     def within(self, module: ModuleOp, target: Target, handwritten: bool = False) -> None:
         """The target's engines, up to a fault: what faults in the interpreter could crash."""
         lowering = {o.name: getattr(self.asked, o.name) for o in options_at(Stage.LOWERING)}
-        if not target.tunes_for_cpu:
-            lowering["cpu"] = None
         for options in target.engines_here():
             # A hand-written function runs on one core and never under QEMU, and what it returns
             # may rightly depend on the vector length.
             plain = options.cores == 1 and not options.qemu and options.vector_bits in (None, 128)
             if handwritten and not plain:
                 continue
-            if not self._try(module, target, replace(options, **lowering)):
+            if not self._try(module, target, target.concerning(replace(options, **lowering))):
                 return
 
     def verdict(self) -> str:
@@ -80,9 +78,7 @@ class Comparison:
         except InputError:
             raise
         except Unsupported as refusal:
-            # The other rows show which targets do support it.
-            reason = refusal.message.removeprefix(f"target {name} ").partition("; targets that")[0]
-            _print_row(name, "", f"refused: {reason}")
+            _print_row(name, "", f"refused: cannot lower {refusal.op.name}: {refusal.reason}")
             return False
         except Error as fault:
             self.failed += 1

@@ -9,10 +9,10 @@ from tilehist.backends.linx.assembler import Program, assemble
 from tilehist.backends.linx.fields import parse_number
 from tilehist.cli.datafiles import read_array
 from tilehist.cli.inputs import Wanted, check_one_standard_input, naming_inputs, read_inputs
-from tilehist.cli.meaning import result_by_looks
 from tilehist.cli.results import check_destinations, present
 from tilehist.cli.watching import watching
 from tilehist.files import read_bytes, read_text
+from tilehist.meaning import result_by_looks
 from tilehist.runtime import limits
 from tilehist.runtime.arrays import as_array
 from tilehist.runtime.binding import bind, results_of

@@ -1,6 +1,6 @@
 """The passes that a user names with `-p`: ours, xDSL's, and those of other plug-ins."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -16,9 +16,7 @@ from tilehist.passes.hist.requirements import keeping_requirements
 from tilehist.runtime.errors import Error
 
 
-def run_passes(
-    module: ModuleOp, spec: str, after_pass: Callable[[str, ModuleOp], None] | None = None
-) -> None:
+def run_passes(module: ModuleOp, spec: str, after_pass: pipeline.AfterPass | None = None) -> None:
     """Run the passes of `spec` on a verified module, in place."""
     for step in _parse(spec) if spec else ():
         with reporting_failures(module, f"the pass {step.name}"), keeping_requirements(module):

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.cli.meaning import Result
 from tilehist.dialects.hist import BINS
+from tilehist.meaning import Result
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error, Location
 

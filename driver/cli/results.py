@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from tilehist.cli import chart, plot
 from tilehist.cli.datafiles import path_of
 from tilehist.cli.datafiles.writing import check_holds, encode, lines_of
-from tilehist.cli.meaning import Result
 from tilehist.files import check_spares_inputs, check_writable, write_whole
+from tilehist.meaning import Result
 
 __all__ = ["Result", "check_destinations", "present"]
 

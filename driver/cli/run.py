@@ -7,12 +7,12 @@ from tilehist.cli import linx
 from tilehist.cli.arguments import Commands, add_file, add_inputs, add_passes
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.loading import load_module, target_for
-from tilehist.cli.meaning import explain_results
 from tilehist.cli.options import add_options, add_target, options_of
 from tilehist.cli.passes import run_passes
 from tilehist.cli.results import check_destinations, present
 from tilehist.cli.watching import watching
 from tilehist.dialects.analysis.verification import entry_points
+from tilehist.meaning import explain_results
 from tilehist.program import Function, choose_function, entry_names
 from tilehist.runtime.errors import Error
 from tilehist.targets.base import Target

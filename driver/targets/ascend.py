@@ -4,9 +4,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
-from tilehist.backends.ascendc.emitter import emit_ascend_c
+from tilehist.backends.ascendc.emitter import ascend_c_listing, emit_ascend_c
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.ops.ascend.launch import kernel_interpreter
+from tilehist.backends.listing import Line
 from tilehist.passes.ascend.convert_hist_to_ascend import ConvertHistToAscendPass
 from tilehist.passes.ascend.verify_ascend_limits import VerifyAscendLimitsPass
 from tilehist.passes.lowering import TileLowering
@@ -16,6 +17,7 @@ from tilehist.targets.base import Emitter, Engine, Options, Target, Way
 class AscendTarget(Target):
     name = "ascend"
     summary = "Ascend C kernels on the register histogram of the Atlas 350"
+    listed_output = "cpp"
 
     def lowering(self, options: Options) -> TileLowering:
         return ConvertHistToAscendPass()
@@ -25,6 +27,9 @@ class AscendTarget(Target):
 
     def outputs(self) -> Mapping[str, Emitter]:
         return {"cpp": lambda module, options: emit_ascend_c(module)}
+
+    def listing(self, module: ModuleOp, options: Options) -> Sequence[Line]:
+        return ascend_c_listing(module)
 
     def engine(
         self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import ClassVar
 
@@ -12,6 +12,7 @@ from xdsl.passes import ModulePass
 
 from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.listing import Line, unmark
 from tilehist.dialects import hist
 from tilehist.passes.lowering import TileLowering
 from tilehist.runtime.call import Runner
@@ -48,6 +49,8 @@ class Target(ABC):
     """Whether a function with `?` sizes is compiled anew for each shape that it is called with."""
     tunes_for_cpu: ClassVar[bool] = False
     """Whether the option `cpu` changes the lowered IR, and not only what LLVM makes of it."""
+    listed_output: ClassVar[str] = "asm"
+    """The kind of output that `listing` gives."""
     runs_under_qemu: ClassVar[bool] = False
 
     @abstractmethod
@@ -61,6 +64,14 @@ class Target(ABC):
     def outputs(self) -> Mapping[str, Emitter]:
         """What `--emit` can write besides `ir`."""
         return {}
+
+    def listing(self, module: ModuleOp, options: Options) -> Sequence[Line]:
+        """The final code for people to read. A target that can should give each line's origin."""
+        return unmark(str(self.outputs()[self.listed_output](module, options)))
+
+    def concerning(self, options: Options) -> Options:
+        """The options for a command that tries every target, where a CPU is meant for one."""
+        return options if self.tunes_for_cpu else replace(options, cpu=None)
 
     def passes_for(self, kind: str) -> Sequence[ModulePass]:
         """The passes that one kind of output needs after the pipeline."""

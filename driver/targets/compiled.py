@@ -8,6 +8,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
 from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.listing import Line
 from tilehist.backends.llvm import outputs
 from tilehist.backends.llvm.exporter import check_features, required_features
 from tilehist.backends.llvm.native import compile_native
@@ -46,6 +47,9 @@ class CompiledTarget(Target, ABC):
             "bin": for_cpu(outputs.raw_image),
             "mlir": mlir,
         }
+
+    def listing(self, module: ModuleOp, options: Options) -> Sequence[Line]:
+        return outputs.listing(module, self.output_cpu(options))
 
     def passes_for(self, kind: str) -> Sequence[ModulePass]:
         return () if kind in ("ir", "mlir") else [AddCEntriesPass()]

@@ -6,6 +6,8 @@ from xdsl.passes import ModulePass
 
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.linx import emitter, machine
+from tilehist.backends.linx.listing import listing
+from tilehist.backends.listing import Line
 from tilehist.passes.linx.allocate_linx_scalars import AllocateLinxScalarsPass
 from tilehist.passes.linx.allocate_linx_tiles import AllocateLinxTilesPass
 from tilehist.passes.linx.convert_hist_to_linx import ConvertHistToLinxPass
@@ -26,6 +28,9 @@ class LinxTarget(Target):
 
     def outputs(self) -> Mapping[str, Emitter]:
         return {"asm": _assembly, "bin": lambda module, _: emitter.to_bytes(module)}
+
+    def listing(self, module: ModuleOp, options: Options) -> Sequence[Line]:
+        return listing(module)
 
     def engine(
         self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor

@@ -75,9 +75,9 @@ def outlined(body: Callable[P, Returned]) -> Callable[P, Returned]:
     """
     Make each use of `body` a call to one private function, which LLVM compiles once.
 
-    Values and buffers, also inside tuples and dataclasses, become the function's arguments, named
-    after `body`'s parameters. Any other argument must be hashable: each distinct one gets a
-    function of its own.
+    Values and buffers, also inside tuples, dicts and dataclasses, become the function's arguments,
+    named after `body`'s parameters or the dict's keys. Any other argument must be hashable: each
+    distinct one gets a function of its own.
     """
 
     @wraps(body)
@@ -146,6 +146,8 @@ class _Packing:
             return item.type
         if isinstance(item, tuple):
             return tuple(map(self.describe, cast(tuple[object, ...], item)))
+        if isinstance(item, dict):
+            return self.describe(tuple(cast(dict[str, object], item).items()))
         if parts := _parts(item):
             return type(item), *map(self.describe, parts.values())
         return item
@@ -169,6 +171,9 @@ class _Packing:
         if isinstance(item, tuple):
             numbered = enumerate(cast(tuple[object, ...], item))
             return tuple(self.rebuild(part, f"{name}{n}", received) for n, part in numbered)
+        if isinstance(item, dict):
+            named = cast(dict[str, object], item).items()
+            return {key: self.rebuild(part, key, received) for key, part in named}
         if is_dataclass(item) and not isinstance(item, type) and (parts := _parts(item)):
             buffers = [field for field, part in parts.items() if isinstance(part, Buffer)]
             for field, part in parts.items():

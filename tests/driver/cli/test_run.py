@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tilehist.cli import chart, watching
-from tilehist.cli.meaning import Result
+from tilehist.meaning import Result
 
 KEYS = np.random.default_rng(1).integers(0, 2**32, (2, 100), np.uint32)
 COUNTS = np.array([np.bincount(row >> 24, minlength=256).cumsum() for row in KEYS])

@@ -1,0 +1,101 @@
+"""A program taken through one target, with a listing for each step."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from tilehist import pipeline
+from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.listing import origin_of
+from tilehist.dialects import hist
+from tilehist.explore.listings import Listing, ir_listing, output_listing
+from tilehist.program import Function
+from tilehist.runtime.call import Array
+from tilehist.runtime.errors import Error
+from tilehist.targets.base import Options, Target
+
+MOST_STEPS = 3_000_000
+"""Counting stops after this many ops in one listing, which take a few seconds."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """One call of one function, and the results that every step must give."""
+
+    name: str
+    inputs: Sequence[Any]
+    results: Sequence[Array]
+
+
+@dataclass
+class Step:
+    title: str
+    listing: Listing | None
+    """None where the pass has changed nothing."""
+
+
+@dataclass
+class Lowering:
+    target: str
+    summary: str
+    conversion: str
+    """The pass that leaves tile level, at which the page opens."""
+    steps: list[Step] = field(default_factory=list[Step])
+    error: str = ""
+    """Why the target stopped before its final output."""
+
+
+def follow(source: ModuleOp, target: Target, options: Options, run: Run | None) -> Lowering:
+    lowering = Lowering(target.name, target.summary, target.lowering(options).name)
+    module = source.clone()
+    last, numbered = ir_listing("input", module)
+    lowering.steps.append(Step("input", last))
+
+    def count() -> None:
+        # Above this level each op runs once.
+        if run is not None and not any(isinstance(op, hist.TileOp) for op in numbered.walk()):
+            _count_runs(last, numbered, target, options, run)
+
+    def record(title: str, module: ModuleOp) -> None:
+        nonlocal last, numbered
+        listing, copy = ir_listing(title, module)
+        changed = listing.lines != last.lines
+        lowering.steps.append(Step(title, listing if changed else None))
+        if changed:
+            last, numbered = listing, copy
+            count()
+
+    count()
+    try:
+        pipeline.lower(module, target, options, record)
+        pipeline.prepare(module, target, target.listed_output, record)
+        lines = target.listing(numbered, pipeline.with_own_cpu(module, options))
+        final = output_listing(target.listed_output, lines, last)
+        lowering.steps.append(Step(final.title, final))
+    except Error as error:
+        lowering.error = error.message
+    return lowering
+
+
+def _count_runs(
+    listing: Listing, numbered: ModuleOp, target: Target, options: Options, run: Run
+) -> None:
+    runs = Counter[Operation]()
+    monitor = Monitor(step_limit=MOST_STEPS, runs=runs)
+    try:
+        interpreted = replace(options, interpret=True, qemu=False)
+        results = Function(numbered, run.name, target, interpreted, monitor).run(run.inputs)
+    except Error as error:
+        listing.note = f"Not counted: {error.message}."
+        return
+    listing.runs = [0] * len(listing.lines)
+    for op, times in runs.items():
+        if (row := origin_of(op) - 1) >= 0:  # Later passes may have made several ops of one.
+            listing.runs[row] = max(listing.runs[row], times)
+    same = all(a.tobytes() == b.tobytes() for a, b in zip(results, run.results, strict=True))
+    verdict = "the same results as the source" if same else "results that DIFFER from the source's"
+    listing.note = f"{monitor.profile.total():,} ops interpreted, with {verdict}."

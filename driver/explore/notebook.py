@@ -1,0 +1,20 @@
+"""The page for a compiled program or a traced function."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tilehist.explore.page import explore
+from tilehist.explore.sources import ir_source
+from tilehist.program import choose_function, entry_names
+from tilehist.source import to_text
+from tilehist.targets.base import Options
+from tilehist.webpage import Page
+
+
+def explore_program(module: ModuleOp, target: str, options: Options, inputs: Sequence[Any]) -> Page:
+    names = entry_names(module)
+    source = ir_source(to_text(module), ", ".join(f"@{name}" for name in names))
+    call = (choose_function(names, None), inputs) if inputs else None
+    return explore(source, options, first=target, call=call)

@@ -1,0 +1,103 @@
+"""Putting the page together. It is one file, and asks the network for nothing."""
+
+import base64
+import gzip
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+import numpy as np
+
+from tilehist import pipeline
+from tilehist.dialects.analysis.tile_function import is_tile_function
+from tilehist.dialects.analysis.verification import entry_points
+from tilehist.explore.definitions import definitions_of
+from tilehist.explore.lowerings import Run, follow
+from tilehist.explore.sources import Source
+from tilehist.meaning import Result, explain_results
+from tilehist.program import Function
+from tilehist.runtime.locks import compiling
+from tilehist.targets import TARGETS, find_target
+from tilehist.targets.base import Options, Target
+from tilehist.webpage import Page
+
+_SCRIPTS = ("text.js", "pane.js", "charts.js", "main.js")
+_ROWS_CHARTED, _POINTS_CHARTED = 32, 2048
+
+
+def reference_for(source: Source, name: str, options: Options) -> Function:
+    """The function as the source has it, interpreted."""
+    at_tile_level = is_tile_function(entry_points(source.module)[name])
+    target = None if at_tile_level else pipeline.choose_target(source.module)
+    return Function(source.module, name, target, replace(options, interpret=True, qemu=False))
+
+
+def explore(
+    source: Source,
+    options: Options,
+    *,
+    targets: Sequence[str] = (),
+    first: str = "",
+    call: tuple[str, Sequence[Any]] | None = None,
+) -> Page:
+    """The page opens on the target `first`. A `call` is a function's name and its inputs."""
+    run, results = None, []
+    if call is not None:
+        reference = reference_for(source, call[0], options)
+        run = Run(*call, reference.run(call[1]))
+        definition = entry_points(source.module)[run.name]
+        results = explain_results(definition, reference.signature, run.inputs, list(run.results))
+    with compiling:
+        lowerings = [
+            follow(source.module, target, target.concerning(options), run)
+            for target in _targets(source, targets)
+        ]
+    listings = [step.listing for lowering in lowerings for step in lowering.steps if step.listing]
+    content = {
+        "source": source.listing,
+        "lowerings": lowerings,
+        "first": first,
+        "definitions": definitions_of(
+            op for each in (source.listing, *listings) for op in each.ops
+        ),
+        "results": list(map(_chart, results)),
+    }
+    packed = gzip.compress(json.dumps(content, default=vars).encode(), mtime=0)
+    page = Template(_asset("page.html")).substitute(
+        style=_asset("page.css"),
+        script="\n".join(map(_asset, _SCRIPTS)),
+        content=base64.b64encode(packed).decode(),  # So no text of the user's is ever markup.
+    )
+    return Page(page)
+
+
+def _targets(source: Source, names: Sequence[str]) -> list[Target]:
+    own = pipeline.own_target(source.module)
+    if own is None:
+        return list(map(find_target, dict.fromkeys(names or TARGETS)))
+    return [pipeline.choose_target(source.module, name) for name in names or [own]][:1]
+
+
+def _chart(result: Result) -> dict[str, object]:
+    values = np.atleast_2d(result.values if result.counts is None else result.frequencies())
+    values = values.reshape(int(np.prod(values.shape[:-1])), values.shape[-1])
+    is_column = values.shape[1] == 1 and len(values) > 1
+    rows = values.T if is_column else values
+    stride = max(1, -(-rows.shape[1] // _POINTS_CHARTED))
+    return {
+        "name": result.name,
+        "type": f"{' x '.join(map(str, result.values.shape))} {result.values.dtype}",
+        "isHistogram": result.counts is not None,
+        "axis": "row" if is_column else "column",
+        "stride": stride,
+        "rowCount": len(rows),
+        # As text, which is exact, and which JSON allows for NaN and the infinities.
+        "rows": [list(map(str, row[::stride])) for row in rows[:_ROWS_CHARTED]],
+    }
+
+
+def _asset(name: str) -> str:
+    return files("tilehist.explore").joinpath("assets", name).read_text("utf-8")
