@@ -15,11 +15,13 @@ from dataclasses import asdict, replace
 
 import pytest
 
+from tilehist import source
 from tilehist.passes.lowering import Unsupported
 from tilehist.targets import TARGETS, find_target
+from tilehist.targets.base import Options
 
 from support.engines import prepare, run, run_on_junk
-from support.programs import random_program
+from support.programs import STYLES, random_program
 from support.reference import assert_same_bits
 
 HOST_CPUS = (None, None, "x86-64-v4", "x86-64-v3", "x86-64")
@@ -73,20 +75,43 @@ def test_steps_of_selection_agree_on_inconsistent_operands(seed):
         compare(program, expected, target, options)
 
 
+def check_buffer_level(program, expected):
+    """The optimised IR on views of buffers, printed and read back, means the same."""
+    module = source.parse(program.text)
+    for step in find_target("host").lowering(Options()).preparation(module):
+        step.apply(source.new_context(), module)
+    for found, wanted in zip(
+        run(source.to_text(module), program.inputs, "tile"), expected, strict=True
+    ):
+        assert_same_bits(found, wanted)
+
+
+@pytest.mark.parametrize("style", ["loose", "general", "chains"])
+@pytest.mark.parametrize("seed", range(200, 208))
+def test_general_ops_agree_at_buffer_level_and_below(seed, style):
+    program = random_program(seed, style)
+    expected = run(program.text, program.inputs, "tile")
+    check_buffer_level(program, expected)
+    target, options = rotation(seed, [("scalar", "sve2")[seed % 2]])[0]
+    compare(program, expected, target, options)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=2000)
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop early")
     parser.add_argument("--targets", nargs="+", default=list(TARGETS))
+    parser.add_argument("--styles", nargs="+", choices=STYLES, help="by default, all")
     args = parser.parse_args()
     gc.set_threshold(100_000)  # IR is many small objects, and collecting takes a third of the time.
     tally, deadline = Counter(), time.monotonic() + args.seconds
     for seed in range(args.first, args.first + args.count):
         if time.monotonic() > deadline:
             break
-        program = random_program(seed)
+        program = random_program(seed, args.styles and args.styles[seed % len(args.styles)])
         expected = run(program.text, program.inputs, "tile")
+        check_buffer_level(program, expected)
         tally["programs"] += 1
         for target, options in rotation(seed, args.targets):
             try:

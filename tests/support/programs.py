@@ -1,10 +1,11 @@
 """Seeded random tile programs of several ops, valid by construction, with inputs for them."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
-from support import reference
+from support import general_ops, reference
 from support.cases import DTYPES, column, crowded, special_floats, tile, uniform
 
 UNSIGNED = [np.dtype(f"uint{bits}") for bits in (8, 16, 32, 64)]
@@ -19,6 +20,8 @@ class Style:
     extensions: bool = True
     """Whether histograms may have `unfiltered`, `lengths` and `frequencies`."""
     sorts: bool = True
+    loose: bool = False
+    """Whether there may be `si32` indices, signed columns, any payload, and k beyond a row."""
 
 
 _COUNTING = ("histogram", "histogram", "histogram", "add", "copy")
@@ -33,6 +36,13 @@ STYLES = {
     "unsorted": Style((*_COUNTING, "kth_value", "topk"), _EVERY_TYPE, sorts=False),
     "steps": Style(("histogram", *_STEPS), _EVERY_TYPE),
     "everything": Style((*_COUNTING, *_STEPS, "kth_value", "topk", "argsort"), _EVERY_TYPE),
+    "loose": Style(
+        ("histogram", *_STEPS, "kth_value", "topk", "topk", "argsort"), _EVERY_TYPE, loose=True
+    ),
+    "general": Style((*general_ops.NAMES, "histogram", "add", "topk"), _EVERY_TYPE, loose=True),
+    "chains": Style(
+        (*["map"] * 5, "slice", "slice", "add", "histogram", "bincount", "reduce"), _EVERY_TYPE
+    ),
 }
 
 
@@ -55,23 +65,24 @@ class _Value:
     shared: bool = False
     data: np.ndarray | None = None
     """Known for arguments, so that filters can be made to match."""
+    one_column: bool = False
 
 
-def random_program(seed, style=None, max_ops=4, max_cols=400):
+def random_program(seed, style=None, max_ops=6, max_cols=400):
     rng = np.random.default_rng(seed)
     style = style or list(STYLES)[rng.integers(len(STYLES))]
     writer = _Writer(rng, STYLES[style], max_cols)
-    for _ in range(min(writer.choose(2, 2, 2, 2, 2, 3, 3, 4), max_ops)):
+    for _ in range(min(writer.choose(2, 2, 2, 2, 2, 3, 3, 4) + 2 * (style == "chains"), max_ops)):
         getattr(writer, writer.choose(*STYLES[style].ops))()
     return RandomProgram(style, writer.function(), writer.inputs)
 
 
-class _Writer:
+class _Writer(general_ops.GeneralOps):
     def __init__(self, rng, style, max_cols):
         self.rng, self.style, self.max_cols = rng, style, max_cols
         self.dynamic = self.chance(0.4)
         self.arguments, self.inputs, self.lines = [], [], []
-        self.tiles, self.unread = [], []
+        self.tiles, self.unread, self.names = [], [], itertools.count()
 
     def chance(self, probability):
         return bool(self.rng.random() < probability)
@@ -93,7 +104,9 @@ class _Writer:
             stored = rows + self.between(0, 2), cols + self.between(0, 9)
             storage = self.size(stored[0]), self.size(stored[1])
         kind = tile(storage, dtype, None if valid is storage else valid)
-        value = _Value(f"%t{len(self.tiles)}", kind, dtype, rows, cols, valid[0] == 1, data)
+        value = _Value(
+            f"%t{next(self.names)}", kind, dtype, rows, cols, valid[0] == 1, data, valid[1] == 1
+        )
         self.tiles.append(value)
         return value, stored, valid
 
@@ -111,7 +124,10 @@ class _Writer:
         return value
 
     def index(self, number):
-        value = _Value(f"%k{len(self.arguments)}x{len(self.lines)}", "index")
+        """An argument or a constant; for None, just a name for the caller to define."""
+        value = _Value(f"%k{next(self.names)}", "index")
+        if number is None:
+            return value
         if self.dynamic and self.chance(0.7):
             self.arguments.append(value)
             self.inputs.append(number)
@@ -149,6 +165,9 @@ class _Writer:
             return found
         dtype = self.choose(*(dtype for dtype in UNSIGNED if dtype.itemsize >= min_bytes))
         numbers = [number(row) % 256**dtype.itemsize for row in range(max(rows, 1))]
+        if self.style.loose and dtype.itemsize > min_bytes and self.chance(0.4):
+            numbers = [n if self.chance(0.8) else 256**dtype.itemsize - 1 for n in numbers]
+            return self.argument(column(numbers, dtype).view(f"i{dtype.itemsize}"))
         return self.argument(column(numbers, dtype))
 
     def some_key(self, src, row):
@@ -252,16 +271,24 @@ class _Writer:
         clauses = {"largest": self.chance(0.5), "lengths": self.lengths(src)}
         self.emit("kth_value", [src, k], results, **clauses)
 
+    def values_and_indices(self, src, cols):
+        index = np.int32 if self.style.loose and self.chance(0.5) else np.int64
+        return [(src.dtype, src.rows, cols), (np.dtype(index), src.rows, cols)]
+
+    def k(self, src, lengths):
+        return self.between(0, src.cols + (5 if self.style.loose and lengths else 0))
+
     def topk(self):
         src = self.source()
-        k, in_order = self.between(0, src.cols), self.style.sorts and self.chance(0.5)
-        clauses = {"smallest": self.chance(0.5), "sorted": in_order, "lengths": self.lengths(src)}
-        self.emit("topk", [src, self.index(k)], _values_and_indices(src, k), **clauses)
+        in_order, lengths = self.style.sorts and self.chance(0.5), self.lengths(src)
+        k = self.k(src, lengths)
+        clauses = {"smallest": self.chance(0.5), "sorted": in_order, "lengths": lengths}
+        self.emit("topk", [src, self.index(k)], self.values_and_indices(src, k), **clauses)
 
     def argsort(self):
         src = self.source()
         clauses = {"descending": self.chance(0.5), "lengths": self.lengths(src)}
-        self.emit("argsort", [src], _values_and_indices(src, src.cols)[1:], **clauses)
+        self.emit("argsort", [src], self.values_and_indices(src, src.cols)[1:], **clauses)
 
     def find_bin(self):
         counts = self.counts()
@@ -286,10 +313,11 @@ class _Writer:
 
     def collect(self):
         src = self.source()
-        k = self.between(0, src.cols)
+        lengths = self.lengths(src)
+        k = self.k(src, lengths)
         operands = [src, *self.key_and_count(src), self.index(k)]
-        clauses = {"largest": self.chance(0.5), "lengths": self.lengths(src)}
-        self.emit("collect", operands, _values_and_indices(src, k), **clauses)
+        clauses = {"largest": self.chance(0.5), "lengths": lengths}
+        self.emit("collect", operands, self.values_and_indices(src, k), **clauses)
 
     def scatter(self):
         src = self.source()
@@ -299,10 +327,12 @@ class _Writer:
         else:
             room, clauses = self.room_for_counts(src.rows), {"byte": byte, "lengths": lengths}
             (counts,) = self.emit("histogram", [src], [room], unfiltered=True, **clauses)
-        results = _values_and_indices(src, src.cols)
+        results = self.values_and_indices(src, src.cols)
         carry = self.existing(lambda value: (value.dtype, value.rows, value.cols) == results[1], 1)
         if carry is None and self.chance(0.4):
-            carry = self.argument(uniform(self.rng, (src.rows, src.cols), np.int64))
+            payload = self.choose(*_EVERY_TYPE) if self.style.loose else np.dtype(np.int64)
+            carry = self.argument(uniform(self.rng, (src.rows, src.cols), payload))
+            results[1] = payload, src.rows, src.cols
         clauses = {"descending": self.chance(0.5), "carry": carry, "lengths": lengths}
         self.emit("scatter", [src, counts], results, byte=byte, **clauses)
 
@@ -314,10 +344,6 @@ class _Writer:
         body = [*self.lines, f"func.return {_names(returned)} : {_types(returned)}"]
         heading = f"func.func @kernel({arguments}) -> ({_types(returned)}) {{"
         return "\n  ".join([heading, *body]) + "\n}\n"
-
-
-def _values_and_indices(src, cols):
-    return [(src.dtype, src.rows, cols), (np.dtype(np.int64), src.rows, cols)]
 
 
 def _names(values):

@@ -1,0 +1,173 @@
+"""The part of the writer of random programs that knows the general ops."""
+
+import numpy as np
+
+from support.cases import DTYPES, uniform
+
+INTEGERS = [dtype for dtype in DTYPES.values() if dtype.kind in "iu"]
+NAMES = ("map", "map", "map", "reduce", "scan", "slice", "concat", "gather", "constant", "bincount")
+
+_BINARY = """addi subi muli divui remui divsi remsi floordivsi andi ori xori shli shrui shrsi minui
+    maxui minsi maxsi""".split()  # noqa: SIM905
+_PREDICATES = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]
+
+
+class GeneralOps:
+    def integers(self):
+        found = self.existing(lambda value: value.dtype in INTEGERS, 0.8)
+        shape = self.between(1, 3), self.between(0, self.choose(3, 70, 200))
+        return found or self.small_integers(shape)
+
+    def small_integers(self, shape):
+        dtype, most = self.choose(*INTEGERS), self.choose(3, 70, 300)
+        return self.argument(self.rng.integers(-2, most, shape).astype(dtype))
+
+    def latest(self):
+        """Mostly what the last op made, so that there are chains to fuse."""
+        return self.unread[-1] if self.unread and self.chance(0.7) else self.source()
+
+    def beside(self, like):
+        """An operand that broadcasts with `like`."""
+
+        def suits(value):
+            return (value.shared or value.rows == like.rows) and (
+                value.one_column or value.cols == like.cols
+            )
+
+        if found := self.existing(suits, 0.6):
+            return found
+        if self.chance(0.2):
+            return self.size_of(like)
+        shape = self.choose(like.rows, like.rows, 1), self.choose(like.cols, like.cols, 1)
+        dynamic, self.dynamic = self.dynamic, self.dynamic and shape == (like.rows, like.cols)
+        made = self.argument(uniform(self.rng, shape, self.choose(*INTEGERS)))
+        self.dynamic = dynamic
+        return made
+
+    def size_of(self, tile):
+        """An index that is computed from the tile's columns."""
+        cols, operand = self.index(None), self.index(self.between(1, 5))
+        self.lines.append(f"{cols.name} = hist.dim {tile.name} axis 1 : {tile.type}")
+        size, op = self.index(None), self.choose("addi", "muli", "divui", "remui", "minui")
+        self.lines.append(f"{size.name} = arith.{op} {cols.name}, {operand.name} : index")
+        return size
+
+    def map(self):
+        first = self.latest()
+        srcs = [first, *(self.beside(first) for _ in range(self.choose(0, 1, 1, 2)))]
+        dtype = self.choose(*INTEGERS, *INTEGERS, first.dtype)
+        self.emit("map", srcs, [(dtype, first.rows, first.cols)])
+        widths = [64 if src.dtype is None else 8 * src.dtype.itemsize for src in srcs]
+        self.lines[-1] += _Body(self, widths).text(8 * dtype.itemsize)
+
+    def reduce(self):
+        src, by, axis = self.integers(), self.choose("add", "min", "max"), self.between(0, 1)
+        dtype = self.choose(*INTEGERS) if by == "add" else src.dtype
+        shape = (src.rows, 1) if axis else (1, src.cols)
+        self.emit("reduce", [src], [(dtype, *shape)], by=by, axis=axis)
+
+    def scan(self):
+        src = self.integers()
+        results = [(self.choose(*INTEGERS), src.rows, src.cols)]
+        self.emit("scan", [src], results, exclusive=self.chance(0.4))
+
+    def slice(self):
+        src, clauses, shape = self.latest(), {}, []
+        for start, count, there in (("row", "rows", src.rows), ("col", "cols", src.cols)):
+            first = self.between(0, there // 2)
+            shape.append(self.choose(there - first, self.between(0, there - first)))
+            if first or self.chance(0.2):
+                clauses[start] = self.index(first)
+            if shape[-1] != there - first or self.chance(0.2):
+                clauses[count] = self.index(shape[-1])
+        self.emit("slice", [src], [(src.dtype, *shape)], **clauses)
+
+    def concat(self):
+        srcs, axis = [self.source()], self.between(0, 1)
+        dtype, shape = srcs[0].dtype, [srcs[0].rows, srcs[0].cols]
+
+        def suits(value):
+            return value.dtype == dtype and (value.rows, value.cols)[1 - axis] == shape[1 - axis]
+
+        for _ in range(self.choose(0, 1, 1, 2)):
+            own = (shape[0], self.between(0, 40)) if axis else (self.between(1, 2), shape[1])
+            srcs.append(self.existing(suits, 0.5) or self.argument(uniform(self.rng, own, dtype)))
+            shape[axis] += (srcs[-1].rows, srcs[-1].cols)[axis]
+        self.emit("concat", srcs, [(dtype, *shape)], axis=axis)
+
+    def gather(self):
+        table = self.source()
+
+        def suits(value):
+            fits = table.shared or value.shared or value.rows == table.rows
+            return fits and value.dtype in INTEGERS
+
+        shape = table.rows, self.between(0, 150)
+        indices = self.existing(suits, 0.5) or self.small_integers(shape)
+        rows = indices.rows if table.shared else table.rows
+        self.emit("gather", [table, indices], [(table.dtype, rows, indices.cols)])
+
+    def constant(self):
+        dtype, shape = self.choose(*INTEGERS), (self.between(1, 2), self.between(1, 20))
+        ramp = (np.arange(np.prod(shape)).reshape(shape) * self.between(-3, 3)).astype(dtype)
+        values = self.choose(ramp, uniform(self.rng, shape, dtype))
+        kind = f"tensor<{shape[0]}x{shape[1]}x{'su'[dtype.kind == 'u']}i{8 * dtype.itemsize}>"
+        self.emit("constant", [], [(dtype, *shape)], **{f"dense<{values.tolist()}>": f": {kind}"})
+
+    def bincount(self):
+        src, bins = self.integers(), self.choose(0, 1, 5, 70, 384)
+        counts = self.new_tile(self.choose(*INTEGERS), src.rows, bins)
+        stated = self.index(bins) if counts[2][1] == "?" or self.chance(0.2) else None
+        self.tiles.pop()  # So that it is not taken for the lengths.
+        lengths = self.lengths(src)
+        self.tiles.append(counts[0])
+        self.emit("bincount", [src], [counts[0]], bins=stated, lengths=lengths)
+
+
+class _Body:
+    """A few random `arith` ops on a map's elements."""
+
+    def __init__(self, writer, widths):
+        self.writer, self.lines = writer, []
+        self.values = [(f"%e{number}", bits) for number, bits in enumerate(widths)]
+        self.arguments = ", ".join(f"{name}: i{bits}" for name, bits in self.values)
+
+    def text(self, bits):
+        for _ in range(self.writer.between(0, 3)):
+            self.values.append(self.step())
+        self.lines.append(f"hist.yield {self.cast(self.values[-1], bits)} : i{bits}")
+        return f" ({self.arguments}) {{\n    " + "\n    ".join(self.lines) + "\n  }"
+
+    def let(self, text):
+        self.lines.append(f"%s{len(self.lines)} = arith.{text}")
+        return f"%s{len(self.lines) - 1}"
+
+    def cast(self, value, bits):
+        name, own = value
+        if own == bits:
+            return name
+        cast = "trunci" if bits < own else self.writer.choose("extui", "extsi")
+        return self.let(f"{cast} {name} : i{own} to i{bits}")
+
+    def operand(self, bits):
+        choose = self.writer.choose
+        if self.writer.chance(0.6):
+            return self.cast(choose(*self.values), bits)
+        number = choose(0, 1, -1, 2, 7, -3, bits - 1, bits, -(1 << bits - 1), 100)
+        return self.let(f"constant {number} : i{bits}")
+
+    def step(self):
+        choose = self.writer.choose
+        bits = choose(max(8, self.values[-1][1]), choose(8, 16, 32, 64))
+        lhs, rhs = self.cast(self.values[-1], bits), self.operand(bits)
+        if self.writer.chance(0.3):
+            lhs, rhs = rhs, lhs
+        if self.writer.chance(0.75):
+            return self.let(f"{choose(*_BINARY)} {lhs}, {rhs} : i{bits}"), bits
+        flag = self.let(f"cmpi {choose(*_PREDICATES)}, {lhs}, {rhs} : i{bits}")
+        if self.writer.chance(0.3):
+            other = self.cast(choose(*self.values), 1)
+            flag = self.let(f"{choose('andi', 'ori', 'xori')} {flag}, {other} : i1")
+        if self.writer.chance(0.3):
+            return flag, 1
+        return self.let(f"select {flag}, {lhs}, {self.operand(bits)} : i{bits}"), bits
