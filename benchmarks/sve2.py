@@ -4,7 +4,7 @@ Modelled cycles of the sve2 target, beside the scalar target. Nothing here is ti
 QEMU lists the instructions that one whole call executes, and llvm-mca runs that list once through
 LLVM's model of each core. The figures are therefore the same on every machine.
 
-    python benchmarks/sve2.py [cycles] [short-rows] [vector-lengths]
+    python benchmarks/sve2.py [topk] [cycles] [short-rows] [vector-lengths]
 
 It needs the Debian packages qemu-user, gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and llvm-22.
 """
@@ -60,11 +60,42 @@ class Workload:
             }}"""
 
     @property
+    def inputs(self) -> list[np.ndarray]:
+        return [self.row, np.array([self.prefix or 0], np.uint64)]
+
+    @property
     def expected(self) -> np.ndarray:
         keys = (float_keys(self.row) if self.row.dtype.kind == "f" else self.row).astype(np.int64)
         if self.prefix is not None:
             keys = keys[keys >> 8 * (self.byte + 1) == self.prefix]
         return np.bincount(keys >> 8 * self.byte & 255, minlength=256).cumsum()
+
+
+@dataclass(frozen=True, eq=False)
+class TopK:
+    row: np.ndarray
+    k: int
+
+    @property
+    def text(self) -> str:
+        src, values = (
+            f"!hist.tile<1x{n}xf{8 * self.row.itemsize}>" for n in (len(self.row), self.k)
+        )
+        results = f"{values}, !hist.tile<1x{self.k}xsi64>"
+        return f"""
+            func.func @top(%src: {src}) -> ({results}) {{
+              %k = arith.constant {self.k} : index
+              %values, %indices = hist.topk %src, %k : ({src}, index) -> ({results})
+              func.return %values, %indices : {results}
+            }}"""
+
+    @property
+    def inputs(self) -> list[np.ndarray]:
+        return [self.row]
+
+    @property
+    def expected(self) -> np.ndarray:
+        return np.sort(np.argsort(-self.row, kind="stable")[: self.k])
 
 
 def float_keys(values: np.ndarray) -> np.ndarray:
@@ -115,15 +146,15 @@ def linked(text: str, target_name: str) -> tuple[QemuFunction, Signature]:
     return QemuFunction(module, function, target.cpu(options)), signature_of(function)
 
 
-def trace(workload: Workload, target: str, vector_bits: int = 128) -> list[str]:
+def trace(workload: Workload | TopK, target: str, vector_bits: int = 128) -> list[str]:
     """The instructions of one call, from the function's first to its return."""
     function, signature = linked(workload.text, target)
-    call = bind(signature, [workload.row, np.array([workload.prefix or 0], np.uint64)])
+    call = bind(signature, workload.inputs)
     one_at_a_time = "-singlestep" if qemu_version() < (8, 1) else "-one-insn-per-tb"
     with tempfile.TemporaryDirectory() as folder:
         log, program = Path(folder, "log"), Path(folder, "program")
         function.run(call, vector_bits, [one_at_a_time, "-d", "exec,nochain", "-D", str(log)])
-        np.testing.assert_array_equal(results_of(call)[0][0], workload.expected)
+        np.testing.assert_array_equal(results_of(call)[-1][0], workload.expected)
         steps = re.findall(r"\[\w+/(\w+)/\w+/\w+\] ?(\S*)", log.read_text())
         entry = next(number for number, (_, symbol) in enumerate(steps) if symbol == SYMBOL)
         addresses = [int(address, 16) for address, _ in steps]
@@ -198,7 +229,22 @@ def vector_lengths_table() -> None:
     print_table(title, ["Row", *(f"{bits} bits" for bits in lengths)], rows)
 
 
+def topk_table() -> None:
+    def figures(workload: TopK, target: str) -> str:
+        instructions = trace(workload, target)
+        return " / ".join(f"{cycles(instructions, core) / len(workload.row):.2f}" for core in CORES)
+
+    normal = np.random.default_rng(0).standard_normal(8000)
+    rows = (
+        [name, *(figures(TopK(normal.astype(dtype), 128), target) for target in ("sve2", "scalar"))]
+        for name, dtype in (("f16", np.float16), ("f32", np.float32))
+    )
+    title = f"Modelled cycles per element, top 128 of 8,000, 128 bits: {' / '.join(CORES)}"
+    print_table(title, ["Normal values", "sve2", "scalar"], rows)
+
+
 TABLES = {
+    "topk": topk_table,
     "cycles": cycles_table,
     "short-rows": short_rows_table,
     "vector-lengths": vector_lengths_table,
@@ -209,7 +255,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help="by default, all three")
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help="by default, all")
     wanted = parser.parse_args().tables or list(TABLES)
     if unknown := set(wanted) - set(TABLES):
         parser.error(f"unknown table {min(unknown)!r}; choose from: {', '.join(TABLES)}")

@@ -119,6 +119,17 @@ class AddWideOddOp(AddWideOp):
 
 
 @irdl_op_definition
+class TableOp(SveOp):
+    """TBL, on bytes: `result[i] = table[indices[i]]`, or 0 for an index beyond the register."""
+
+    name = "sve.tbl"
+
+    table = operand_def(BYTES)
+    indices = operand_def(BYTES)
+    result = result_def(BYTES)
+
+
+@irdl_op_definition
 class CountActiveOp(SveOp):
     """CNTP: how many lanes of a `vector<[16]xi1>` are set."""
 
@@ -132,5 +143,5 @@ class CountActiveOp(SveOp):
 
 
 SVE = Dialect(
-    "sve", [HistSegOp, UnzipEvenOp, UnzipOddOp, AddWideEvenOp, AddWideOddOp, CountActiveOp]
+    "sve", [HistSegOp, UnzipEvenOp, UnzipOddOp, AddWideEvenOp, AddWideOddOp, TableOp, CountActiveOp]
 )

@@ -1,16 +1,12 @@
 """The general tile ops as loops, written once for scalars and for vectors of any width."""
 
-from functools import partial
-
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless, vector_type
 from tilehist.passes.arithmetic import apply_body, widen, widths_in
 from tilehist.passes.builder import (
     I64,
-    INDEX,
     Buffer,
     Constant,
-    Operand,
     Value,
     Var,
     binary,
@@ -19,18 +15,11 @@ from tilehist.passes.builder import (
     loop,
     reduce,
     running_sums,
-    when,
     where,
 )
-from tilehist.passes.lowering import OpLowering
 from tilehist.passes.stepping import Registers
 from tilehist.passes.tiles import Operands, Tile
 from tilehist.runtime.elements import Kind
-
-
-def fill_row(registers: Registers, row: Buffer, count: Operand, value: int) -> None:
-    for step in registers.steps(count, 8 * row.element_bytes):
-        step.store(row, value)
 
 
 def _move(
@@ -48,7 +37,7 @@ def copy(registers: Registers, op: hist.CopyOp, operands: Operands) -> None:
     _move(registers, src, src.buffer, dst, dst.buffer, dst)
 
 
-def slice(registers: Registers, op: hist.SliceOp, operands: Operands) -> None:
+def slice_tile(registers: Registers, op: hist.SliceOp, operands: Operands) -> None:
     src, dst = operands[op.src], operands[op.dst]
     row, col = (0 if start is None else operands.number(start) for start in (op.row, op.col))
     _move(registers, src, src.row(row) + col, dst, dst.buffer, dst)
@@ -93,7 +82,7 @@ def reduce_tile(registers: Registers, op: hist.ReduceOp, operands: Operands) -> 
         with loop(0, src.valid_rows, name="row") as row:
             dst.row(row)[0] = _reduce_row(registers, op, src.row(row), src.valid_cols)
         return
-    fill_row(registers, dst.buffer, src.valid_cols, op.identity)
+    registers.fill(dst.buffer, src.valid_cols, op.identity)
     with loop(0, src.valid_rows, name="row") as row:
         elements = src.row(row)
         for step in registers.steps(src.valid_cols, src.element.bits, dst.element.bits):
@@ -142,20 +131,7 @@ def scan(registers: Registers, op: hist.ScanOp, operands: Operands) -> None:
             total += own
 
 
-def gather(op: hist.GatherOp, operands: Operands) -> None:
-    table, indices, dst = operands[op.table], operands[op.indices], operands[op.dst]
-    with loop(0, dst.valid_rows, name="row") as row:
-        entries = table.row(0 if hist.repeats(op.table, 0) else row)
-        wanted, out = indices.row(0 if hist.repeats(op.indices, 0) else row), dst.row(row)
-        with loop(0, dst.valid_cols, name="col") as col:
-            position = widen(wanted[col], indices.element, I64)
-            found = Var(Constant(0, out.element), "found")
-            with when(position < table.valid_cols.to(I64)):
-                found.set(entries[position.to(INDEX)])
-            out[col] = found
-
-
-def constant(op: hist.ConstantOp, operands: Operands) -> None:
+def constant(registers: Registers, op: hist.ConstantOp, operands: Operands) -> None:
     """A loop for each stretch of a row that rises in equal steps, so a fill or a ramp is short."""
     dst, size = operands[op.dst], operands[op.dst].element.size
     rows, cols = op.value.get_shape()
@@ -179,20 +155,3 @@ def _end_of_ramp(values: list[int], start: int) -> int:
     ):
         stop += 1
     return stop if stop - start > 3 else start + 1
-
-
-def general_lowerings(registers: Registers) -> dict[type[hist.TileOp], OpLowering]:
-    stepping = {
-        hist.AddOp: add,
-        hist.CopyOp: copy,
-        hist.SliceOp: slice,
-        hist.ConcatOp: concat,
-        hist.MapOp: map_elements,
-        hist.ReduceOp: reduce_tile,
-        hist.ScanOp: scan,
-    }
-    lowerings: dict[type[hist.TileOp], OpLowering] = {
-        hist.GatherOp: gather,
-        hist.ConstantOp: constant,
-    }
-    return lowerings | {op: partial(lower, registers) for op, lower in stepping.items()}

@@ -3,41 +3,27 @@
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS
-from tilehist.passes.arithmetic import widen
 from tilehist.passes.builder import (
     I64,
     INDEX,
-    Buffer,
     Constant,
-    Operand,
     Value,
     Var,
     local,
     loop,
     minimum,
     otherwise,
-    repeat_while,
     when,
-    where,
 )
 from tilehist.passes.column_loops import COLUMN_LOWERINGS
-from tilehist.passes.general_ops import general_lowerings
-from tilehist.passes.keys import Digits, order_key
+from tilehist.passes.keys import Digits
 from tilehist.passes.lowering import OpLowering
 from tilehist.passes.rank_loops import RANK_LOWERINGS
 from tilehist.passes.stepping import SCALARS
+from tilehist.passes.stepping import fill as fill
+from tilehist.passes.stepping import fill_unused as fill_unused
 from tilehist.passes.tiles import Operands
-
-
-def fill(buffer: Buffer, start: Operand, stop: Operand, value: Operand) -> None:
-    with loop(start, stop) as position:
-        buffer[position] = value
-
-
-def fill_unused(values: Buffer, indices: Buffer, start: Operand, stop: Operand) -> None:
-    """Mark results that no element reached."""
-    fill(values, start, stop, 0)
-    fill(indices, start, stop, -1)
+from tilehist.passes.vector_ops import vector_lowerings
 
 
 def fill_padding(op: hist.HistogramOp, operands: Operands) -> None:
@@ -78,75 +64,6 @@ def histogram(op: hist.HistogramOp, operands: Operands) -> None:
     fill_padding(op, operands)
 
 
-def bincount(op: hist.BincountOp, operands: Operands) -> None:
-    src, dst = operands[op.src], operands[op.dst]
-    with loop(0, src.valid_rows, name="row") as row:
-        elements, counts = src.row(row), dst.row(row)
-        fill(counts, 0, dst.valid_cols, 0)
-        with loop(0, operands.row_length(op.src, op.lengths, row), name="col") as col:
-            bin = widen(elements[col], src.element, I64)
-            with when(bin < dst.valid_cols.to(I64)):
-                counts[bin.to(INDEX)] += 1
-
-
-def find_rank(cumulative: Buffer, rank: Value, largest: bool) -> tuple[Value, Value]:
-    """The bin that holds the rank-th element, and the element's rank within that bin."""
-    total = cumulative[BINS - 1].to(I64)
-    rank = minimum(rank, total)
-    passed_bins, passed = Var(Constant(0, I64), "passed_bins"), Var(Constant(0, I64), "passed")
-    with loop(0, BINS - 1, name="bin") as bin:
-        reached = total - cumulative[BINS - 2 - bin].to(I64) if largest else cumulative[bin].to(I64)
-        short = reached < rank
-        passed_bins += short.to(I64)
-        passed.set(where(short, reached, passed))
-    return (BINS - 1 - passed_bins if largest else passed_bins.get()), rank - passed
-
-
-def find_bin(op: hist.FindBinOp, operands: Operands) -> None:
-    counts = operands[op.counts]
-    with loop(0, counts.valid_rows, name="row") as row:
-        rank = operands.per_row(op.rank, row)
-        bin, rank = find_rank(counts.row(row), rank, op.largest is not None)
-        prefix = bin if op.prefix is None else operands.per_row(op.prefix, row) << 8 | bin
-        operands[op.next_prefix].row(row)[0] = prefix
-        operands[op.next_rank].row(row)[0] = rank
-
-
-def pick(op: hist.PickOp, operands: Operands) -> None:
-    src = operands[op.src]
-    with loop(0, src.valid_rows, name="row") as row:
-        elements, length = src.row(row), operands.row_length(op.src, op.lengths, row)
-        key = operands.per_row(op.key, row).to(signless(src.element))
-        col, wanted = Var(0, "col"), Var(operands.per_row(op.nth, row), "wanted")
-        last = Var(Constant(0, signless(src.element)), "last")
-        with repeat_while(lambda: (wanted != 0) & (col < length)):
-            last.set(elements[col])
-            wanted -= (order_key(last, src.element) == key).to(I64)
-            col += 1
-        operands[op.values].row(row)[0] = where(wanted == 0, last, 0)
-
-
-def collect(op: hist.CollectOp, operands: Operands) -> None:
-    src, k = operands[op.src], operands.number(op.k)
-    with loop(0, src.valid_rows, name="row") as row:
-        elements, length = src.row(row), operands.row_length(op.src, op.lengths, row)
-        values, indices = operands[op.values].row(row), operands[op.indices].row(row)
-        threshold = operands.per_row(op.key, row).to(signless(src.element))
-        col, found = Var(0, "col"), Var(0, "found")
-        ties = Var(operands.per_row(op.ties, row), "ties")
-        with repeat_while(lambda: (found < k) & (col < length)):
-            bits = elements[col]
-            key = order_key(bits, src.element)
-            beyond = key > threshold if op.largest is not None else key < threshold
-            wanted_tie = (key == threshold) & (ties != 0)
-            with when(beyond | wanted_tie):
-                values[found], indices[found] = bits, col.to(indices.element)
-                found += 1
-                ties -= wanted_tie.to(I64)
-            col += 1
-        fill_unused(values, indices, found, k)
-
-
 def scatter(op: hist.ScatterOp, operands: Operands) -> None:
     src = operands[op.src]
     digits = Digits(src.element, 8 * op.byte_number)
@@ -177,12 +94,8 @@ def scatter(op: hist.ScatterOp, operands: Operands) -> None:
 
 SCALAR_LOWERINGS: dict[type[hist.TileOp], OpLowering] = {
     hist.HistogramOp: histogram,
-    hist.BincountOp: bincount,
-    hist.FindBinOp: find_bin,
-    hist.PickOp: pick,
-    hist.CollectOp: collect,
     hist.ScatterOp: scatter,
     **RANK_LOWERINGS,
-    **general_lowerings(SCALARS),
+    **vector_lowerings(SCALARS),
     **COLUMN_LOWERINGS,
 }

@@ -78,5 +78,20 @@ class Registers:
         yield from self.vectors(count, self.lanes(*bits))
         yield from self.rest(count, self.lanes(*bits))
 
+    def fill(self, row: Buffer, count: Operand, value: int) -> None:
+        for step in self.steps(count, 8 * row.element_bytes):
+            step.store(row, value)
+
 
 SCALARS = Registers(0)
+
+
+def fill(buffer: Buffer, start: Operand, stop: Operand, value: Operand) -> None:
+    with loop(start, stop) as position:
+        buffer[position] = value
+
+
+def fill_unused(values: Buffer, indices: Buffer, start: Operand, stop: Operand) -> None:
+    """Mark results that no element reached."""
+    fill(values, start, stop, 0)
+    fill(indices, start, stop, -1)

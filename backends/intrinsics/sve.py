@@ -2,7 +2,9 @@ from tilehist.backends.intrinsics import Immediate, Intrinsic, intrinsic_of
 from tilehist.dialects import sve
 
 
-@intrinsic_of(sve.HistSegOp, sve.UnzipEvenOp, sve.UnzipOddOp, sve.AddWideEvenOp, sve.AddWideOddOp)
+@intrinsic_of(
+    sve.HistSegOp, sve.UnzipEvenOp, sve.UnzipOddOp, sve.AddWideEvenOp, sve.AddWideOddOp, sve.TableOp
+)
 def _same_name(op: sve.SveOp) -> Intrinsic:
     return Intrinsic(f"aarch64.{op.name}", *op.operands)
 

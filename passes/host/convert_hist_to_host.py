@@ -5,12 +5,16 @@ from functools import partial
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.host import column_select, prefixes, ranks, selection, transposing
+from tilehist.passes.host.byte_tables import byte_table_for
 from tilehist.passes.host.column_histogram import column_histogram
 from tilehist.passes.host.histogram import histogram
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.host.kernel_choice import KernelChoice
+from tilehist.passes.indexing import bincount_scratch
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
+from tilehist.passes.stepping import Registers
+from tilehist.passes.vector_ops import vector_lowerings
 from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Scratch
 
@@ -54,9 +58,12 @@ class ConvertHistToHostPass(TileLowering):
             hist.ArgsortOp: partial(selection.argsort, choice=choice),
         }
         isa = Isa(self.isa)
-        return SCALAR_LOWERINGS | {op: partial(lower, isa) for op, lower in tuned.items()}
+        vectors = vector_lowerings(Registers(isa.register_bytes), byte_table_for(isa))
+        return SCALAR_LOWERINGS | vectors | {op: partial(lower, isa) for op, lower in tuned.items()}
 
     def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
+        if isinstance(op, hist.BincountOp):
+            return bincount_scratch(op, shapes)
         if isinstance(op, hist.KthValuesOp):
             return ranks.scratch_for(op, shapes)
         if isinstance(op, hist.CountDigitsOp | hist.SiftOp):

@@ -2,15 +2,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tilehist.dialects import hist
+from tilehist.dialects.sve import SEGMENT_BYTES
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
+from tilehist.passes.stepping import Registers
+from tilehist.passes.sve.byte_tables import byte_table
 from tilehist.passes.sve.histogram import histogram
+from tilehist.passes.vector_ops import vector_lowerings
 
 
 @dataclass(frozen=True)
 class ConvertHistToSvePass(TileLowering):
     """
-    Lowers `hist.histogram` to `sve.histseg` on scalable vectors, and other tile ops to loops.
+    Lowers `hist.histogram` to `sve.histseg` on scalable vectors, and other tile ops to loops of
+    portable vector ops.
 
     The result is right at every vector length from 128 to 2048 bits.
     """
@@ -20,4 +25,5 @@ class ConvertHistToSvePass(TileLowering):
     expands_select = True
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
-        return {**SCALAR_LOWERINGS, hist.HistogramOp: histogram}
+        vectors = vector_lowerings(Registers(SEGMENT_BYTES, scalable=True), byte_table)
+        return SCALAR_LOWERINGS | vectors | {hist.HistogramOp: histogram}

@@ -35,6 +35,14 @@ def _add_wide(op: sve.AddWideOp, machine: Machine) -> Action:
     return add_wide
 
 
+@semantics(sve.TableOp)
+def _table(op: sve.TableOp, machine: Machine) -> Action:
+    def look_up(table: Array, indices: Array) -> Array:
+        return np.pad(table, (0, sve.MAX_VECTOR_BYTES - len(table)))[indices]
+
+    return look_up
+
+
 @semantics(sve.CountActiveOp)
 def _count_active(op: sve.CountActiveOp, machine: Machine) -> Action:
     def count_active(mask: Array) -> int:

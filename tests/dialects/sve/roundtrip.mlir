@@ -13,5 +13,7 @@ func.func @ops(%a: vector<[16]xi8>, %b: vector<[16]xi8>, %h: vector<[8]xi16>, %p
   %top = sve.uaddwt %h, %a : (vector<[8]xi16>, vector<[16]xi8>) -> vector<[8]xi16>
   // CHECK-NEXT: %active = sve.cntp %p : (vector<[16]xi1>) -> index
   %active = sve.cntp %p : (vector<[16]xi1>) -> index
+  // CHECK-NEXT: %found = sve.tbl %a, %b : (vector<[16]xi8>, vector<[16]xi8>) -> vector<[16]xi8>
+  %found = sve.tbl %a, %b : (vector<[16]xi8>, vector<[16]xi8>) -> vector<[16]xi8>
   func.return
 }
