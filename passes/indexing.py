@@ -21,6 +21,7 @@ from tilehist.passes.builder import (
     otherwise,
     round_down,
     when,
+    where,
 )
 from tilehist.passes.stepping import Registers
 from tilehist.passes.tiles import Operands, Tile
@@ -32,6 +33,8 @@ ByteTable = Callable[[Buffer], Callable[[Value], Value]]
 
 _BYTE_VALUES = 256
 _UNROLL = 4
+_CACHED_BINS = 4096
+"""As many 64-bit counters as fill an L1 cache of 32 KiB."""
 
 
 def _each_position(
@@ -93,7 +96,9 @@ def bincount(registers: Registers, op: hist.BincountOp, operands: Operands) -> N
             for step in registers.steps(bins, 32, 64):
                 step.store(out, step.load(narrow).to(I64))
 
-        pays = (length > bins) & (length < 1 << 32) if operands.scratch else Constant(0, I1)
+        pays = Constant(0, I1)
+        if operands.scratch:
+            pays = where(bins > _CACHED_BINS, (length > bins) & (length < 1 << 32), pays)
         either(pays, count_narrow, lambda: count(elements, length, out))
 
 
