@@ -6,11 +6,26 @@ from tilehist.runtime import locks as _locks
 from tilehist.runtime.errors import Error
 
 if TYPE_CHECKING:
+    from tilehist.api.bincount import bincount
     from tilehist.api.counting import histogram
+    from tilehist.api.quantiles import median, nanmedian, nanquantile, quantile
     from tilehist.api.selecting import argsort, kth_value, topk
     from tilehist.program import Program, compile
 
-__all__ = ["Error", "Program", "argsort", "compile", "histogram", "kth_value", "topk"]
+__all__ = [
+    "Error",
+    "Program",
+    "argsort",
+    "bincount",
+    "compile",
+    "histogram",
+    "kth_value",
+    "median",
+    "nanmedian",
+    "nanquantile",
+    "quantile",
+    "topk",
+]
 
 # Every run of xdsl-opt imports this package for its plug-in, so the rest loads on first use.
 _HOMES = {
@@ -20,6 +35,11 @@ _HOMES = {
     "kth_value": "api.selecting",
     "topk": "api.selecting",
     "argsort": "api.selecting",
+    "bincount": "api.bincount",
+    "quantile": "api.quantiles",
+    "nanquantile": "api.quantiles",
+    "median": "api.quantiles",
+    "nanmedian": "api.quantiles",
 }
 
 

@@ -5,6 +5,7 @@ from typing import Any, Unpack, cast
 import numpy as np
 
 from tilehist.api.kernels import kernel_for
+from tilehist.api.lazy import is_chunked, on_chunks
 from tilehist.api.rows import Rows
 from tilehist.api.slices import BINS, count_channels, count_rows, has_channels
 from tilehist.runtime.arrays import as_integer
@@ -38,7 +39,15 @@ def histogram(
     each row. Each is one integer or one per row. Counts are cumulative unless told otherwise.
     They have the unsigned type `dtype`, in which they wrap: by default uint32, or uint64 where a
     row is too long for that. `out` receives them. The remaining options are `compile`'s.
+
+    Every NaN has the largest key, all of whose bytes are 255.
+
+    >>> histogram(np.uint8([1, 3, 1]))[:5]
+    array([0, 2, 2, 3, 3], dtype=uint32)
     """
+    if is_chunked(x):
+        what = {"byte": byte, "cumulative": cumulative, "dtype": dtype}
+        return on_chunks().histogram(x, what, prefix, lengths, out, axis, threads, options)
     rows = Rows(x, axis, any_order=lengths is None)
     top = rows.view.itemsize - 1
     byte = top if byte is None else as_integer(byte, "byte")

@@ -27,7 +27,7 @@ Runner = Callable[[Sequence[Operand]], Sequence[Array]]
 """Runs a program that is not native code, from its inputs to its results."""
 
 _SCRATCH_BYTES = 1 << 20
-"""Where scratch grows with the number of rows, each call takes only as many as fit in this."""
+"""Where scratch grows with the number of rows, each call takes only as many as add this much."""
 
 
 class Kernel:
@@ -106,9 +106,10 @@ class Kernel:
             return self._signature.scratch_bytes(sizes | fewer)
 
         works_by_rows = self._signature.results[0].shape.rows == "x.rows"
-        if not works_by_rows or size(rows) <= max(size(1), _SCRATCH_BYTES):
+        growth = size(rows) - size(1)
+        if not works_by_rows or growth <= _SCRATCH_BYTES:
             return rows, size(rows)
-        count = max(1, _SCRATCH_BYTES // size(1))
+        count = max(1, (rows - 1) * _SCRATCH_BYTES // growth)
         return count, size(count)
 
 

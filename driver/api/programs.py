@@ -77,6 +77,28 @@ def argsort(element: Element, descending: bool) -> FuncOp:
     return _one_op(hist.ArgsortOp, element, {}, [_matrix(INDEX_ELEMENT)], descending=descending)
 
 
+def kth_values(element: Element, largest: bool, gives_indices: bool) -> FuncOp:
+    operands = {"ranks": _matrix(unsigned(64)), "lengths": _COLUMN}
+    results = [_matrix(element), _matrix(INDEX_ELEMENT)]
+    return _one_op(
+        hist.KthValuesOp, element, operands, results, only=int(gives_indices), largest=largest
+    )
+
+
+def count_digits(element: Element, count_bits: int) -> FuncOp:
+    operands = {"prefixes": _matrix(unsigned(64)), "low": INDEX, "bins": INDEX, "lengths": _COLUMN}
+    return _one_op(hist.CountDigitsOp, element, operands, [_matrix(unsigned(count_bits))])
+
+
+def sift(element: Element) -> FuncOp:
+    operands = {"prefixes": _matrix(unsigned(64)), "low": INDEX, "k": INDEX, "lengths": _COLUMN}
+    return _one_op(hist.SiftOp, element, operands, [_matrix(element), _matrix(INDEX_ELEMENT, 1)])
+
+
+def bincount(element: Element) -> FuncOp:
+    return _one_op(hist.BincountOp, element, {"bins": INDEX}, [_matrix(INDEX_ELEMENT)])
+
+
 def _matrix(element: Element, cols: int | None = None) -> hist.TileType:
     return hist.TileType.of(element, (None, cols))
 
@@ -86,15 +108,17 @@ def _one_op(
     element: Element,
     operands: Mapping[str, Attribute | None],
     results: Sequence[hist.TileType],
+    only: int | None = None,
     **clauses: int | bool,
 ) -> FuncOp:
-    """A function of one op. An operand whose type is None is left out."""
+    """A function of one op, or `only` one of its results. An operand of type None is left out."""
+    returned = slice(None) if only is None else slice(only, only + 1)
     source = hist.TileType.of(element, (None, None), (None, None))
     types = {name: kind for name, kind in operands.items() if kind is not None}
-    function = FuncOp("kernel", ([source, *types.values()], results))
+    function = FuncOp("kernel", ([source, *types.values()], results[returned]))
     for argument, name in zip(function.args, ["x", *types], strict=True):
         argument.name_hint = name
     arguments = dict(zip([op.POSITIONAL[0], *types], function.args, strict=True))
     built = op.of(*results, **arguments, **clauses)
-    function.body.block.add_ops([built, ReturnOp(*built.results)])
+    function.body.block.add_ops([built, ReturnOp(*built.results[returned])])
     return function

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from tilehist.api.axes import position_of
 from tilehist.api.layouts import in_memory_order, merged, pitch_of
-from tilehist.runtime.arrays import as_array, as_integer
+from tilehist.runtime.arrays import as_array
 from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
@@ -37,7 +38,7 @@ class Rows:
         elif last < 0:
             raise Error("x is a single number; expected an array of at least one dimension")
         else:
-            self._axis = last if type(axis) is int and axis == -1 else _position(axis, array.ndim)
+            self._axis = last if type(axis) is int and axis == -1 else position_of(axis, array.ndim)
             if self._axis != last:
                 array = array.transpose(
                     *range(self._axis), *range(self._axis + 1, last + 1), self._axis
@@ -123,10 +124,3 @@ class Rows:
 
     def lengths(self, lengths: Any) -> Array | None:
         return None if lengths is None else self.column(lengths, "lengths", self.cols)
-
-
-def _position(axis: Any, dimensions: int) -> int:
-    number = as_integer(axis, "axis")
-    if not -dimensions <= number < dimensions:
-        raise Error(f"axis {number} does not exist in an array of {dimensions} dimension(s)")
-    return number % dimensions

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from tilehist.api.kernels import kernel_for
+from tilehist.api.lazy import is_chunked, on_chunks
 from tilehist.api.pieces import run_on_columns, run_on_rows, suits_column_kth
+from tilehist.api.ranks import Ranking
 from tilehist.api.rows import Rows
-from tilehist.runtime.arrays import as_integer
+from tilehist.runtime.arrays import as_array, as_integer
 from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Element, Kind
@@ -29,32 +31,78 @@ class TopK(NamedTuple):
 @shows_options
 def kth_value(
     x: Any,
-    k: int,
+    k: Any,
     *,
     largest: bool = False,
     lengths: Any = None,
     axis: int | None = -1,
+    keepdims: bool = False,
     threads: int | None = None,
     **options: Unpack[Choices],
 ) -> Any:
     """
     The k-th smallest element along `axis`, or the k-th largest; k counts from 1.
 
-    The element keeps its own bits, and the axis is dropped. With `lengths`, one integer or one
-    per row, only the start of each row takes part. The remaining options are `compile`'s.
+    NaNs are the largest, and the element keeps its own bits. The axis is dropped, unless
+    `keepdims`; if `k` is a list of ranks, their elements take its place. With `lengths`, one
+    integer or one per row, only the start of each row takes part. The remaining options are
+    `compile`'s.
+
+    >>> kth_value([7, np.nan, 2, 5], [1, 3, 4])
+    array([ 2.,  7., nan])
     """
-    rows, k = Rows(x, axis, any_order=lengths is None), as_integer(k, "k")
+    if type(k) is not int and _is_a_list(k):
+        return _at_ranks(x, _ranks(k), bool(largest), lengths, axis, threads, options)
+    k = as_integer(k, "k")
     if k < 1:
         raise Error(f"k counts from 1, found {k}")
+    if is_chunked(x):
+        values = _at_ranks(x, _ranks([k]), bool(largest), lengths, axis, threads, options)
+        if keepdims:
+            return values.reshape([1] * x.ndim) if axis is None else values
+        return values.squeeze(axis)[()]
+    rows = Rows(x, axis, any_order=lengths is None)
     column = rows.lengths(lengths)
-    _check_within(k, rows.cols if column is None else int(column.min(initial=rows.cols)))
+    check_within(k, rows.cols if column is None else int(column.min(initial=rows.cols)))
     choices = tuple(options.items())
     threads = threads_for(rows.view.size, threads)
     values = kth_of_rows(rows, k, bool(largest), column, threads, choices)
     if axis is None and not rows.array.flags.c_contiguous and _shares_its_key(values, rows.element):
         # Which of several zeros or NaNs is the k-th depends on their order.
         values = kth_of_rows(Rows(rows.array, None), k, bool(largest), column, threads, choices)
-    return rows.restore_column(rows.as_numbers(values))
+    values = rows.as_numbers(values)
+    if keepdims:
+        return values.reshape([1] * rows.array.ndim) if axis is None else rows.restore(values)
+    return rows.restore_column(values)
+
+
+def _is_a_list(k: Any) -> bool:
+    """A tensor of one element passes for an integer, whatever its shape, and is taken as one."""
+    is_tensor_of_one = hasattr(k, "numel") and k.numel() == 1
+    return np.iterable(k) and not is_tensor_of_one and not isinstance(k, str)
+
+
+def _ranks(k: Any) -> Array:
+    ranks, _ = as_array(k, "k")
+    if ranks.ndim != 1 or (ranks.size and ranks.dtype.kind not in "iu"):
+        found = f"{ranks.dtype} in shape {ranks.shape}"
+        raise Error(f"k must be an integer or a vector of integers, found {found}")
+    if ranks.min(initial=1) < 1:
+        raise Error(f"k counts from 1, found {ranks.min()}")
+    return ranks
+
+
+def _at_ranks(
+    x: Any, ranks: Array, largest: bool, lengths: Any, axis: Any, threads: Any, options: Choices
+) -> Array:
+    if is_chunked(x):
+        return on_chunks().kth_value(x, ranks, largest, lengths, axis, threads, options)
+    rows = Rows(x, axis)
+    column = rows.lengths(lengths)
+    shortest = rows.cols if column is None else int(column.min(initial=rows.cols))
+    check_within(int(ranks.max(initial=0)), shortest)
+    ranking = Ranking(rows, column, threads, tuple(options.items()))
+    return rows.restore(ranking.values_at(ranks[None], largest))
 
 
 def kth_of_rows(
@@ -97,13 +145,21 @@ def topk(
     Among equals the lower index wins. Results come best first, or if not `sorted` in the row's
     own order. With `lengths`, one integer or one per row, only the start of each row takes part,
     and a row short of k ends in values of 0 and indices of -1. The rest are `compile`'s options.
+
+    NaNs are the largest.
+
+    >>> topk([7, np.nan, 2, 7], 2)
+    TopK(values=array([nan,  7.]), indices=array([1, 0]))
     """
-    rows, k = Rows(x, axis), as_integer(k, "k")
+    k = as_integer(k, "k")
     if k < 0:
         raise Error(f"k must not be negative, found {k}")
+    if is_chunked(x):
+        return on_chunks().topk(x, k, largest, sorted, lengths, axis, threads, options)
+    rows = Rows(x, axis)
     column = rows.lengths(lengths)
     if column is None:
-        _check_within(k, rows.cols)
+        check_within(k, rows.cols)
     choices = tuple(options.items())
     flags = (bool(largest), bool(sorted), column is not None)
     kernel = kernel_for("topk", rows.element.name, choices, *flags)
@@ -132,8 +188,11 @@ def argsort(
     """
     The int64 indices that sort `x` along `axis`.
 
-    Among equals the lower index comes first, in both directions. The remaining options are
-    `compile`'s.
+    NaNs are the largest, and among equals the lower index comes first, in both directions. The
+    remaining options are `compile`'s.
+
+    >>> argsort([7, np.nan, 2, 7])
+    array([2, 0, 3, 1])
     """
     rows = Rows(x, axis)
     choices = tuple(options.items())
@@ -144,6 +203,6 @@ def argsort(
     return rows.restore(indices)
 
 
-def _check_within(k: int, length: int) -> None:
+def check_within(k: int, length: int) -> None:
     if k > length:
         raise Error(f"k is {k}, but a row has only {length} element(s)")

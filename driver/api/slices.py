@@ -52,7 +52,7 @@ def count_rows(
         kernel(*contiguous(kernel, piece, cols), own, (found,))
         return found
 
-    _add_slices(kernel, count, _slices(rows, height, width), counts, threads)
+    _add_slices(kernel, count, slices_of(rows, height, width), counts, threads)
 
 
 def has_channels(rows: Rows) -> bool:
@@ -71,10 +71,10 @@ def count_channels(kernel: Kernel, rows: Rows, counts: Array, threads: int) -> N
 
     channels = rows.view.shape[-2]
     width = work_per_piece(rows.view.size, threads) // channels
-    _add_slices(kernel, count, _slices(rows, channels, width), counts, threads)
+    _add_slices(kernel, count, slices_of(rows, channels, width), counts, threads)
 
 
-def _slices(rows: Rows, height: int, width: int) -> Iterator[tuple[slice, int, int, Array]]:
+def slices_of(rows: Rows, height: int, width: int) -> Iterator[tuple[slice, int, int, Array]]:
     if rows.count == 1:
         for start, box in boxes(rows.view[0], width):
             yield slice(0, 1), start, box.size, box[None]

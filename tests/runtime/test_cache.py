@@ -3,7 +3,6 @@
 import errno
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -41,13 +40,25 @@ def outcome(process):
     return printed.strip()
 
 
+# Forking after the imports starts the processes closer together, and in less time.
+TOGETHER = f"""
+import multiprocessing, tilehist.api.programs, tilehist.targets.scalar
+forking = multiprocessing.get_context("fork")
+
+def exit_codes(count, first):
+    processes = [forking.Process(target=exec, args=(first + {COUNT!r},)) for _ in range(count)]
+    [process.start() for process in processes]
+    return [process.join() or process.exitcode for process in processes]
+
+kill = "import os, pathlib; pathlib.Path.replace = lambda *_: os.kill(os.getpid(), 9)"
+assert exit_codes(1, kill) == [-9]
+assert exit_codes(8, "") == [0] * 8
+"""
+
+
 def test_processes_that_start_together_and_one_killed_while_it_writes(folder):
-    kill = "import os, pathlib; pathlib.Path.replace = lambda *_: os.kill(os.getpid(), 9)"
-    with start(kill + COUNT) as killed:
-        assert killed.wait() == -signal.SIGKILL
-    (draft,) = folder.iterdir()
-    assert "compiled" in [outcome(process) for process in [start(COUNT) for _ in range(8)]]
-    assert len(set(folder.iterdir()) - {draft}) == 1
+    outcome(start(TOGETHER))
+    assert sorted(path.name.startswith("draft") for path in folder.iterdir()) == [False, True]
     assert outcome(start(COUNT)) == "loaded"
 
 

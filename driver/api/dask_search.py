@@ -1,0 +1,218 @@
+"""
+Exact ranks in a Dask array: radix select, with one pass over the chunks for each digit.
+
+Each pass counts the next digit of the keys whose prefixes are still in question. Counts add, so
+their sum tells which bins hold the ranks, and those are the next prefixes. Once few elements are
+left, one last pass sends those instead, and they are selected in memory.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tilehist.api.dask_chunks import Chunk, Chunks, Job, Layout
+from tilehist.api.ranks import Ranking
+from tilehist.api.rows import Rows
+from tilehist.runtime.arrays import as_array
+from tilehist.runtime.call import Array, unsigned_dtype
+from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.errors import Error
+
+_NARROWEST_DIGIT, _WIDEST_DIGIT = 4, 16
+_SMALL_TABLE = 1 << 16
+"""Adding this many counts takes less time than scheduling a task. Large chunks may have more."""
+_MOST_CANDIDATES = 1 << 22
+_CANDIDATE_RARITY = 16
+"""Elements are sent only when at most one in this many is left."""
+
+
+def search(
+    chunks: Chunks, ranks_for: Callable[[Array], Array], skips_nan: bool
+) -> tuple[Array, Array]:
+    """The elements at the ranks that `ranks_for` names, and how many numbers each row has."""
+    plan = _Plan(chunks.layout, chunks.cols, chunks.widest, ranks_for, skips_nan)
+    first = _InOneChunk if chunks.per_band == 1 else _FirstCount
+    jobs: list[Any] = [first(plan, lengths) for lengths in chunks.lengths]
+    while not all(isinstance(job, _Found) for job in jobs):
+        jobs = chunks.run(jobs)
+    return chunks.join([job.values for job in jobs]), chunks.join([job.numbers for job in jobs])
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What is the same for all bands and passes."""
+
+    layout: Layout
+    cols: int
+    chunk_cols: int
+    ranks_for: Callable[[Array], Array]
+    skips_nan: bool
+
+    @property
+    def element(self) -> Element:
+        return as_array(np.empty(0, self.layout.dtype), "x")[1]
+
+    def digit_bits(self, prefixes: Array, low: int) -> int:
+        """As wide a digit as keeps the counts well below the size of a chunk."""
+        room = max(_SMALL_TABLE, len(prefixes) * self.chunk_cols // 8) // max(prefixes.size, 1)
+        return min(max(room.bit_length() - 1, _NARROWEST_DIGIT), _WIDEST_DIGIT, low)
+
+    def count(self, chunk: Chunk, prefixes: Array, low: int) -> Array:
+        bins, dtype = (
+            1 << self.digit_bits(prefixes, low),
+            np.uint64 if self.cols >> 32 else np.uint32,
+        )
+        return chunk.ranking.count_digits(prefixes, low, bins, dtype)
+
+    def are_few(self, prefixes: Array, matching: Array) -> bool:
+        rare = min(self.cols // _CANDIDATE_RARITY, _MOST_CANDIDATES // max(len(prefixes), 1))
+        return bool(matching.max(initial=0) <= max(rare, prefixes.shape[1] << _NARROWEST_DIGIT))
+
+
+@dataclass(frozen=True)
+class _Found(Job):
+    """A band's answer. It sits out the passes that other bands still need."""
+
+    values: Array
+    numbers: Array
+
+    def scan(self, chunk: Chunk) -> int:
+        return 0
+
+    def finish(self, total: int) -> _Found:
+        return self
+
+
+@dataclass(frozen=True)
+class _InOneChunk(Job):
+    plan: _Plan
+    lengths: Array
+
+    def scan(self, chunk: Chunk) -> _Found:
+        ranking = chunk.ranking
+        numbers = self.lengths - (ranking.count_nans() if self.plan.skips_nan else 0)
+        return _Found(ranking.values_at(self.plan.ranks_for(numbers)), numbers)
+
+
+@dataclass(frozen=True)
+class _FirstCount(Job):
+    """Counts the top digit. If NaNs are left out it counts them too, as the ranks depend on it."""
+
+    plan: _Plan
+    lengths: Array
+
+    @property
+    def _no_prefix(self) -> Array:
+        return np.zeros(self.lengths.shape, np.uint64)
+
+    def scan(self, chunk: Chunk) -> Array:
+        counts = self.plan.count(chunk, self._no_prefix, self.plan.element.bits)
+        if not self.plan.skips_nan:
+            return counts
+        return np.hstack([counts, chunk.ranking.count_nans().astype(counts.dtype)])
+
+    def finish(self, total: Array) -> Job:
+        plan, numbers = self.plan, self.lengths
+        if plan.skips_nan:
+            total, numbers = total[:, :-1], numbers - total[:, -1:].astype(np.int64)
+        ranks = plan.ranks_for(numbers)
+        everything = _Count(plan, numbers, self._no_prefix, plan.element.bits, self.lengths, ranks)
+        return everything.finish(total)
+
+
+@dataclass(frozen=True)
+class _Narrowed(Job):
+    """The elements that are still in question. Each array has one row for each of the band's."""
+
+    plan: _Plan
+    numbers: Array
+    prefixes: Array
+    """Ascending. A row that needs fewer than others repeats its last."""
+    low: int
+    """How many bits of a key lie below its prefix."""
+    matching: Array
+    """How many elements have one of the prefixes."""
+    ranks: Array
+    """The wanted ranks among those elements."""
+
+    def check_unchanged(self, found: Array) -> None:
+        if not np.array_equal(found, self.matching[:, 0]):
+            raise Error(
+                "the Dask array gave other values when it was computed again; "
+                "this takes several passes, so .persist() it first"
+            )
+
+
+class _Count(_Narrowed):
+    def scan(self, chunk: Chunk) -> Array:
+        return self.plan.count(chunk, self.prefixes, self.low)
+
+    def finish(self, total: Array) -> Job:
+        counts = total.astype(np.int64)
+        self.check_unchanged(counts.sum(axis=1))
+        bits = self.plan.digit_bits(self.prefixes, self.low)
+        low, bins = self.low - bits, _bins_holding(counts, self.ranks)
+        digits = (bins & ((1 << bits) - 1)).astype(np.uint64)
+        keys = _take(self.prefixes, bins >> bits) | digits << low
+        if not low or not keys.size:
+            return _Found(_elements_of(keys, self.plan.element, self.plan.layout), self.numbers)
+
+        wanted = np.zeros(counts.shape, bool)
+        np.put_along_axis(wanted, bins, True, axis=1)
+        places = _take(wanted.cumsum(axis=1), bins) - 1
+        prefixes = keys.max(axis=1, keepdims=True).repeat(places.max() + 1, axis=1)
+        np.put_along_axis(prefixes, places, keys, axis=1)
+        matching = counts.sum(axis=1, where=wanted, keepdims=True)
+        counts[wanted] = 0
+        ranks = self.ranks - _take(counts.cumsum(axis=1), bins)
+        if self.plan.are_few(prefixes, matching):
+            return _Gather(self.plan, self.numbers, prefixes, low, matching, ranks)
+        return replace(self, prefixes=prefixes, low=low, matching=matching, ranks=ranks)
+
+
+class _Gather(_Narrowed):
+    def scan(self, chunk: Chunk) -> list[tuple[Array, Array]]:
+        """The matching elements of all rows, one row after another, and how many each row has."""
+        ranking, cols = chunk.ranking, chunk.matrix.shape[1]
+        share = int(self.matching.max()) * cols // max(self.plan.cols, 1)
+        values, found = ranking.sift(self.prefixes, self.low, min(2 * share + 16, cols))
+        if found.max() > values.shape[1]:
+            values, found = ranking.sift(self.prefixes, self.low, int(found.max()))
+        return [(values[np.arange(values.shape[1]) < found], found[:, 0])]
+
+    def finish(self, total: list[tuple[Array, Array]]) -> Job:
+        self.check_unchanged(np.sum([found for _, found in total], axis=0))
+        layout, rows, width = self.plan.layout, len(self.ranks), int(self.matching.max())
+        candidates, ends = np.empty(rows * width, layout.dtype), np.arange(rows) * width
+        for values, found in total:
+            ends += found
+            candidates[np.arange(len(values)) + (ends - found.cumsum()).repeat(found)] = values
+        lengths = self.matching.astype(np.uint64)
+        joined = Rows(candidates.reshape(rows, width), -1)
+        ranking = Ranking(joined, lengths, layout.threads, layout.choices)
+        return _Found(ranking.values_at(self.ranks), self.numbers)
+
+
+def _take(matrix: Array, columns: Array) -> Array:
+    return np.take_along_axis(matrix, columns, axis=1)
+
+
+def _bins_holding(counts: Array, ranks: Array) -> Array:
+    """For each rank, the first bin at which its row's running total reaches it."""
+    totals, row_starts = counts.cumsum(), np.arange(len(counts))[:, None] * counts.shape[1]
+    before = totals[row_starts] - counts[:, :1]
+    return np.maximum(totals.searchsorted(before + ranks) - row_starts, 0)
+
+
+def _elements_of(keys: Array, element: Element, layout: Layout) -> Array:
+    """The inverse of taking keys. The key of both zeros gives +0.0, and that of all NaNs one."""
+    bits = keys.astype(unsigned_dtype(element.bits))
+    if element.kind is Kind.SIGNED:
+        bits ^= element.sign_bit
+    elif element.kind is Kind.FLOAT:
+        bits = np.where(bits < element.sign_bit, ~bits, bits ^ element.sign_bit)
+    return bits.view(layout.dtype)

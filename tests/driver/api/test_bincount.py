@@ -1,0 +1,50 @@
+"""`tilehist.bincount`, against NumPy's."""
+
+import numpy as np
+import pytest
+
+import tilehist
+
+from support.reference import assert_same_bits
+
+X = np.random.default_rng(0).integers(0, 1 << 16, (3, 1 << 20), np.uint16)
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", ">i4", "u8"])
+@pytest.mark.parametrize("minlength", [0, 200])
+def test_any_integer_type(dtype, minlength):
+    x = (X[0, :500] % 128).astype(dtype)
+    found = tilehist.bincount(x, minlength=minlength, target="scalar")
+    assert_same_bits(found, np.bincount(x.astype(int), minlength=minlength))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_rows_and_flattening(threads):
+    expected = np.array([np.bincount(row, minlength=1 << 16) for row in X])
+    assert_same_bits(tilehist.bincount(X, threads=threads), expected)
+    np.testing.assert_array_equal(
+        tilehist.bincount(X.T.copy(), axis=0, threads=threads), expected.T
+    )
+    assert_same_bits(tilehist.bincount(X.T, axis=None, threads=threads), expected.sum(axis=0))
+
+
+def test_empty():
+    assert_same_bits(tilehist.bincount([], target="scalar"), np.zeros(0, np.int64))
+    assert_same_bits(tilehist.bincount(X[:, :0], minlength=2), np.zeros((3, 2), np.int64))
+
+
+@pytest.mark.parametrize(
+    ("x", "minlength", "complaint"),
+    [
+        ([3, -2], 0, "negative numbers, found -2"),
+        (np.int8([-128]), 0, "negative numbers, found -128"),
+        ([65536], 0, "x holds 65536, but there are at most 65,536 bins"),
+        ([2**63], 0, "at most 65,536 bins"),
+        ([1.0], 0, "must hold integers, found float64"),
+        ([1], 65537, "minlength must be from 0 to 65,536"),
+        ([1], -1, "minlength must be from 0"),
+    ],
+)
+def test_mistakes(x, minlength, complaint):
+    with pytest.raises(tilehist.Error, match=complaint):
+        tilehist.bincount(x, minlength=minlength)
