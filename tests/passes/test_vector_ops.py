@@ -1,0 +1,89 @@
+"""The lowerings that vectors share, on rows long enough for their vector loops and their pieces."""
+
+import numpy as np
+import pytest
+
+from tilehist.passes.hist.hist_fuse import PIECE
+
+from support.engines import needs, prepare, run, run_on_junk
+
+ON_QEMU = needs("qemu-aarch64", "aarch64-linux-gnu-gcc")
+VECTOR_ENGINES = pytest.mark.parametrize(
+    ("target", "options"),
+    [
+        ("host", {}),
+        ("host", {"cpu": "icelake-server", "interpret": True}),
+        ("host", {"cpu": "x86-64-v4", "interpret": True}),
+        ("sve2", {"vector_bits": 2048}),
+        pytest.param("sve2", {"vector_bits": 384, "qemu": True}, marks=ON_QEMU),
+    ],
+)
+
+
+@VECTOR_ENGINES
+def test_a_table_of_bytes(target, options):
+    text = """
+    !bytes = !hist.tile<?x?xui8>
+    func.func @look_up(%table: !bytes, %indices: !bytes) -> !bytes {
+      %found = hist.gather %table, %indices : (!bytes, !bytes) -> !bytes
+      func.return %found : !bytes
+    }"""
+    rng, function = np.random.default_rng(0), prepare(text, target, **options)
+    indices = np.array([rng.permutation(333) % 256 for _ in range(2)], np.uint8)
+    for entries in (0, 200, 300):
+        table = rng.integers(1, 256, (2, entries), np.uint8)
+        expected = np.take_along_axis(np.pad(table, [(0, 0), (0, 256)]), indices, 1)
+        assert (run_on_junk(function, [table, indices])[0] == expected).all()
+
+
+@pytest.mark.parametrize("bins", [1000, 5000, 65536])
+def test_many_bins(bins):
+    text = """
+    func.func @count(%src: !hist.tile<?x?xui16>, %bins: index) -> !hist.tile<?x?xsi64> {
+      %counts = hist.bincount %src bins %bins : (!hist.tile<?x?xui16>, index) -> !hist.tile<?x?xsi64>
+      func.return %counts : !hist.tile<?x?xsi64>
+    }"""
+    src = np.random.default_rng(1).integers(0, 1 << 16, (2, 70_003), np.uint16)
+    expected = [np.bincount(row, minlength=1 << 16)[:bins] for row in src]
+    assert (run(text, [src, bins], "host")[0] == expected).all()
+
+
+READERS = {
+    "histogram": (
+        "hist.histogram %sum byte 0 prefix %n lengths %n : (!any, !column, !column)",
+        "?x256xui32",
+        lambda row, n: np.bincount(row[:n][row[:n] >> 8 == n % 256] & 255, minlength=256).cumsum(),
+    ),
+    "bincount": (
+        "hist.bincount %sum lengths %n : (!any, !column)",
+        "?x300xsi64",
+        lambda row, n: np.bincount(row[:n], minlength=300)[:300],
+    ),
+    "minimum": ("hist.reduce %sum by min axis 1 : (!any)", "?x1xui16", lambda row, n: [row.min()]),
+}
+
+
+@pytest.mark.parametrize("target", ["scalar", "host"])
+@pytest.mark.parametrize("reader", READERS)
+def test_a_fused_map_is_read_piece_by_piece(reader, target):
+    op, kind, by_numpy = READERS[reader]
+    text = f"""
+    !any = !hist.tile<?x?xui16>
+    !row = !hist.tile<1x?xui16>
+    !column = !hist.tile<?x1xui32>
+    func.func @f(%a: !any, %b: !row, %n: !column) -> !hist.tile<{kind}> {{
+      %sum = hist.map %a, %b : (!any, !row) -> !any (%x: i16, %y: i16) {{
+        %z = arith.addi %x, %y : i16
+        hist.yield %z : i16
+      }}
+      %found = {op} -> !hist.tile<{kind}>
+      func.return %found : !hist.tile<{kind}>
+    }}"""
+    rng, cols = np.random.default_rng(2), 2 * PIECE + 77
+    a, b = (rng.integers(20, 600, (rows, cols), np.uint16) for rows in (5, 1))
+    a[0, -1] = a[1, PIECE] = b[0, -1] = b[0, PIECE] = 1
+    lengths = [0, PIECE, PIECE + 1, 2 * PIECE + 2, 3 * PIECE + 3]
+    function = prepare(text, target)
+    (found,) = run_on_junk(function, [a, b, np.uint32(lengths)])
+    assert found.tolist() == [list(by_numpy(row, n)) for row, n in zip(a + b, lengths, strict=True)]
+    assert function.signature.scratch_bytes({}) < 4 * PIECE
