@@ -133,7 +133,7 @@ class TileLowering(ModulePass, ABC):
             stream_fused_maps(function)
 
     def _check_straight_line(self, function: FuncOp) -> None:
-        for op in function.body.ops:
+        for op in sorted(function.body.ops, key=lambda op: not op.regions):  # Name a loop first.
             if op.dialect_name() not in ("hist", "arith") and not isinstance(op, _AROUND_VIEWS):
                 message = f"target {self.target} takes tile ops only in a straight line"
                 raise Error(f"{message}, not beside {op.name}; the CPU targets do", op)

@@ -40,7 +40,16 @@ def topk(rng):
     return [scores, 20], [np.take_along_axis(scores, columns, 1).tolist(), columns.tolist()]
 
 
-CASES = {case.__name__: case for case in (second_digit, low_byte, top_byte, radix_select, topk)}
+def count_in_chunks(rng):
+    data = rng.integers(0, 256, 5000, np.uint8)
+    totals = np.bincount(data, minlength=256)
+    return [data, len(data), np.zeros(256, np.uint64)], [data.tolist(), totals.tolist()]
+
+
+CASES = {
+    case.__name__: case
+    for case in (count_in_chunks, second_digit, low_byte, top_byte, radix_select, topk)
+}
 
 
 @pytest.mark.parametrize("target", ["tile", "scalar", "host"])

@@ -177,9 +177,6 @@ def broadcast(shapes: Shapes, tiles: Iterable[SSAValue], result: SSAValue, axis:
 def _check_body_op(op: Operation) -> None:
     if not isinstance(op, (*BODY_OPS, YieldOp)):
         raise VerifyException(f"the body cannot hold {op.name}")
-    homes = (v.owner.parent if isinstance(v.owner, Operation) else v.owner for v in op.operands)
-    if any(home is not op.parent for home in homes):
-        raise VerifyException(f"{op.name} uses a value from outside the body")
     if any(kind not in _BODY_TYPES for kind in op.result_types):
         raise VerifyException(f"{op.name} in the body must give i1, i8, i16, i32 or i64")
     takes_two = isinstance(op, arith.SignlessIntegerBinaryOperation | arith.CmpiOp)

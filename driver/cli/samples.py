@@ -19,7 +19,7 @@ from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Element, Kind
 from tilehist.runtime.signature import IndexPort, Signature, TilePort
-from tilehist.runtime.sizes import Size, resolve
+from tilehist.runtime.sizes import Size, names_in, resolve
 
 _SEED = 256
 # An odd row that is longer than the longest vector has both a body and a tail.
@@ -40,6 +40,8 @@ def sample_inputs(definition: FuncOp, signature: Signature) -> list[Array]:
     if at_tile_level:
         function = analyze(definition)
         for op in function.ops:
+            if not (op.operands and isinstance(op.operands[0].type, hist.TileType)):
+                continue
             cols = resolve(function.shapes[op.operands[0]].valid_cols, sizes)
             for operand, column in _columns_for(op, keys, cols):
                 if isinstance(operand, BlockArgument):
@@ -138,11 +140,12 @@ def _choose_sizes(signature: Signature) -> dict[str, int]:
     most = dict.fromkeys(sizes, limits.TILE_ELEMENTS)
     for _ in sizes:
         for small, large in rules:
-            if isinstance(small, str):
+            if isinstance(small, str) and small in sizes:
                 most[small] = min(most[small], resolve(large, most))
     sizes = {name: min(size, most[name]) for name, size in sizes.items()}
     for _ in most:
         for small, large in rules:
-            if isinstance(large, str):
-                sizes[large] = max(sizes[large], resolve(small, sizes))
+            # Where the larger side is a formula, its first size most likely makes it grow.
+            if (lack := resolve(small, sizes) - resolve(large, sizes)) > 0 and names_in(large):
+                sizes[min(names_in(large), key=str(large).index)] += lack
     return sizes

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial, reduce
 from math import prod
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, FunctionType, MemRefType
@@ -12,7 +13,7 @@ from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.dialects.analysis.signatures import attach_signature
 from tilehist.dialects.common.types import integer
 from tilehist.passes import builder
-from tilehist.passes.builder import I8, Buffer, Editor, Value, as_value, ceil_div, index
+from tilehist.passes.builder import I8, Buffer, Editor, Value, as_value, index
 from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch
 from tilehist.runtime.sizes import Size, evaluate, formula, names_in
 
@@ -63,7 +64,7 @@ class Arena:
         names, element = names_in(*piece.factors), integer(8 * piece.item_bytes)
         if self._signature is not None and names.issubset(self._signature.run_time_sizes):
             return self._free[piece].pop() if self._free[piece] else self._new_piece(piece, before)
-        items = self._items(piece, before)
+        items = self.size(_items(piece), before)
         with self._editor.before(before):
             if items.known is not None and items.known * piece.item_bytes <= _STACK_BYTES:
                 return builder.local(items.known, element, "piece")
@@ -93,32 +94,30 @@ class Arena:
             kind = MemRefType(I8, [DYNAMIC_INDEX])
             self._entry.insert_arg(kind, len(self._entry.args)).name_hint = "scratch"
         for other in earlier[self._passed_pieces :]:
-            size = self._bytes(other, before)
+            size = self.size(_bytes(other), before)
             with self._editor.before(before):
                 self._passed_bytes += size
         self._passed_pieces = len(earlier)
         self._signature = replace(self._signature, scratch=(*earlier, piece))
 
-        scratch, items = Buffer(self._entry.args[-1]), self._items(piece, before)
+        scratch, items = Buffer(self._entry.args[-1]), self.size(_items(piece), before)
         with self._editor.before(before):
             buffer = builder.view(scratch, self._passed_bytes, items, integer(8 * piece.item_bytes))
         buffer.memref.name_hint = f"piece{len(earlier)}"
         self._pieces[buffer] = piece
         return buffer
 
-    def _items(self, piece: Scratch, before: Operation) -> Value:
-        product: Size = 1
-        for factor in piece.factors:
-            product = formula("mul", product, factor)
-        return self.size(
-            formula("add", formula("div", product, piece.divisor), piece.extra), before
-        )
 
-    def _bytes(self, piece: Scratch, before: Operation) -> Value:
-        """As `Scratch.bytes` computes it."""
-        items = self._items(piece, before)
-        unit = prod(f for f in piece.factors if isinstance(f, int)) * piece.item_bytes
-        is_aligned = unit % SCRATCH_ALIGNMENT == 0 and (piece.divisor, piece.extra) == (1, 0)
-        with self._editor.before(before):
-            size = items * piece.item_bytes
-            return size if is_aligned else ceil_div(size, SCRATCH_ALIGNMENT) * SCRATCH_ALIGNMENT
+def _items(piece: Scratch) -> Size:
+    product = reduce(partial(formula, "mul"), piece.factors, 1)
+    return formula("add", formula("div", product, piece.divisor), piece.extra)
+
+
+def _bytes(piece: Scratch) -> Size:
+    """As `Scratch.bytes` computes it."""
+    size = formula("mul", _items(piece), piece.item_bytes)
+    unit = prod(factor for factor in piece.factors if isinstance(factor, int)) * piece.item_bytes
+    if unit % SCRATCH_ALIGNMENT == 0 and (piece.divisor, piece.extra) == (1, 0):
+        return size
+    blocks = formula("div", formula("add", size, SCRATCH_ALIGNMENT - 1), SCRATCH_ALIGNMENT)
+    return formula("mul", blocks, SCRATCH_ALIGNMENT)

@@ -40,7 +40,8 @@ def test_a_table_of_bytes(target, options):
 def test_many_bins(bins):
     text = """
     func.func @count(%src: !hist.tile<?x?xui16>, %bins: index) -> !hist.tile<?x?xsi64> {
-      %counts = hist.bincount %src bins %bins : (!hist.tile<?x?xui16>, index) -> !hist.tile<?x?xsi64>
+      %counts = hist.bincount %src bins %bins
+          : (!hist.tile<?x?xui16>, index) -> !hist.tile<?x?xsi64>
       func.return %counts : !hist.tile<?x?xsi64>
     }"""
     src = np.random.default_rng(1).integers(0, 1 << 16, (2, 70_003), np.uint16)

@@ -44,7 +44,7 @@ func.func @a_body_has_no_floats(%a: !hist.tile<2x3xsi16>) {
 // -----
 
 func.func @a_body_is_closed(%a: !hist.tile<2x3xsi16>, %n: index) {
-  // CHECK: :3: error: hist.map: arith.cmpi uses a value from outside the body
+  // CHECK: :3: error: hist.map: Operation using value defined out of its IsolatedFromAbove parent
   %m = hist.map %a : (!hist.tile<2x3xsi16>) -> !hist.tile<2x3xsi16> (%x: i16) {
     %y = arith.cmpi eq, %n, %n : index
     hist.yield %x : i16
