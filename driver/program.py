@@ -24,22 +24,20 @@ from tilehist.dialects.analysis.tile_function import TileFunction, analyze, is_t
 from tilehist.dialects.analysis.verification import entry_points, functions_of, verify
 from tilehist.dialects.analysis.warnings import warnings_for
 from tilehist.handwritten import HandwrittenFunction
-from tilehist.passes.hist.specialize import specialize
 from tilehist.pipeline import (
     check_output,
     choose_target,
     emit,
     lower,
-    naming_other_targets,
     with_own_cpu,
 )
 from tilehist.runtime import cache
-from tilehist.runtime.binding import bind, check_memory, new_scratch, results_of
+from tilehist.runtime.binding import bind, check_memory, results_of
 from tilehist.runtime.call import Array, Call
 from tilehist.runtime.errors import Error
 from tilehist.runtime.locks import compiling, import_late
 from tilehist.runtime.native import NativeFunction
-from tilehist.runtime.signature import Signature, TilePort
+from tilehist.runtime.signature import Signature
 from tilehist.targets import DEFAULT_TARGET
 from tilehist.targets.base import Engine, Target, Way
 from tilehist.targets.options import (
@@ -53,7 +51,6 @@ from tilehist.targets.options import (
 )
 from tilehist.webpage import Page
 
-_SHAPES_KEPT = 32
 _PICKLES_KEPT = 8
 """A pool sends its workers the same program again with every task."""
 
@@ -196,8 +193,7 @@ class Function:
         self.module = module
         self.engine: Engine | None = None
         self.handwritten: HandwrittenFunction | None = None
-        self._source = function = functions_of(module)[name]
-        self._for_sizes = lru_cache(_SHAPES_KEPT)(self._specialized)
+        function = functions_of(module)[name]
 
         if target is None:
             if not is_tile_function(function):
@@ -212,14 +208,7 @@ class Function:
             self.engine_name = self.engine.how
             return
         if is_tile_function(function):
-            tiles = analyze(function)
-            self._source = tiles.function
-            if target.needs_static_shapes and tiles.signature.run_time_sizes:
-                self.signature, self.engine_name = tiles.signature, "compiled per shape"
-                with naming_other_targets():
-                    target.lowering(options).check_supported(tiles.ops)
-                return
-            module = ModuleOp([tiles.function.clone()])
+            module = ModuleOp([analyze(function).function.clone()])
         else:
             module = _copy_for(module, name)
         lower(module, target, options)
@@ -250,10 +239,10 @@ class Function:
         return f"{self.target.name if self.target else 'tile'}, {self.engine_name}"
 
     @property
-    def way(self) -> Way | None:
-        """None for a function that gets its engine only when it is called."""
+    def way(self) -> Way:
         engine = self.engine or self.handwritten
-        return None if engine is None else engine.way
+        assert engine is not None
+        return engine.way
 
     @property
     def native(self) -> NativeFunction | None:
@@ -271,29 +260,11 @@ class Function:
         if self.handwritten is not None:
             return self.handwritten.run(inputs)
         assert self.signature is not None
+        assert self.engine is not None
         call = bind(self.signature, inputs)
-        if _has_only_empty_results(call):  # Billions of empty rows would still take their time.
-            return results_of(call)
-        if self.engine is not None:
+        if not _has_only_empty_results(call):  # Billions of empty rows would still take their time.
             self.engine.run(call)
-            return results_of(call)
-        with compiling:
-            static = self._for_sizes(tuple(call.sizes.items()))
-        assert static.signature is not None
-        assert static.engine is not None
-        self.engine_name = static.engine_name
-        check_memory(scratch_bytes := static.signature.scratch_bytes({}))
-        scratch = new_scratch(scratch_bytes)
-        tiles = (port.name for port in static.signature.parameters if isinstance(port, TilePort))
-        buffers = dict(zip(tiles, call.buffers.values(), strict=True))
-        static.engine.run(Call(static.signature, {}, buffers, scratch))
         return results_of(call)
-
-    def _specialized(self, sizes: tuple[tuple[str, int], ...]) -> Function:
-        function, known = self._source.clone(), dict(sizes)
-        specialize(function, known)
-        name = function.sym_name.data
-        return Function(ModuleOp([function]), name, self.target, self.options, self._monitor)
 
 
 def _has_only_empty_results(call: Call) -> bool:

@@ -25,7 +25,7 @@ from support.programs import STYLES, random_program
 from support.reference import assert_same_bits
 
 HOST_CPUS = (None, None, "x86-64-v4", "x86-64-v3", "x86-64")
-STILL_REFUSING = {"ascend", "linx"}
+STILL_REFUSING = {"ascend"}
 """Any other target that refuses a program fails the test."""
 
 

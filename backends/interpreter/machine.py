@@ -7,6 +7,7 @@ Integers and indices are unsigned Python ints, vectors are NumPy arrays that nob
 
 from __future__ import annotations
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -50,6 +51,8 @@ class Monitor:
     step_limit: int = limits.INTERPRETER_STEPS
     runs: Counter[Operation] | None = None
     """If given, it counts how often each op has run."""
+    warn: Callable[[str], None] = warnings.warn
+    """Told of code that runs here, but may do something else on its chip."""
 
 
 class Machine:
@@ -61,7 +64,7 @@ class Machine:
         self.next_report = min(_STEPS_BETWEEN_REPORTS, monitor.step_limit)
         self.before_call: Callable[[], None] | None = None
         """For a target whose hardware does something of its own between functions."""
-        self._monitor = monitor
+        self._monitor, self.warn = monitor, monitor.warn
         self._functions = functions_of(module)
         self._bodies: dict[str, Routine] = {}
         self._routines: list[Routine] = []

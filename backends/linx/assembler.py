@@ -42,6 +42,10 @@ class Program:
             return Error(message, self.places[offset])
         return Error(f"{spell_offset(offset)}: {message}", self.origin)
 
+    def warning(self, offset: int, message: str) -> str:
+        located = self.error(offset, message)
+        return (located.location or Location("<kernel>")).report("warning", located.message)
+
 
 class Linker:
     """Lays instructions out one after another, and resolves their labels."""

@@ -10,7 +10,7 @@ from tilehist.backends.linx import formats
 from tilehist.backends.linx.formats import Instruction
 from tilehist.backends.linx.operands import NO_RESULT
 from tilehist.dialects.linx import isa
-from tilehist.dialects.linx.isa import DataType, Dimensions, TileResult, TileSource
+from tilehist.dialects.linx.isa import DataType, TileResult, TileSource
 
 HISTOGRAM = "THISTOGRAM"
 _PLAIN = formats.DATR()
@@ -119,8 +119,3 @@ def histogram_block(
     return TileBlock(
         start, formats.DATR(**attributes), dict(enumerate(bounds)), list(sources), [result]
     )
-
-
-def fixed_bounds(dimensions: Dimensions) -> list[Bound]:
-    extents = (dimensions.valid_cols, dimensions.valid_rows, dimensions.cols)
-    return [Bound("zero", extent) for extent in extents]

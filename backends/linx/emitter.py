@@ -8,18 +8,19 @@ from xdsl.ir import Block, Operation
 
 from tilehist.backends.linx import formats
 from tilehist.backends.linx.assembler import Linker, Program
-from tilehist.backends.linx.blocks import TileBlock, fixed_bounds
+from tilehist.backends.linx.blocks import Bound, TileBlock
 from tilehist.backends.linx.disassembler import disassemble
-from tilehist.backends.linx.formats import Instruction
+from tilehist.backends.linx.formats import SCALARS, Instruction
+from tilehist.backends.linx.frame import Frame
 from tilehist.backends.linx.interface import declarations
+from tilehist.backends.linx.layout import Label, Layout
 from tilehist.backends.linx.operands import Modified
 from tilehist.backends.names import symbol_of
 from tilehist.dialects import linx
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.subset import check_runnable
 from tilehist.dialects.analysis.verification import entry_points
-from tilehist.dialects.common.locations import location_of
-from tilehist.dialects.linx import register_of
+from tilehist.dialects.linx import isa, register_of
 from tilehist.runtime.errors import Error
 
 
@@ -30,7 +31,7 @@ def encode(functions: Iterable[FuncOp]) -> tuple[Program, list[int]]:
     for function in functions:
         check_runnable(function)
         offsets.append(linker.offset)
-        _Emitter(linker).emit_block(function.body.block)
+        _Emitter(function).layout.add_to(linker)
     return linker.link(), offsets
 
 
@@ -52,77 +53,107 @@ def to_assembly(module: ModuleOp, *, expand_blocks: bool, show_encoding: bool) -
 
 def _heading(function: FuncOp) -> list[str]:
     name, signature = symbol_of(function), signature_of(function)
-    buffers = declarations(signature) if signature and not signature.run_time_sizes else []
-    return ["", *buffers, f".globl {name}", f"{name}:"]
+    return ["", *(declarations(signature) if signature else ()), f".globl {name}", f"{name}:"]
 
 
 class _Emitter:
-    def __init__(self, linker: Linker) -> None:
-        self._linker = linker
-        self._in_scalar_block = False
+    def __init__(self, function: FuncOp) -> None:
+        self.layout, self._frame = Layout(), Frame(function)
+        self.layout.scalars(function, self._frame.enter())
+        self._block(function.body.block)
 
-    def emit_block(self, block: Block) -> None:
+    def _block(self, block: Block) -> None:
         for op in block.ops:
-            if isinstance(op, linx.LoopOp):
+            if isinstance(op, linx.IfOp):
+                self._if(op)
+            elif isinstance(op, linx.CarryingOp):
                 self._loop(op)
             elif isinstance(op, linx.BlockOp):
-                self._add(op, *_tile_block(op).instructions())
+                self.layout.block(op, _tile_block(op).instructions())
             elif isinstance(op, ReturnOp) and not op.operands:
-                leave = formats.RETURN(kind="RET"), formats.SET_TARGET(rs="ra")
-                self._add(op, *leave, formats.STOP_SHORT())
-            elif not isinstance(op, linx.AddressOp | linx.YieldOp):
-                opening = [] if self._in_scalar_block else [formats.FALL_THROUGH()]
-                self._add(op, *opening, _scalar(op))
-                self._in_scalar_block = True
+                self.layout.scalars(op, [*self._frame.leave(), SCALARS["c.setc.tgt"](rs="ra")])
+                self.layout.close(op, formats.RETURN(kind="RET"))
+                self.layout.block(op, [formats.STOP_SHORT()])
+            elif not isinstance(op, linx.FixedOp | linx.YieldOp | linx.RepeatOp):
+                self._add(op, _scalar(op))
 
-    def _add(self, op: Operation, *instructions: Instruction) -> None:
-        for instruction in instructions:
-            self._linker.add(instruction, location_of(op))
-        self._in_scalar_block = False
+    def _add(self, op: Operation, instruction: Instruction) -> None:
+        self.layout.scalars(op, self._frame.through_stack(instruction))
 
-    def _loop(self, loop: linx.LoopOp) -> None:
-        # A branch may enter only the start of a block, so the body opens one of its own.
-        start, counter = self._linker.offset, register_of(loop.times)
-        self._in_scalar_block = False
-        self.emit_block(loop.body.block)
-        self._add(
-            loop,
-            formats.BRANCH(kind="COND", target=start - self._linker.offset),
-            formats.SUBI(rs=counter, imm=1, rd=counter),
-            formats.SET_UNEQUAL(rl=counter, rr=Modified("zero")),
-        )
+    def _branch(self, op: Operation, relation: str, rl: str, rr: str, target: Label) -> None:
+        self._add(op, SCALARS[f"setc.{relation}"](rl=rl, rr=Modified(rr)))
+        self.layout.close(op, formats.BRANCH(kind="COND", target=target))
+
+    def _skip_unless(self, op: linx.IfOp | linx.WhileOp, target: Label) -> None:
+        if op.rl is not op.rr or op.relation.data != "eq":
+            opposite = isa.OPPOSITES[op.relation.data]
+            self._branch(op, opposite, register_of(op.rl), register_of(op.rr), target)
+
+    def _if(self, op: linx.IfOp) -> None:
+        otherwise, end = Label(), Label()
+        self._skip_unless(op, otherwise)
+        self._block(op.then.block)
+        if len(op.otherwise.block.ops) > 1:
+            self.layout.close(op, formats.JUMP(kind="DIRECT", target=end))
+        self.layout.label(otherwise)
+        self._block(op.otherwise.block)
+        self.layout.label(end)
+
+    def _loop(self, loop: linx.CarryingOp) -> None:
+        start, end = Label(), Label()
+        if isinstance(loop, linx.WhileOp):
+            self._skip_unless(loop, end)
+        self.layout.label(start)
+        self._block(loop.body.block)
+        if isinstance(test := loop.end, linx.RepeatOp):
+            self._branch(
+                test, test.relation.data, register_of(test.rl), register_of(test.rr), start
+            )
+        else:
+            counter = register_of(loop.operands[0])
+            self._add(loop, SCALARS["subi"](rs=counter, imm=1, rd=counter))
+            self._branch(loop, "ne", counter, "zero", start)
+        self.layout.label(end)
 
 
 def _tile_block(op: linx.BlockOp) -> TileBlock:
     moves_memory = isinstance(op, linx.LoadOp | linx.StoreOp)
-    attributes = formats.DATR(pad=op.padding.capitalize())
-    if isinstance(op, linx.HistogramOp):
-        attributes = attributes.but(type=op.count_type, byte=op.byte_number)
+    rows, valid_cols, cols = (
+        Bound("zero", extent) if isinstance(extent, int) else Bound(register_of(extent), 0)
+        for extent in op.extents
+    )
     return TileBlock(
-        (formats.TMA if moves_memory else formats.TEPL)(operation=op.OPERATION, type=op.data_type),
-        attributes,
-        dict(enumerate(fixed_bounds(op.dimensions))),
+        (formats.TMA if moves_memory else formats.TEPL)(operation=op.operation, type=op.data_type),
+        formats.DATR(pad=op.padding.capitalize(), type=op.result_type, byte=op.byte_number),
+        {0: valid_cols, 1: rows, 2: cols},
         op.sources,
         list(map(linx.tile_of, op.results)),
-        list(map(register_of, op.registers)),
+        list(map(register_of, op.scalars)),
     )
 
 
 def _scalar(op: Operation) -> Instruction:
-    if op.dialect_name() != linx.LINX.name:
+    if op.dialect_name() != linx.LINX.name or isinstance(op, linx.PointerOp | linx.NumberOp):
         raise Error(f"target linx has no instruction for {op.name}", op)
-    rd, sources = register_of(op.results[0]), [*map(register_of, op.operands), "zero"]
+    sources = [*map(register_of, op.operands), "zero"]
+    if isinstance(op, linx.ScalarStoreOp):
+        return _access(op, *sources[1:3], value=sources[0])
+    rd = register_of(op.results[0])
     match op:
-        case linx.AddiOp():
-            return formats.ADDI(rs=sources[0], imm=op.immediate, rd=rd)
-        case linx.SubiOp():
-            return formats.SUBI(rs=sources[0], imm=op.immediate, rd=rd)
+        case linx.ScalarLoadOp():
+            return _access(op, *sources[:2], rd=rd)
+        case linx.ImmediateOp():
+            return SCALARS[op.mnemonic](rs=sources[0], imm=op.immediate, rd=rd)
+        case linx.BinaryOp():
+            rr = Modified(sources[1], shift=op.rr_shift)
+            return SCALARS[op.mnemonic](rl=sources[0], rr=rr, rd=rd)
         case linx.LuiOp():
-            return formats.LUI(imm=op.immediate, rd=rd)
-        case linx.ShiftOp():
-            return formats.ADD(rl="zero", rr=Modified(sources[0], shift=op.immediate), rd=rd)
-        case linx.AddOp():
-            return formats.ADD(rl=sources[0], rr=Modified(sources[1]), rd=rd)
+            return SCALARS["lui"](imm=op.imm.value.data, rd=rd)
         case _:
             assert isinstance(op, linx.MoveOp)
-            return formats.MOVE(rs=sources[0], rd=rd)
+            return SCALARS["c.movr"](rs=sources[0], rd=rd)
+
+
+def _access(op: linx.AccessOp, base: str, index: str, **data: str) -> Instruction:
+    scaled = Modified(index, shift=op.size.bit_length() - 1)
+    return SCALARS[op.mnemonic](base=base, rr=scaled, offset=op.distance, **data)

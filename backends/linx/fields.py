@@ -132,6 +132,25 @@ class Number(Field):
 
 
 @dataclass(frozen=True, eq=False)
+class Offset(Number):
+    """A distance in bytes from a base register, held in units of the access."""
+
+    unit: int
+    is_signed: bool = field(default=True, kw_only=True)
+
+    def code(self, value: int) -> int:
+        if value % self.unit or value // self.unit not in self.range:
+            raise Error(
+                f"the offset must be a multiple of {self.unit} from {self.unit * self.range[0]} "
+                f"to {self.unit * self.range[-1]}, found {value}"
+            )
+        return super().code(value // self.unit)
+
+    def value(self, code: int) -> int:
+        return self.unit * super().value(code)
+
+
+@dataclass(frozen=True, eq=False)
 class BranchTarget(Number):
     """A distance in bytes from the instruction, held in halfwords; until linking, a label."""
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from tilehist.backends.linx import operands as codes
-from tilehist.backends.linx.fields import BranchTarget, Choice, Field, Number
+from tilehist.backends.linx.fields import BranchTarget, Choice, Field, Number, Offset
 from tilehist.dialects.linx.isa import NO_TYPE
 from tilehist.runtime.errors import Error
 
@@ -83,8 +83,9 @@ def _result(bits: str) -> Choice:
     return Choice("rd", bits, "a result such as ->a0", codes.SCALAR_RESULTS, prefix="->")
 
 
-def _modified(bits: str, shifts: int) -> Choice:
-    return Choice("rr", bits, "a register", codes.modified_sources(shifts))
+def _modified(bits: str, shifts: range, inverse: str = ".neg") -> Choice:
+    expected = f"a register and <<{shifts[0]}" if shifts[0] else "a register"
+    return Choice("rr", bits, expected, codes.modified_sources(shifts, inverse))
 
 
 def _data_type(bits: str) -> Choice:
@@ -122,6 +123,33 @@ def _registers_in_brackets(spelled: Spelled) -> str:
     return f"[{','.join(spelled.values())}],[{result}]"
 
 
+def _address_in_brackets(spelled: Spelled) -> str:
+    address = f"[{spelled['base']}, {spelled.get('rr') or spelled['offset']}]"
+    return f"{address}, {spelled['rd']}" if "rd" in spelled else f"{spelled['value']}, {address}"
+
+
+def _family(opcode: int, functions: Mapping[str, int], *fields: Field) -> dict[str, Format]:
+    """Scalar instructions of 32 bits that differ only in their function, bits 14:12."""
+    arrange = _address_in_brackets if _BASE in fields or _STORE_BASE in fields else _with_commas
+    return {
+        mnemonic: Format(mnemonic, 4, function << 12 | opcode, fields, arrange)
+        for mnemonic, function in functions.items()
+    }
+
+
+def _accesses(size: int, load: str, function: int, store: str) -> dict[str, Format]:
+    """The loads and stores of one width, with an index and with an offset."""
+    shift = size.bit_length() - 1
+    scaled = _modified("26:20", range(shift, shift + 1))
+    offset, split = (Offset("offset", bits, "an offset", size) for bits in ("31:20", "11:7 31:25"))
+    return {
+        **_family(0x09, {load: function}, _BASE, _SHIFTED, _RD),
+        **_family(0x19, {f"{load}i": function}, _BASE, offset, _RD),
+        **_family(0x49, {store: shift}, _source("value", "31:27"), _BASE, scaled),
+        **_family(0x59, {f"{store}i": shift}, _source("value", "19:15"), _STORE_BASE, split),
+    }
+
+
 DATA_TYPE = _data_type("31:27")
 BYTE = Choice("byte", "19:18", "Byte0 to Byte3", {n: n for n in range(4)}, prefix="Byte", default=0)
 PAD = Choice("pad", "28:27", "Zero, Max, Min or Null", codes.PADS, default="Null")
@@ -137,11 +165,19 @@ RESULT = Choice(
 )
 _LAST = Choice("last", "19", "last", {0: "", 1: "last"}, default="")
 _TARGET = BranchTarget("target", "15:4", "a label or .+BYTES")
-_IMMEDIATE = Number("imm", "31:20", "a number")
+_FAR_TARGET = BranchTarget("target", "31:7", "a label or .+BYTES")
+_UNSIGNED = Number("imm", "31:20", "a number")
+_SIGNED = Number("imm", "31:20", "a number", is_signed=True)
+_RD = _result("11:7")
+_RS, _RL = _source("rs", "19:15"), _source("rl", "19:15")
+_RR = Choice("rr", "24:20", "a register", codes.PLAIN_SOURCES)
+_BASE, _STORE_BASE = _source("base", "19:15"), _source("base", "24:20")
+_SHIFTED, _UNSHIFTED = _modified("31:20", range(32)), _modified("26:20", range(1))
+_RELATIONS = {"eq": 0, "ne": 1, "lt": 4, "ge": 5, "ltu": 6, "geu": 7}
 
 # fmt: off
 TEPL = Format("BSTART.TEPL", 4, 0x19181, (
-    Choice("operation", "26:20", "THISTOGRAM, TADD or a selector from 0 to 127",
+    Choice("operation", "26:20", "an operation such as TADD, or a selector from 0 to 127",
            codes.TEPL_OPERATIONS, numbered=True),
     DATA_TYPE,
 ))
@@ -186,28 +222,42 @@ FALL_THROUGH = Format("C.BSTART.STD", 2, 0x0800)
 RETURN       = Format("C.BSTART.STD", 2, 0x3800, (_keyword("RET"),))
 JUMP         = Format("C.BSTART.STD", 2, 0x0002, (_keyword("DIRECT"), _TARGET))
 BRANCH       = Format("C.BSTART.STD", 2, 0x0004, (_keyword("COND"), _TARGET))
+FAR_JUMP     = Format("BSTART.STD",   4, 0x0011, (_keyword("DIRECT"), _FAR_TARGET))
+FAR_BRANCH   = Format("BSTART.STD",   4, 0x0021, (_keyword("COND"), _FAR_TARGET))
 STOP_SHORT   = Format("C.BSTOP",      2, 0x0000)
 STOP         = Format("BSTOP",        4, 0x0001)
 
-ADDI = Format("addi", 4, 0x0015, (_source("rs", "19:15"), _IMMEDIATE, _result("11:7")))
-SUBI = Format("subi", 4, 0x1015, (_source("rs", "19:15"), _IMMEDIATE, _result("11:7")))
-LUI  = Format("lui",  4, 0x0017, (Number("imm", "31:12", "a number", is_signed=True),
-                                  _result("11:7")))
-ADD  = Format("add",  4, 0x0005, (_source("rl", "19:15"), _modified("31:20", 32), _result("11:7")))
-MOVE = Format("c.movr", 2, 0x0006, (_source("rs", "10:6"), _result("15:11")))
-SET_TARGET  = Format("c.setc.tgt", 2, 0x001C, (_source("rs", "10:6"),))
-SET_UNEQUAL = Format("setc.ne",    4, 0x1065, (_source("rl", "19:15"), _modified("26:20", 1)))
-SET_BELOW   = Format("setc.ltu",   4, 0x6065, (_source("rl", "19:15"), _modified("26:20", 1)))
+SCALARS = {
+    **_family(0x05, {"add": 0, "sub": 1}, _RL, _SHIFTED, _RD),
+    **_family(0x05, {"and": 2, "or": 3, "xor": 4}, _RL, _modified("31:20", range(32), ".not"), _RD),
+    **_family(0x05, {"srl": 5, "sra": 6, "sll": 7}, _RL, _RR, _RD),
+    **_family(0x47, {"mul": 0}, _RL, _RR, _RD),
+    **_family(0x57, {"div": 0, "divu": 1, "rem": 4, "remu": 5}, _RL, _RR, _RD),
+    **_family(0x45, {f"cmp.{name}": n for name, n in _RELATIONS.items()}, _RL, _UNSHIFTED, _RD),
+    **_family(0x65, {f"setc.{name}": n for name, n in _RELATIONS.items()}, _RL, _UNSHIFTED),
+    **_family(0x15, {"addi": 0, "subi": 1}, _RS, _UNSIGNED, _RD),
+    **_family(0x15, {"andi": 2, "ori": 3, "xori": 4}, _RS, _SIGNED, _RD),
+    **_family(0x15, {"srli": 5, "srai": 6, "slli": 7}, _RS, Number("imm", "25:20", "a shift"), _RD),
+    **_family(0x55, {"cmp.eqi": 0}, _RS, _SIGNED, _RD),
+    **_family(0x55, {"cmp.ltui": 6}, _RS, _UNSIGNED, _RD),
+    **_accesses(1, "lbu", 4, "sb"),
+    **_accesses(2, "lhu", 5, "sh"),
+    **_accesses(4, "lwu", 6, "sw"),
+    **_accesses(8, "ld", 3, "sd"),
+    "lui":        Format("lui", 4, 0x17, (Number("imm", "31:12", "a number", is_signed=True), _RD)),
+    "c.movr":     Format("c.movr", 2, 0x06, (_source("rs", "10:6"), _result("15:11"))),
+    "c.setc.tgt": Format("c.setc.tgt", 2, 0x1C, (_source("rs", "10:6"),)),
+}
+"""By mnemonic."""
 # fmt: on
 
 TILE_STARTS = (TEPL, TMA)
-SCALAR_STARTS = (FALL_THROUGH, RETURN, JUMP, BRANCH)
+SCALAR_STARTS = (FALL_THROUGH, RETURN, JUMP, BRANCH, FAR_JUMP, FAR_BRANCH)
 STOPS = (STOP_SHORT, STOP)
 BOUNDARIES = (*TILE_STARTS, *SCALAR_STARTS, *STOPS)
 """Each of these ends the block before it."""
 DESCRIPTORS = (DATR, DIM, DIM_REGISTER, DIM_SHORT, *IOT, IOR)
-SCALARS = (ADDI, SUBI, LUI, ADD, MOVE, SET_TARGET, SET_UNEQUAL, SET_BELOW)
-FORMATS = (*BOUNDARIES, *DESCRIPTORS, *SCALARS)
+FORMATS = (*BOUNDARIES, *DESCRIPTORS, *SCALARS.values())
 
 
 def length_of(first_byte: int) -> int:

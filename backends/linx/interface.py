@@ -1,14 +1,23 @@
 """
-The comments with which assembly declares a kernel's buffers, in the order of a0, a1, ...
+The comments with which assembly declares a kernel's parameters, in the order of a0, a1, ...
 
     // @argument src: 8x128xui16, valid = [2, 100]
     // @result counts: 2x256xui32
     // @scratch 2048
+
+With run-time sizes they are the entries of `tilehist.signature`, which name each size:
+
+    // @argument src: f32[src.rows, src.cols]
+    // @argument k: index
+    // @result best: f32[src.rows, k]
+    // @requires k <= src.cols: k is {small}, but a row has only {large} elements
+    // @scratch 8 * (src.rows * 256 / 1 + 0)
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from tilehist.dialects.analysis.signatures import Entries, entries_of, from_entries
 from tilehist.runtime import limits
 from tilehist.runtime.elements import ELEMENTS
 from tilehist.runtime.errors import Error, Location
@@ -20,26 +29,33 @@ _TILE = re.compile(
     rf"(?:\s*,\s*valid\s*=\s*\[{_SIZE},{_SIZE}\])?",
     re.ASCII | re.IGNORECASE,
 )
-_DECLARATION = re.compile(r"@(argument|result|scratch)\b\s*(.*)", re.IGNORECASE)
+_DECLARATION = re.compile(r"@(argument|result|requires|scratch)\b\s*(.*)", re.IGNORECASE)
+_KEYS = {"argument": "arguments", "result": "results", "requires": "requires", "scratch": "scratch"}
+_AS_IN_SIGNATURES = re.compile(r"\w+: (index|\w+\[.*)|\d+ \* \(.*")
 
 
 def declarations(signature: Signature) -> list[str]:
-    arguments = (port for port in signature.arguments if isinstance(port, TilePort))
-    return [
-        *(f"// @argument {spell_tile(port)}" for port in arguments),
-        *(f"// @result {spell_tile(port)}" for port in signature.results),
-        *([f"// @scratch {signature.scratch_bytes({})}"] if signature.scratch else []),
-    ]
+    entries = entries_of(signature)
+    if not signature.run_time_sizes:
+        arguments = (port for port in signature.arguments if isinstance(port, TilePort))
+        entries = {
+            "arguments": list(map(_spell_tile, arguments)),
+            "results": list(map(_spell_tile, signature.results)),
+            "requires": [],
+            "scratch": [str(signature.scratch_bytes({}))] if signature.scratch else [],
+        }
+    lines = (f"// @{word} {entry}" for word, key in _KEYS.items() for entry in entries[key])
+    return [" ".join(line.split()) for line in lines]
 
 
-def spell_tile(port: TilePort) -> str:
+def _spell_tile(port: TilePort) -> str:
     rows, cols, valid_rows, valid_cols = port.shape.sizes
     whole = (rows, cols) == (valid_rows, valid_cols)
     valid = "" if whole else f", valid = [{valid_rows}, {valid_cols}]"
     return f"{port.name}: {rows}x{cols}x{port.element}{valid}"
 
 
-def parse_tile(text: str, default_name: str, at: Location | None = None) -> TilePort:
+def _parse_tile(text: str, default_name: str, at: Location | None) -> TilePort:
     if len(text) > 1000 or (match := _TILE.fullmatch(text.strip())) is None:
         raise Error(f"expected a tile such as 2x256xui32, found {text[:60]!r}", at)
     name, rows, cols, element, valid_rows, valid_cols = match.groups()
@@ -53,27 +69,49 @@ def parse_tile(text: str, default_name: str, at: Location | None = None) -> Tile
     return TilePort(name or default_name, ELEMENTS[element.lower()], shape)
 
 
-def parse_scratch(text: str, at: Location | None = None) -> Scratch:
+def _parse_scratch(text: str, at: Location | None) -> Scratch:
     if (match := re.fullmatch(_SIZE, text)) is None:
         raise Error(f"expected a number of bytes, found {text[:60]!r}", at)
     return Scratch(1, (int(match[1]),))
 
 
-def declared(notes: Sequence[tuple[str, Location]]) -> Signature:
+def _declare(entries: Entries, word: str, text: str, at: Location | None = None) -> None:
+    """Add what a comment or an option says, such as `result` and `2x256xui32`."""
+    listed = entries[_KEYS[word]]
+    if word == "requires" or _AS_IN_SIGNATURES.fullmatch(text.strip()):
+        listed.append(text.strip())
+    elif word == "scratch":
+        listed.append(str(_parse_scratch(text, at)))
+    else:
+        stem = "arg" if word == "argument" else word
+        listed.append(str(_parse_tile(text, f"{stem}{len(listed)}", at)))
+
+
+def declared(notes: Sequence[tuple[str, Location]]) -> Entries:
     """What a kernel's `@` comments declare. Those of other kinds are just comments."""
-    arguments: list[TilePort] = []
-    results: list[TilePort] = []
-    scratch: list[Scratch] = []
+    entries = entries_of(Signature((), ()))
     for note, at in notes:
         if (match := _DECLARATION.match(note)) is None:
             continue
-        kind, text = match[1].lower(), re.split(r"//|#", match[2])[0]
-        if kind == "scratch":
-            scratch.append(parse_scratch(text, at))
-        elif kind == "result":
-            results.append(parse_tile(text, f"result{len(results)}", at))
-        elif results:
+        word, text = match[1].lower(), re.split(r"//|#", match[2])[0]
+        if word == "argument" and entries["results"]:
             raise Error("arguments come before results, as their registers do", at)
-        else:
-            arguments.append(parse_tile(text, f"arg{len(arguments)}", at))
-    return Signature(tuple(arguments), tuple(results), scratch=tuple(scratch))
+        if word != "requires" or re.match(r"\S+ <= \S+: ", text):
+            _declare(entries, word, text, at)
+    return entries
+
+
+def overridden(entries: Entries, options: Mapping[str, Sequence[str] | None]) -> Entries:
+    """Each option that is given, such as `result`, takes the place of the comments of its kind."""
+    changed = entries | {_KEYS[word]: [] for word, texts in options.items() if texts}
+    for word, texts in options.items():
+        for text in texts or ():
+            _declare(changed, word, text)
+    return changed
+
+
+def signature_from(entries: Entries, at: Location | None) -> Signature:
+    try:
+        return from_entries(entries)
+    except ValueError as error:
+        raise Error(f"the kernel's declarations do not hold together: {error}", at) from None

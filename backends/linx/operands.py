@@ -1,5 +1,6 @@
 """The codes of everything that an operand can name."""
 
+from functools import cache
 from typing import NamedTuple
 
 from tilehist.dialects.linx import isa
@@ -16,7 +17,7 @@ SCALAR_RESULTS = REGISTERS | {30: "u", 31: "t"}
 
 
 class Modified(NamedTuple):
-    """The right operand of `add` and `setc`, such as `a2.sw<<3`."""
+    """A right operand or an index, such as `a2.sw<<3`."""
 
     register: str
     modifier: str = ""
@@ -26,11 +27,16 @@ class Modified(NamedTuple):
         return self.register + self.modifier + (f"<<{self.shift}" if self.shift else "")
 
 
-def modified_sources(shifts: int) -> dict[int, Modified]:
+PLAIN_SOURCES = {code: Modified(register) for code, register in SCALAR_SOURCES.items()}
+
+
+@cache
+def modified_sources(shifts: range, inverse: str) -> dict[int, Modified]:
+    """`inverse` is what the last modifier is called: `.neg` in sums, `.not` in bitwise logic."""
     return {
-        shift << 7 | kind << 5 | code: Modified(register, modifier, shift)
-        for shift in range(shifts)
-        for kind, modifier in enumerate(("", ".sw", ".uw", ".neg"))
+        shift_code << 7 | kind << 5 | code: Modified(register, modifier, shift)
+        for shift_code, shift in enumerate(shifts)
+        for kind, modifier in enumerate(("", ".sw", ".uw", inverse))
         for code, register in SCALAR_SOURCES.items()
     }
 
@@ -53,7 +59,12 @@ DATA_TYPES = {
 }
 
 # Mode * 32 + Function. The toolchain writes a selector as a binary number, as we do for the rest.
-TEPL_OPERATIONS = {code: f"{code:#09b}" for code in range(128)} | {0: "TADD", 104: "THISTOGRAM"}
+TEPL_OPERATIONS = {code: f"{code:#09b}" for code in range(128)} | {
+    **{0: "TADD", 1: "TSUB", 2: "TMUL", 6: "TAND", 7: "TOR", 8: "TXOR", 11: "TMAX", 27: "TCVT"},
+    **{32: "TADDS", 33: "TSUBS", 34: "TMULS", 38: "TANDS", 39: "TORS", 40: "TXORS"},
+    **{41: "TSHLS", 42: "TSHRS", 59: "TEXPANDS", 104: "THISTOGRAM"},
+    **{13: "TCMP", 26: "TSEL", 45: "TCMPS", 64: "TROWSUM", 65: "TROWMAX", 66: "TROWMIN"},
+}
 TMA_OPERATIONS = {0: "TLOAD", 1: "TSTORE", 2: "TMOV", 4: "MGATHER", 5: "MSCATTER"}
 
 ROW_MAJOR = "NORM.normal"

@@ -1,86 +1,122 @@
 """The scalar registers, and what each scalar instruction does to them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 
 from tilehist.backends.interpreter.machine import Fault
-from tilehist.backends.linx import formats
 from tilehist.backends.linx.formats import Instruction
+from tilehist.backends.linx.memory import AddressSpace
 from tilehist.backends.linx.operands import Modified
 from tilehist.dialects.common.types import signed
 from tilehist.dialects.linx import isa
 from tilehist.dialects.linx.isa import REGISTER_MASK
 
-RETURN_ADDRESS = 1 << 62
-_CALLERS_VALUE = 0x7ACE_0000_0000_0000
+CONDITION, TARGET = "condition", "target"
+"""Where `setc` leaves whether to branch, and where to."""
+
+Step = Callable[[], None]
+
 _WORD = (1 << 32) - 1
+_MODIFIERS: dict[str, Callable[[int], int]] = {
+    "": lambda value: value,
+    ".sw": lambda value: signed(value & _WORD, 32),
+    ".uw": lambda value: value & _WORD,
+    ".neg": lambda value: -value,
+    ".not": lambda value: ~value,
+}
+_SIZES = {
+    mnemonic + suffix: size
+    for size, mnemonic in (*isa.LOADS.items(), *isa.STORES.items())
+    for suffix in ("", "i")
+}
 
 
-class ScalarRegisters:
-    """Also holds what lasts for one block: the queues `t` and `u`, a condition and a target."""
+class Registers(dict[str, int]):
+    """Unsigned 64-bit numbers, by register."""
 
-    def __init__(self, arguments: Sequence[int] = ()) -> None:
-        self._values = {
-            "zero": 0,
-            "ra": RETURN_ADDRESS,
-            **dict.fromkeys(("sp", *isa.SAVED_REGISTERS), _CALLERS_VALUE),
-            **dict(zip(isa.ARGUMENT_REGISTERS, arguments, strict=False)),
-        }
-        self._queues: dict[str, list[int]] = {}
-        self.condition: bool | None = None
-        self.target: int | None = None
-        self.open_block()
+    def __init__(self) -> None:
+        super().__init__(zero=0)
 
-    def open_block(self) -> None:
-        self._queues = {"t": [], "u": []}
-        self.condition = self.target = None
+    def __missing__(self, register: str) -> int:
+        raise Fault(f"{register} is read, but it holds no argument and was never written")
 
-    def snapshot(self) -> tuple[int, ...]:
-        return tuple(self._values.values())
 
-    def read(self, register: str) -> int:
-        if register in self._values:
-            return self._values[register]
-        queue, _, age = register.partition("#")
+def arithmetic(mnemonic: str) -> isa.Function:
+    """What the instruction leaves in its register."""
+    function = isa.ARITHMETIC[mnemonic]
+
+    def compute(left: int, right: int) -> int:
+        try:
+            return function(left, right) & REGISTER_MASK
+        except ZeroDivisionError:
+            raise Fault("division by zero") from None
+
+    return compute
+
+
+class ScalarBlock:
+    """
+    Turns the instructions of one block, in order, into steps that can run many times.
+
+    A block has no branch inside, so each `t#n` or `u#n` always means the same earlier result.
+    """
+
+    def __init__(self, registers: Registers, memory: AddressSpace) -> None:
+        self._registers, self._memory = registers, memory
+        self._queued = {"t": 0, "u": 0}
+        self.written: set[str] = set()
+
+    def step(self, instruction: Instruction) -> Step:
+        mnemonic, operands = instruction.format.mnemonic, instruction.operands
+        if mnemonic in _SIZES:
+            return self._access(instruction, _SIZES[mnemonic])
+        registers, left = self._registers, self._source(operands.get("rs") or operands.get("rl"))
+        right = self._right(operands.get("rr", operands.get("imm", 0)))
+        destination = operands.get("rd", TARGET if mnemonic == "c.setc.tgt" else CONDITION)
+        rd = self._result(destination)
+        if mnemonic == "lui":
+            return lambda: registers.update({rd: right() << isa.IMMEDIATE_BITS & REGISTER_MASK})
+        compute = arithmetic("add" if mnemonic[:2] == "c." else mnemonic.replace("setc", "cmp"))
+
+        def step() -> None:
+            registers[rd] = compute(registers[left], right())
+
+        return step
+
+    def _access(self, instruction: Instruction, size: int) -> Step:
+        registers, memory, operands = self._registers, self._memory, instruction.operands
+        base, value = self._source(operands["base"]), self._source(operands.get("value"))
+        distance = self._right(operands["rr" if "rr" in operands else "offset"])
+        rd = self._result(operands.get("rd", "zero"))
+
+        def load() -> None:
+            registers[rd] = memory.load(registers[base] + distance() & REGISTER_MASK, size)
+
+        def store() -> None:
+            memory.store(registers[base] + distance() & REGISTER_MASK, size, registers[value])
+
+        return load if "rd" in operands else store
+
+    def _right(self, operand: Modified | int) -> Callable[[], int]:
+        if isinstance(operand, int):
+            number = operand & REGISTER_MASK
+            return lambda: number
+        register, modifier, shift = operand
+        registers, name, modify = self._registers, self._source(register), _MODIFIERS[modifier]
+        if modifier or shift:
+            return lambda: modify(registers[name]) << shift & REGISTER_MASK
+        return lambda: registers[name]
+
+    def _source(self, register: str | None) -> str:
+        queue, _, age = (register or "zero").partition("#")
         if not age:
-            raise Fault(f"{register} is read, but it holds no argument and was never written")
-        if int(age) > len(self._queues[queue]):
+            return queue
+        if int(age) > self._queued[queue]:
             raise Fault(f"the scalar {register} is read, but this block has not written it")
-        return self._queues[queue][-int(age)]
+        return f"{queue}{self._queued[queue] - int(age)}"
 
-    def write(self, register: str, value: int) -> None:
-        if register in self._queues:
-            self._queues[register].append(value & REGISTER_MASK)
-        elif register != "zero":
-            self._values[register] = value & REGISTER_MASK
-
-    def execute(self, instruction: Instruction) -> None:
-        operands = instruction.operands
-        source = self.read(operands.get("rs") or operands.get("rl") or "zero")
-        match instruction.format:
-            case formats.ADDI:
-                self.write(operands["rd"], source + operands["imm"])
-            case formats.SUBI:
-                self.write(operands["rd"], source - operands["imm"])
-            case formats.LUI:
-                self.write(operands["rd"], operands["imm"] << isa.IMMEDIATE_BITS)
-            case formats.ADD:
-                self.write(operands["rd"], source + self._modified(operands["rr"]))
-            case formats.MOVE:
-                self.write(operands["rd"], source)
-            case formats.SET_UNEQUAL:
-                self.condition = source != self._modified(operands["rr"])
-            case formats.SET_BELOW:
-                self.condition = source < self._modified(operands["rr"])
-            case _:
-                assert instruction.format is formats.SET_TARGET
-                self.target = source
-
-    def _modified(self, operand: Modified) -> int:
-        value = self.read(operand.register)
-        if operand.modifier == ".sw":
-            value = signed(value & _WORD, 32)
-        elif operand.modifier == ".uw":
-            value &= _WORD
-        elif operand.modifier == ".neg":
-            value = -value
-        return value << operand.shift & REGISTER_MASK
+    def _result(self, register: str) -> str:
+        self.written.add(register)
+        if register not in self._queued:
+            return "discarded" if register == "zero" else register
+        self._queued[register] += 1
+        return f"{register}{self._queued[register] - 1}"

@@ -1,4 +1,4 @@
-"""The tile registers, and what each tile operation means. Both ways of running share these."""
+"""The tile registers. Both ways of running share them."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from tilehist.backends.interpreter.machine import Fault
-from tilehist.backends.linx.memory import DEFINED, AddressSpace
-from tilehist.dialects.hist import BINS, Pad
+from tilehist.backends.linx.memory import DEFINED
+from tilehist.dialects.hist import Pad
 from tilehist.dialects.linx import isa
 from tilehist.dialects.linx.isa import DataType, Dimensions, TileResult, TileSource, spell_size
 from tilehist.runtime.call import Array
@@ -35,6 +35,8 @@ class Tile:
     marks: Array
     element: DataType
     shape: Dimensions
+    has_disputed_padding: bool = False
+    """Whether what lies outside its valid region is a THISTOGRAM's PadValue."""
 
     @staticmethod
     def new(size: int, shape: Dimensions, element: DataType, pad: Pad) -> Tile:
@@ -62,7 +64,7 @@ class Tile:
         if not marks.all():
             row, byte = np.argwhere(marks == 0)[0]
             raise Fault(f"{role}[{row}, {byte // element.size}] was never written")
-        return data.view(_dtype(element))
+        return data.view(f"<{'u' if element.is_unsigned else 'i'}{element.size}")
 
     def holding(self, values: Array) -> Tile:
         """Write the valid region, keeping the low bits of each value."""
@@ -130,50 +132,3 @@ class TileRegisters:
         if (tile := hand[position]) is not None:
             self._live_bytes -= len(tile.data)
             hand[position] = None
-
-
-def load(memory: AddressSpace, dst: Tile, base: int, stride: int | None = None) -> Tile:
-    """TLOAD. Bytes that were never written stay undefined, and fault only if they are used."""
-    data, marks = dst.region(dst.shape, dst.element)
-    data[:], marks[:] = memory.read(base, stride, dst.shape, dst.element)
-    return dst
-
-
-def store(
-    memory: AddressSpace,
-    src: Tile,
-    shape: Dimensions,
-    element: DataType,
-    base: int,
-    stride: int | None = None,
-) -> None:
-    """TSTORE."""
-    stored = src.region(shape, element)
-    data, marks = memory.write(base, stride, shape, element)
-    data[:], marks[:] = stored
-
-
-def add(dst: Tile, lhs: Tile, rhs: Tile) -> Tile:
-    """TADD."""
-    if not dst.element.is_integer:
-        raise Fault(f"tilehist adds only integer tiles, not {dst.element}")
-    if (lhs.element, lhs.shape) != (rhs.element, rhs.shape):
-        raise Fault("the two sources must have the same type, shape and valid shape")
-    left, right = (tile.values(dst.shape, dst.element, "a source") for tile in (lhs, rhs))
-    return dst.holding(left + right)
-
-
-def histogram(
-    dst: Tile, src: Tile, idx: Tile, shape: Dimensions, element: DataType, byte: int
-) -> Tile:
-    """THISTOGRAM."""
-    values = src.values(shape, element, "the source")
-    rows, above = shape.valid_rows, element.size - 1 - byte
-    bins = (values >> 8 * byte & 255) + np.arange(rows)[:, None] * BINS
-    if above and element.size == 2:
-        bins = bins[values >> 8 == idx.first_column(rows)[:, None]]
-    elif above:
-        prefix = int.from_bytes(idx.first_column(above).tobytes(), "big")
-        bins = bins[values >> 8 * (byte + 1) == prefix]
-    counts = np.bincount(bins.reshape(-1), minlength=rows * BINS).reshape(rows, BINS)
-    return dst.holding(counts.cumsum(axis=1))

@@ -50,18 +50,25 @@ def _buffer_type(element: Attribute) -> MemRefType:
     return MemRefType(element, [DYNAMIC_INDEX])
 
 
+Entries = dict[str, list[str]]
+"""A signature as text: the lists `arguments`, `results`, `requires` and `scratch`."""
+
+
+def entries_of(signature: Signature) -> Entries:
+    return {
+        "arguments": list(map(str, signature.arguments)),
+        "results": list(map(str, signature.results)),
+        "requires": [f"{r.small} <= {r.large}: {r.complaint}" for r in signature.requirements],
+        "scratch": list(map(str, signature.scratch)),
+    }
+
+
 def attach_signature(function: FuncOp, signature: Signature) -> None:
     """Store it in builtin attributes only, which any MLIR tool accepts."""
-    entries = {
-        "arguments": signature.arguments,
-        "results": signature.results,
-        "requires": [f"{r.small} <= {r.large}: {r.complaint}" for r in signature.requirements],
-        "scratch": signature.scratch,
-    }
     function.attributes[ATTRIBUTE] = DictionaryAttr(
         {
-            key: ArrayAttr(StringAttr(str(item)) for item in items)
-            for key, items in entries.items()
+            key: ArrayAttr(StringAttr(item) for item in items)
+            for key, items in entries_of(signature).items()
             if items
         }
     )
@@ -129,11 +136,16 @@ def _scratch(text: str) -> Scratch:
 def _parse(attribute: Attribute) -> Signature:
     if not isinstance(attribute, DictionaryAttr):
         raise ValueError("expected a dictionary")
-    entries: dict[str, list[str]] = {"arguments": [], "results": [], "requires": [], "scratch": []}
+    entries = entries_of(Signature((), ()))
     for key, items in attribute.data.items():
         if key not in entries or not isa(items, ArrayAttr[StringAttr]):
             raise ValueError(f"'{key}' is not one of its lists of strings")
         entries[key] = [item.data for item in items]
+    return from_entries(entries)
+
+
+def from_entries(entries: Entries) -> Signature:
+    """Raises a `ValueError` that says what is wrong with them."""
     signature = Signature(
         tuple(map(_port, entries["arguments"])),
         tuple(map(_tile_port, entries["results"])),

@@ -85,7 +85,8 @@ def distinct_ops(root: Operation) -> list[Operation]:
 
 def _form(op: Operation) -> Hashable:
     """All that decides whether `op` is valid. Where its surroundings may matter, the op itself."""
-    if op.regions or op.successors or op.attributes or not op.name.startswith(_CONTEXT_FREE):
+    is_context_free = op.name.startswith(_CONTEXT_FREE) or getattr(op, "IS_CONTEXT_FREE", False)
+    if op.regions or op.successors or op.attributes or not is_context_free:
         return op
     # Hashing a type is slow, and the builder shares one object among all uses of each.
     types = [id(value.type) for value in (*op.operands, *op.results)]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from tilehist.dialects.common.types import signed
 from tilehist.dialects.hist import BINS
 
 ARGUMENT_REGISTERS = tuple(f"a{number}" for number in range(8))
@@ -22,6 +25,52 @@ MAX_DIMENSION = 65_535
 MIN_TILE_BYTES = 256
 MAX_TILE_BYTES = 256 << 10
 LIVE_TILE_BYTES = 512 << 10
+
+LOADS = {1: "lbu", 2: "lhu", 4: "lwu", 8: "ld"}
+STORES = {1: "sb", 2: "sh", 4: "sw", 8: "sd"}
+"""By width in bytes. With an offset in place of an index, the mnemonic gains an `i`."""
+
+Function = Callable[[int, int], int]
+
+
+def _as_signed(function: Function) -> Function:
+    return lambda left, right: function(signed(left, 64), signed(right, 64))
+
+
+def _quotient(left: int, right: int) -> int:
+    """Rounded towards zero."""
+    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+
+
+RELATIONS: dict[str, Function] = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "lt": _as_signed(operator.lt),
+    "ge": _as_signed(operator.ge),
+    "ltu": operator.lt,
+    "geu": operator.ge,
+}
+OPPOSITES = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "ltu": "geu", "geu": "ltu"}
+
+ARITHMETIC: dict[str, Function] = {
+    **dict.fromkeys(("add", "addi"), operator.add),
+    **dict.fromkeys(("sub", "subi"), operator.sub),
+    **dict.fromkeys(("and", "andi"), int.__and__),
+    **dict.fromkeys(("or", "ori"), int.__or__),
+    **dict.fromkeys(("xor", "xori"), int.__xor__),
+    **dict.fromkeys(("sll", "slli"), lambda left, right: left << right % 64),
+    **dict.fromkeys(("srl", "srli"), lambda left, right: left >> right % 64),
+    **dict.fromkeys(("sra", "srai"), lambda left, right: signed(left, 64) >> right % 64),
+    "mul": operator.mul,
+    "divu": int.__floordiv__,
+    "remu": operator.mod,
+    "div": _as_signed(_quotient),
+    "rem": _as_signed(lambda left, right: left - right * _quotient(left, right)),
+    "cmp.eqi": operator.eq,
+    "cmp.ltui": operator.lt,
+    **{f"cmp.{name}": relation for name, relation in RELATIONS.items()},
+}
+"""What each instruction makes of two unsigned 64-bit numbers. A register keeps the low 64 bits."""
 
 
 def spell_size(size: int) -> str:

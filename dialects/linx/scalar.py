@@ -1,229 +1,269 @@
-"""Addresses, constants and loops."""
+"""Scalar instructions. Each op is named after its mnemonic, and works on 64 bits."""
 
 from abc import ABC
-from collections.abc import Sequence
 from typing import ClassVar
 
-from xdsl.dialects.builtin import I64, IntegerAttr, MemRefType, i64
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.dialects.builtin import I64, IntegerAttr, StringAttr
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
-    lazy_traits_def,
     operand_def,
     opt_operand_def,
+    opt_prop_def,
     prop_def,
-    region_def,
     result_def,
-    traits_def,
-    var_operand_def,
-    var_result_def,
 )
-from xdsl.traits import HasParent, IsTerminator, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from tilehist.dialects.linx import isa
-from tilehist.dialects.linx.types import RegisterType, TileType, register_of
+from tilehist.dialects.linx.types import RegisterType
 
-_TYPES = "attr-dict `:` functional-type(operands, results)"
+TYPES = "attr-dict `:` functional-type(operands, results)"
+SIGNED_IMMEDIATES = range(-(1 << isa.IMMEDIATE_BITS - 1), 1 << isa.IMMEDIATE_BITS - 1)
+
+
+def check_relation(relation: StringAttr) -> None:
+    if relation.data not in isa.RELATIONS:
+        raise VerifyException(f"a relation is one of {', '.join(isa.RELATIONS)}, found {relation}")
+
+
+def _check_range(what: str, number: int, allowed: range) -> None:
+    if number not in allowed:
+        raise VerifyException(f"{what} must be from {allowed[0]} to {allowed[-1]}, found {number}")
 
 
 class ScalarOp(IRDLOperation, ABC):
-    """An op that gives one register."""
+    """An op that gives one register, and changes nothing else."""
+
+    IS_CONTEXT_FREE: ClassVar[bool] = True
+    """Whether its types and properties alone make it valid, so that its like need no check."""
 
     rd = result_def(RegisterType)
 
-    assembly_format: ClassVar[str | None] = f"operands {_TYPES}"
-
-    def __init__(self, *operands: SSAValue) -> None:
-        super().__init__(operands=operands, result_types=[RegisterType.named()])
-
-
-@irdl_op_definition
-class AddressOp(ScalarOp):
-    """
-    The address of a function's buffer. It costs no instruction: argument n arrives in `an`.
-
-    These ops open their function, one to an argument at most.
-    """
-
-    name = "linx.address"
-
-    buffer = operand_def(MemRefType)
-
-    traits = traits_def(Pure())
+    assembly_format: ClassVar[str | None] = f"operands {TYPES}"
 
     @property
-    def position(self) -> int:
-        assert self.parent is not None
-        return self.parent.args.index(self.buffer)
-
-    def verify_(self) -> None:
-        in_function = isinstance(self.parent_op(), FuncOp) and self.buffer.owner is self.parent
-        if not in_function or not isinstance(self.prev_op, AddressOp | None):
-            raise VerifyException("it must take an argument, at the start of its function")
-        if sum(isinstance(use.operation, AddressOp) for use in self.buffer.uses) > 1:
-            raise VerifyException("an argument's address is taken only once")
-        if self.position >= len(isa.ARGUMENT_REGISTERS):
-            raise VerifyException("only the first 8 arguments arrive in registers")
-        if register_of(self.rd) not in ("", arrives := isa.ARGUMENT_REGISTERS[self.position]):
-            raise VerifyException(f"this argument arrives in {arrives}, not {register_of(self.rd)}")
-
-
-class ImmediateOp(IRDLOperation, ABC):
-    """An op that gives one register, from a number in the instruction."""
-
-    RANGE: ClassVar[range] = range(1 << isa.IMMEDIATE_BITS)
-
-    imm = prop_def(IntegerAttr[I64])
-    rd = result_def(RegisterType)
-
-    assembly_format: ClassVar[str | None] = f"($rs^ `,`)? $imm {_TYPES}"
-
-    def __init__(self, immediate: int, *operands: SSAValue | None) -> None:
-        properties = {"imm": IntegerAttr(immediate, i64)}
-        super().__init__(
-            operands=operands, result_types=[RegisterType.named()], properties=properties
-        )
-
-    @property
-    def immediate(self) -> int:
-        return self.imm.value.data
-
-    def verify_(self) -> None:
-        if self.immediate not in self.RANGE:
-            raise VerifyException(
-                f"the number must be from {self.RANGE[0]} to {self.RANGE[-1]}, "
-                f"found {self.immediate}"
-            )
-
-
-@irdl_op_definition
-class AddiOp(ImmediateOp):
-    """`addi`: `rd = rs + imm`, for `imm` from 0 to 4095. Without `rs` it reads `zero`."""
-
-    name = "linx.addi"
-
-    rs = opt_operand_def(RegisterType)
-
-
-@irdl_op_definition
-class SubiOp(ImmediateOp):
-    """`subi`: `rd = rs - imm`, for `imm` from 0 to 4095. Without `rs` it reads `zero`."""
-
-    name = "linx.subi"
-
-    rs = opt_operand_def(RegisterType)
-
-
-@irdl_op_definition
-class LuiOp(ImmediateOp):
-    """`lui`: `rd = imm << 12`, for a signed `imm` of 20 bits."""
-
-    name = "linx.lui"
-    RANGE: ClassVar = range(-(1 << isa.UPPER_IMMEDIATE_BITS - 1), 1 << isa.UPPER_IMMEDIATE_BITS - 1)
-
-    assembly_format = "$imm attr-dict `:` type($rd)"
-
-
-@irdl_op_definition
-class ShiftOp(ImmediateOp):
-    """`add zero, rs<<imm`: `rd = rs << imm`, for `imm` from 0 to 31."""
-
-    name = "linx.shift"
-    RANGE: ClassVar = range(32)
-
-    rs = operand_def(RegisterType)
-
-    assembly_format = f"$rs `,` $imm {_TYPES}"
-
-
-@irdl_op_definition
-class AddOp(ScalarOp):
-    """`add`: `rd = rl + rr`."""
-
-    name = "linx.add"
-
-    rl = operand_def(RegisterType)
-    rr = operand_def(RegisterType)
+    def mnemonic(self) -> str:
+        return self.name.removeprefix("linx.")
 
 
 @irdl_op_definition
 class MoveOp(ScalarOp):
-    """`c.movr`: `rd = rs`."""
+    """`c.movr`: `rd = rs`. To or from the stack, it is `sdi` or `ldi`."""
 
     name = "linx.movr"
 
     rs = operand_def(RegisterType)
 
 
+class BinaryOp(ScalarOp, ABC):
+    rl = operand_def(RegisterType)
+    rr = operand_def(RegisterType)
+
+    @property
+    def rr_shift(self) -> int:
+        """How far `rr` is shifted left before it is used."""
+        return 0
+
+
 @irdl_op_definition
-class LoopOp(IRDLOperation):
-    """
-    Runs its body `times` times, at least once, carrying registers and tiles from run to run.
+class AddOp(BinaryOp):
+    """`rd = rl + (rr << shl)`, for `shl` from 0 to 31."""
 
-    ```mlir
-    %end = linx.loop %times, %start : (!linx.reg, !linx.reg) -> !linx.reg {
-    ^bb0(%row: !linx.reg):
-      %next = linx.addi %row, 512 : (!linx.reg) -> !linx.reg
-      linx.yield %next : !linx.reg
-    }
-    ```
+    name = "linx.add"
 
-    It becomes a label and a `C.BSTART.STD COND` block that counts the register of `times` down to
-    zero. A carried value keeps one type throughout, so allocation leaves nothing to move.
-    """
+    shl = opt_prop_def(IntegerAttr[I64])
 
-    name = "linx.loop"
-
-    times = operand_def(RegisterType)
-    initial = var_operand_def(RegisterType | TileType)
-    final = var_result_def(RegisterType | TileType)
-    body = region_def("single_block")
-
-    assembly_format = (
-        "$times (`,` $initial^)? `:` functional-type(operands, results) "
-        "$body attr-dict-with-keyword"
-    )
-
-    def __init__(self, times: SSAValue, initial: Sequence[SSAValue], body: Block) -> None:
-        super().__init__(
-            operands=[times, initial], result_types=[body.arg_types], regions=[Region(body)]
-        )
+    assembly_format = f"$rl `,` $rr (`shl` $shl^)? {TYPES}"
 
     @property
-    def end(self) -> "YieldOp":
-        end = self.body.block.last_op
-        assert isinstance(end, YieldOp)
-        return end
-
-    @property
-    def carried(self) -> list[tuple[SSAValue, SSAValue, SSAValue, SSAValue]]:
-        """Each carried value before the loop, at the start and the end of a run, and after it."""
-        stages = (self.initial, self.body.block.args, self.end.operands, self.final)
-        return list(zip(*stages, strict=True))
+    def rr_shift(self) -> int:
+        return 0 if self.shl is None else self.shl.value.data
 
     def verify_(self) -> None:
-        block = self.body.block
-        if not isinstance(block.last_op, YieldOp):
-            raise VerifyException("its body must end in linx.yield")
-        stages = (block.arg_types, block.last_op.operand_types, self.result_types)
-        if any(tuple(types) != tuple(self.initial.types) for types in stages):
-            raise VerifyException("a carried value must keep one type, from operand to result")
+        _check_range("the shift", self.rr_shift, range(32))
 
 
 @irdl_op_definition
-class YieldOp(IRDLOperation):
-    """Ends the body of a `linx.loop`, with the values that it carries on."""
+class CompareOp(BinaryOp):
+    """1 if the relation holds, else 0. It is `eq`, `ne`, `lt`, `ge`, or unsigned `ltu` or `geu`."""
 
-    name = "linx.yield"
+    name = "linx.cmp"
 
-    values = var_operand_def(RegisterType | TileType)
+    relation = prop_def(StringAttr)
 
-    traits = lazy_traits_def(lambda: (IsTerminator(), HasParent(LoopOp)))
+    assembly_format = f"$relation $rl `,` $rr {TYPES}"
 
-    assembly_format = "attr-dict ($values^ `:` type($values))?"
+    @property
+    def mnemonic(self) -> str:
+        return f"cmp.{self.relation.data}"
 
-    def __init__(self, *values: SSAValue) -> None:
-        super().__init__(operands=[values])
+    def verify_(self) -> None:
+        check_relation(self.relation)
+
+
+class ImmediateOp(ScalarOp, ABC):
+    """An op on a register and a number in the instruction. Without `rs` it reads `zero`."""
+
+    RANGE: ClassVar[range] = range(1 << isa.IMMEDIATE_BITS)
+
+    rs = opt_operand_def(RegisterType)
+    imm = prop_def(IntegerAttr[I64])
+
+    assembly_format: ClassVar[str | None] = f"($rs^ `,`)? $imm {TYPES}"
+
+    @property
+    def immediate(self) -> int:
+        return self.imm.value.data
+
+    def verify_(self) -> None:
+        _check_range("the number", self.immediate, self.RANGE)
+
+
+@irdl_op_definition
+class ShiftOp(ImmediateOp):
+    """`rd = rs << imm`, for `imm` from 0 to 31. Another name for `linx.slli`."""
+
+    name = "linx.shift"
+    RANGE: ClassVar = range(32)
+
+    @property
+    def mnemonic(self) -> str:
+        return "slli"
+
+
+@irdl_op_definition
+class LuiOp(ScalarOp):
+    """`rd = imm << 12`, for a signed `imm` of 20 bits."""
+
+    name = "linx.lui"
+    RANGE: ClassVar = range(-(1 << isa.UPPER_IMMEDIATE_BITS - 1), 1 << isa.UPPER_IMMEDIATE_BITS - 1)
+
+    imm = prop_def(IntegerAttr[I64])
+
+    assembly_format = "$imm attr-dict `:` type($rd)"
+
+    def verify_(self) -> None:
+        _check_range("the number", self.imm.value.data, self.RANGE)
+
+
+def _binary(mnemonic: str, meaning: str) -> type[BinaryOp]:
+    return irdl_op_definition(type(mnemonic, (BinaryOp,), _members(mnemonic, f"{meaning}.")))
+
+
+def _immediate(mnemonic: str, meaning: str, numbers: range) -> type[ImmediateOp]:
+    text = f"{meaning}, for `imm` from {numbers[0]} to {numbers[-1]}. Without `rs` it reads `zero`."
+    members = _members(mnemonic, text) | {"RANGE": numbers, "__annotations__": {"RANGE": ClassVar}}
+    return irdl_op_definition(type(mnemonic, (ImmediateOp,), members))
+
+
+def _members(mnemonic: str, text: str) -> dict[str, object]:
+    return {"name": f"linx.{mnemonic}", "__doc__": text, "__module__": __name__}
+
+
+BINARY_OPS = {
+    mnemonic: _binary(mnemonic, meaning)
+    for mnemonic, meaning in {
+        "sub": "`rd = rl - rr`",
+        "mul": "`rd = rl * rr`, the low 64 bits",
+        "divu": "`rd = rl / rr`, unsigned",
+        "remu": "`rd = rl % rr`, unsigned",
+        "div": "`rd = rl / rr`, signed and rounded towards zero",
+        "rem": "`rd = rl % rr`, with the sign of `rl`",
+        "and": "`rd = rl & rr`",
+        "or": "`rd = rl | rr`",
+        "xor": "`rd = rl ^ rr`",
+        "sll": "`rd = rl << rr`",
+        "srl": "`rd = rl >> rr`, filling with zeros",
+        "sra": "`rd = rl >> rr`, filling with the sign",
+    }.items()
+} | {"add": AddOp}
+
+IMMEDIATE_OPS = {
+    mnemonic: _immediate(mnemonic, meaning, numbers)
+    for mnemonic, meaning, numbers in (
+        ("addi", "`rd = rs + imm`", ImmediateOp.RANGE),
+        ("subi", "`rd = rs - imm`", ImmediateOp.RANGE),
+        ("andi", "`rd = rs & imm`", SIGNED_IMMEDIATES),
+        ("ori", "`rd = rs | imm`", SIGNED_IMMEDIATES),
+        ("xori", "`rd = rs ^ imm`", SIGNED_IMMEDIATES),
+        ("slli", "`rd = rs << imm`", range(64)),
+        ("srli", "`rd = rs >> imm`, filling with zeros", range(64)),
+        ("srai", "`rd = rs >> imm`, filling with the sign", range(64)),
+        ("cmp.eqi", "`rd = rs == imm`", SIGNED_IMMEDIATES),
+        ("cmp.ltui", "`rd = rs < imm`, unsigned", ImmediateOp.RANGE),
+    )
+}
+
+
+class AccessOp(IRDLOperation, ABC):
+    """A load or a store of `bytes` bytes, at `base + index * bytes` or at `base + offset`."""
+
+    IS_CONTEXT_FREE: ClassVar[bool] = True
+    MNEMONICS: ClassVar[dict[int, str]]
+
+    bytes = prop_def(IntegerAttr[I64])
+    offset = opt_prop_def(IntegerAttr[I64])
+
+    @property
+    def size(self) -> int:
+        return self.bytes.value.data
+
+    @property
+    def distance(self) -> int:
+        return 0 if self.offset is None else self.offset.value.data
+
+    @property
+    def is_indexed(self) -> bool:
+        return len(self.operands) + len(self.results) == 3
+
+    @property
+    def mnemonic(self) -> str:
+        return self.MNEMONICS[self.size] + "i" * (not self.is_indexed)
+
+    def verify_(self) -> None:
+        if self.size not in self.MNEMONICS:
+            raise VerifyException(f"an access has 1, 2, 4 or 8 bytes, found {self.size}")
+        if self.is_indexed and self.offset is not None:
+            raise VerifyException("it takes an index or an offset, not both")
+        if not fits_offset(self.distance, self.size):
+            raise VerifyException(f"the offset must be {self.size} times a signed 12-bit number")
+
+
+def fits_offset(offset: int, size: int) -> bool:
+    return offset % size == 0 and offset // size in SIGNED_IMMEDIATES
+
+
+_ADDRESS = "$base (`,` $index^)? (`offset` $offset^)? `bytes` $bytes"
+
+
+@irdl_op_definition
+class ScalarLoadOp(AccessOp):
+    """
+    `lbu`, `lhu`, `lwu` or `ld`: the zero-extended number at `base + index * bytes`.
+
+    Without an index it is `lbui`, `lhui`, `lwui` or `ldi`, and reads at `base + offset`.
+    """
+
+    name = "linx.load"
+    MNEMONICS: ClassVar = isa.LOADS
+
+    base = operand_def(RegisterType)
+    index = opt_operand_def(RegisterType)
+    rd = result_def(RegisterType)
+
+    assembly_format = f"{_ADDRESS} {TYPES}"
+
+
+@irdl_op_definition
+class ScalarStoreOp(AccessOp):
+    """`sb`, `sh`, `sw` or `sd`: stores the low bytes of `value`, where `linx.load` would read."""
+
+    name = "linx.store"
+    MNEMONICS: ClassVar = isa.STORES
+
+    value = operand_def(RegisterType)
+    base = operand_def(RegisterType)
+    index = opt_operand_def(RegisterType)
+
+    assembly_format = f"$value `,` {_ADDRESS} attr-dict `:` type(operands)"

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
 
-from xdsl.dialects.builtin import IntAttr, StringAttr
+from xdsl.dialects.builtin import I64, IntAttr, IntegerAttr, StringAttr, i64
 from xdsl.ir import Attribute, ParametrizedAttribute, SSAValue, TypeAttribute
 from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
@@ -15,6 +17,8 @@ from tilehist.dialects.linx import isa
 
 FREE_REGISTERS = (*isa.TEMPORARY_REGISTERS, *isa.ARGUMENT_REGISTERS)
 """The registers that a function may change without saving them."""
+_NAMES = {"", *isa.REGISTERS} - {"ra"}
+_STACK_PLACE = re.compile(r"slot(0|[1-9][0-9]{0,5})|arg([89]|[1-9][0-9]{1,3})")
 
 
 @irdl_attr_definition
@@ -22,7 +26,9 @@ class RegisterType(ParametrizedAttribute, TypeAttribute):
     """
     A 64-bit address or number: `!linx.reg`, or once it has a register, `!linx.reg<a0>`.
 
-    The register is one that the caller saves: a0 to a7, or x0 to x3.
+    A function that names one of s0 to s8 saves and restores it. In place of a register, `slot0`,
+    `slot1`, ... are words of the stack frame, and `arg8`, `arg9`, ... are the arguments that arrive
+    on the stack. Scalar ops reach those through the queue `t`; tile ops need real registers.
     """
 
     name = "linx.reg"
@@ -30,6 +36,7 @@ class RegisterType(ParametrizedAttribute, TypeAttribute):
     register: StringAttr
 
     @staticmethod
+    @lru_cache(1024)
     def named(register: str = "") -> RegisterType:
         return RegisterType(StringAttr(register))
 
@@ -46,8 +53,26 @@ class RegisterType(ParametrizedAttribute, TypeAttribute):
             printer.print_string(f"<{self.register.data}>")
 
     def verify(self) -> None:
-        if self.register.data not in ("", *FREE_REGISTERS):
-            raise VerifyException(f"a register is a0 to a7 or x0 to x3, found {self.register.data}")
+        if (name := self.register.data) not in _NAMES and not _STACK_PLACE.fullmatch(name):
+            raise VerifyException(f"expected a register other than ra, or a slot, found {name}")
+
+
+UNALLOCATED = RegisterType.named()
+
+
+@lru_cache(4096)
+def number_attribute(number: int) -> IntegerAttr[I64]:
+    return IntegerAttr(number, i64)
+
+
+def is_on_stack(place: str) -> bool:
+    return place.startswith(("slot", "arg"))
+
+
+def argument_place(position: int) -> str:
+    """Where a function's argument arrives."""
+    in_register = position < len(isa.ARGUMENT_REGISTERS)
+    return isa.ARGUMENT_REGISTERS[position] if in_register else f"arg{position}"
 
 
 @irdl_attr_definition
@@ -65,6 +90,7 @@ class TileType(ParametrizedAttribute, TypeAttribute):
     hand: StringAttr
 
     @staticmethod
+    @lru_cache(1024)
     def of(size: int, hand: str = "") -> TileType:
         return TileType(IntAttr(size), StringAttr(hand))
 

@@ -87,8 +87,7 @@ class Comparison:
             return False
         if arrays is None:
             self.skipped += 1
-            # A function that is compiled per shape has no engine to name before it runs.
-            _print_row(name, function.engine_name if function.way else Way.INTERPRETED, "skipped")
+            _print_row(name, function.engine_name, "skipped")
         else:
             _print_row(name, function.engine_name, self._judge(function, arrays))
         return True

@@ -26,7 +26,7 @@ class Wanted:
 
 def wanted_by(function: Function) -> tuple[Wanted, ...]:
     if function.signature is not None:
-        return tuple(map(_wanted_by_port, function.signature.arguments))
+        return tuple(map(wanted_by_port, function.signature.arguments))
     assert function.handwritten is not None
     return tuple(
         Wanted(str(kind), unsigned(max(8, bits_of(kind))), function.handwritten.shape_of(kind))
@@ -56,7 +56,7 @@ def naming_inputs(specs: Sequence[str]) -> Generator[None]:
         raise Error(error.message, Location(name_of(specs[error.position]))) from None
 
 
-def _wanted_by_port(port: Port) -> Wanted:
+def wanted_by_port(port: Port) -> Wanted:
     if isinstance(port, IndexPort):
         return Wanted(str(port), ELEMENTS["si64"], ())
     shape = tuple(size if isinstance(size, int) else None for size in port.shape.sizes[:2])

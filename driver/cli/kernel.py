@@ -8,7 +8,7 @@ from tilehist.backends.linx import interface, machine
 from tilehist.backends.linx.assembler import Program, assemble
 from tilehist.backends.linx.fields import parse_number
 from tilehist.cli.datafiles import read_array
-from tilehist.cli.inputs import Wanted, check_one_standard_input, naming_inputs, read_inputs
+from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by_port
 from tilehist.cli.results import check_destinations, present
 from tilehist.cli.watching import watching
 from tilehist.files import read_bytes, read_text
@@ -22,7 +22,7 @@ from tilehist.runtime.signature import Shape, Signature, TilePort
 
 # Far more than a kernel needs to visit its buffers, yet a runaway loop ends in seconds.
 _STEPS = 1_000_000
-_STEPS_PER_BYTE = 32
+_STEPS_PER_BYTE = 256
 
 
 def run(args: argparse.Namespace) -> int:
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
         monitor.step_limit = min(monitor.step_limit, _STEPS + _STEPS_PER_BYTE * size)
         machine.runner(program, monitor, entry)(call)
     results = [
-        result_by_looks(port.name, values, port.extents({})[2])
+        result_by_looks(port.name, values, port.extents(call.sizes)[2])
         for port, values in zip(signature.results, results_of(call), strict=True)
     ]
     present(args, f"{args.function or args.file} on linx, encoded bytes", results)
@@ -55,7 +55,7 @@ def _load(path: str) -> Program:
 def _entry(program: Program, wanted: str | None) -> int:
     """The offset to start at: a label, a number, or the one kernel that declares its results."""
     kernels = [
-        offset for offset, notes in program.notes.items() if interface.declared(notes).results
+        offset for offset, notes in program.notes.items() if interface.declared(notes)["results"]
     ]
     if misplaced := set(kernels) - {0, *program.labels.values()}:
         message = "declare buffers before a kernel's first instruction, or beside its label"
@@ -72,15 +72,10 @@ def _entry(program: Program, wanted: str | None) -> int:
 
 
 def _signature(program: Program, entry: int, args: argparse.Namespace) -> Signature:
-    def tiles(texts: list[str] | None, stem: str) -> tuple[TilePort, ...]:
-        return tuple(interface.parse_tile(text, f"{stem}{n}") for n, text in enumerate(texts or ()))
-
-    own = interface.declared(program.notes.get(entry, ()))
-    signature = Signature(
-        tiles(args.argument, "arg") or own.arguments,
-        tiles(args.result, "result") or own.results,
-        scratch=own.scratch if args.scratch is None else (interface.parse_scratch(args.scratch),),
-    )
+    entries = interface.declared(program.notes.get(entry, ()))
+    scratch = None if args.scratch is None else [args.scratch]
+    options = {"argument": args.argument, "result": args.result, "scratch": scratch}
+    signature = interface.signature_from(interface.overridden(entries, options), program.origin)
     if not signature.results:
         raise Error(
             "say what the kernel writes, with an option such as `--result 2x256xui32` or a comment "
@@ -92,16 +87,15 @@ def _signature(program: Program, entry: int, args: argparse.Namespace) -> Signat
 
 def _bind(signature: Signature, specs: list[str]) -> Call:
     inputs: list[Array]
-    if ports := [port for port in signature.arguments if isinstance(port, TilePort)]:
-        wanted = [Wanted(interface.spell_tile(p), p.element, p.extents({})[:2]) for p in ports]
-        inputs = read_inputs(wanted, specs)
+    if ports := signature.arguments:
+        inputs = read_inputs(list(map(wanted_by_port, ports)), specs)
     else:
         inputs = [read_array(spec, None, (None, None)).reshape(1, -1) for spec in specs]
-        ports = [_port_like(array, f"arg{position}") for position, array in enumerate(inputs)]
+        ports = tuple(_port_like(array, f"arg{n}") for n, array in enumerate(inputs))
     for name, count in Counter(port.name for port in (*ports, *signature.results)).items():
         if count > 1:
             raise Error(f"two of the kernel's buffers are named {name}")
-    return bind(replace(signature, arguments=tuple(ports)), inputs)
+    return bind(replace(signature, arguments=ports), inputs)
 
 
 def _port_like(row: Array, name: str) -> TilePort:

@@ -22,7 +22,10 @@ def watching(profile: bool = False) -> Generator[Monitor]:
             line = f"interpreting: {steps:,} ops in {seconds:.0f} s"
             print(_CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
 
-    monitor = Monitor(progress=show_progress if sys.stderr.isatty() else None)
+    def warn(message: str) -> None:
+        print(_CLEAR_LINE * shown + message, file=sys.stderr)
+
+    monitor = Monitor(progress=show_progress if sys.stderr.isatty() else None, warn=warn)
     try:
         yield monitor
     finally:

@@ -61,7 +61,10 @@ TARGETS = {
         "targets.linx:LinxTarget",
         {"linx": "dialects.linx:LINX"},
         {
+            "mark-radix-select": "passes.linx.mark_radix_select:MarkRadixSelectPass",
             "convert-hist-to-linx": "passes.linx.convert_hist_to_linx:ConvertHistToLinxPass",
+            "forward-linx-tiles": "passes.linx.forward_linx_tiles:ForwardLinxTilesPass",
+            "convert-scf-to-linx": "passes.linx.convert_scf_to_linx:ConvertScfToLinxPass",
             "allocate-linx-tiles": "passes.linx.allocate_linx_tiles:AllocateLinxTilesPass",
             "allocate-linx-scalars": "passes.linx.allocate_linx_scalars:AllocateLinxScalarsPass",
         },

@@ -45,8 +45,6 @@ class Engine:
 class Target(ABC):
     name: ClassVar[str]
     summary: ClassVar[str]
-    needs_static_shapes: ClassVar[bool] = False
-    """Whether a function with `?` sizes is compiled anew for each shape that it is called with."""
     tunes_for_cpu: ClassVar[bool] = False
     """Whether the option `cpu` changes the lowered IR, and not only what LLVM makes of it."""
     listed_output: ClassVar[str] = "asm"

@@ -8,9 +8,12 @@ from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.linx import emitter, machine
 from tilehist.backends.linx.listing import listing
 from tilehist.backends.listing import Line
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.passes.linx.allocate_linx_scalars import AllocateLinxScalarsPass
 from tilehist.passes.linx.allocate_linx_tiles import AllocateLinxTilesPass
 from tilehist.passes.linx.convert_hist_to_linx import ConvertHistToLinxPass
+from tilehist.passes.linx.convert_scf_to_linx import ConvertScfToLinxPass, convert
+from tilehist.passes.linx.forward_linx_tiles import ForwardLinxTilesPass
 from tilehist.passes.lowering import TileLowering
 from tilehist.targets.base import Emitter, Engine, Options, Target, Way
 
@@ -18,16 +21,21 @@ from tilehist.targets.base import Emitter, Engine, Options, Target, Way
 class LinxTarget(Target):
     name = "linx"
     summary = "LinxISA 0.56 tile instructions, with THISTOGRAM"
-    needs_static_shapes = True
 
     def lowering(self, options: Options) -> TileLowering:
         return ConvertHistToLinxPass()
 
     def pipeline(self, options: Options) -> Sequence[ModulePass]:
-        return [self.lowering(options), AllocateLinxTilesPass(), AllocateLinxScalarsPass()]
+        return [
+            self.lowering(options),
+            ForwardLinxTilesPass(),
+            ConvertScfToLinxPass(),
+            AllocateLinxTilesPass(),
+            AllocateLinxScalarsPass(),
+        ]
 
     def outputs(self) -> Mapping[str, Emitter]:
-        return {"asm": _assembly, "bin": lambda module, _: emitter.to_bytes(module)}
+        return {"asm": _assembly, "bin": lambda module, _: emitter.to_bytes(_of_kernels(module))}
 
     def listing(self, module: ModuleOp, options: Options) -> Sequence[Line]:
         return listing(module)
@@ -44,7 +52,13 @@ class LinxTarget(Target):
         return [Options(interpret=True), Options()]
 
 
+def _of_kernels(module: ModuleOp) -> ModuleOp:
+    """Converting a function that was left for the interpreter raises the reason why it was."""
+    for function in entry_points(module).values():
+        convert(function, module)
+    return module
+
+
 def _assembly(module: ModuleOp, options: Options) -> str:
-    return emitter.to_assembly(
-        module, expand_blocks=options.expand_blocks, show_encoding=options.show_encoding
-    )
+    printing = {"expand_blocks": options.expand_blocks, "show_encoding": options.show_encoding}
+    return emitter.to_assembly(_of_kernels(module), **printing)

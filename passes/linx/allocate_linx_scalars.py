@@ -1,119 +1,122 @@
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import SSAValue
 from xdsl.passes import ModulePass
-from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.rewriter import Rewriter
 
 from tilehist.dialects import linx
-from tilehist.dialects.linx.isa import ARGUMENT_REGISTERS
-from tilehist.dialects.linx.types import FREE_REGISTERS
-from tilehist.passes.linx.lifetimes import Lifetimes, kernels
-from tilehist.runtime.errors import Error
+from tilehist.dialects.linx.isa import SAVED_REGISTERS
+from tilehist.dialects.linx.types import FREE_REGISTERS, is_on_stack
+from tilehist.passes.linx.interference import Interference, is_scalar, isolate, move_before
+from tilehist.passes.linx.lifetimes import kernels
+
+_REGISTERS = (*FREE_REGISTERS, *SAVED_REGISTERS)
+"""In order of preference, since the last nine cost a save and a restore."""
 
 
 @dataclass(frozen=True)
 class AllocateLinxScalarsPass(ModulePass):
     """
-    Gives each address and number one of the 12 registers that a kernel need not save.
+    Gives each address and number a register, or when those run out, a slot on the stack.
 
-    A pointer that moves stays in its register. Where a loop would overwrite a value that is still
-    needed, a `linx.movr` copies it first.
+    The 12 registers that need no saving come first, so a kernel that fits them uses no stack. Then
+    come s0 to s8. Beyond 21, the values that are used least often get the slots. A `linx.movr`
+    remains only where a value that a loop or a branch hands on has to change places.
     """
 
     name = "allocate-linx-scalars"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for kernel in kernels(op):
-            lifetimes = Lifetimes(kernel)
-            if not all(map(linx.register_of, filter(_is_scalar, lifetimes.start))):
-                _Allocator(lifetimes).allocate(kernel)
+        for kernel in kernels(ctx, op):
+            if not all(map(linx.register_of, _scalars(kernel))):
+                _allocate(kernel)
 
 
-def _is_scalar(value: SSAValue) -> bool:
-    return isinstance(value.type, linx.RegisterType)
+def _scalars(kernel: FuncOp) -> Iterator[SSAValue]:
+    """In the order in which they are written."""
+    for op in kernel.body.walk():
+        arguments = (value for region in op.regions for value in region.block.args)
+        yield from filter(is_scalar, chain(arguments, op.results))
 
 
-class _Allocator:
-    """A linear scan. Nothing is spilled, since these instructions include no scalar store."""
+def _allocate(kernel: FuncOp) -> None:
+    groups = _Groups(kernel, isolate(kernel))
+    blocks = [op for op in kernel.walk() if isinstance(op, linx.BlockOp)]
+    places, spare = groups.places(groups.in_order, _REGISTERS), ()
+    if any(is_on_stack(places[leader]) for leader in groups.in_order):
+        # A tile op reads only real registers, so a few are kept for its operands.
+        kept = max((len(set(op.registers)) for op in blocks), default=0)
+        spare, rest = _REGISTERS[:kept], _REGISTERS[kept:]
+        places = groups.places(groups.busiest_first, rest)
+    for op in blocks:
+        stacked = dict.fromkeys(value for value in op.registers if is_on_stack(places[value]))
+        copies = {value: move_before(op, value).rd for value in stacked}
+        places.update(zip(copies.values(), spare, strict=False))
+        op.operands = [copies.get(value, value) for value in op.operands]
+    for move in [op for op in kernel.walk() if isinstance(op, linx.MoveOp)]:
+        if places[move.rd] == places[move.rs]:
+            del places[move.rd]
+            Rewriter.replace_op(move, [], [move.rs])
+    for value, place in places.items():
+        Rewriter.replace_value_with_new_type(value, linx.RegisterType.named(place))
 
-    def __init__(self, lifetimes: Lifetimes) -> None:
-        self._lifetimes = lifetimes
-        self._register: dict[SSAValue, str] = {}
-        self._busy_until: dict[str, float] = dict.fromkeys(FREE_REGISTERS, -1)
 
-    def allocate(self, kernel: FuncOp) -> None:
-        self._scan(kernel.body.block)
-        for value, register in self._register.items():
-            Rewriter.replace_value_with_new_type(value, linx.RegisterType.named(register))
+class _Groups:
+    """Values that will share a place. One of each group, its leader, stands for it."""
 
-    def _scan(self, block: Block) -> None:
-        for op in list(block.ops):
-            if isinstance(op, linx.AddressOp):
-                self._give(op.rd, ARGUMENT_REGISTERS[op.position])
-            elif isinstance(op, linx.LoopOp):
-                self._scan_loop(op)
-            else:
-                for result in filter(_is_scalar, op.results):
-                    self._give(
-                        result, self._free(op, *map(self._register.__getitem__, op.operands))
-                    )
-
-    def _give(self, value: SSAValue, register: str) -> None:
-        self._register[value] = register
-        self._busy_until[register] = self._lifetimes.end[value]
-
-    def _free(self, op: Operation, *wishes: str, avoid: frozenset[str] = frozenset()) -> str:
-        """A register whose value is not needed after `op`."""
-        for register in (*wishes, *FREE_REGISTERS):
-            if self._busy_until[register] <= self._lifetimes.time[op] and register not in avoid:
-                return register
-        raise Error(f"this needs more than the {len(FREE_REGISTERS)} scalar registers", op)
-
-    def _scan_loop(self, loop: linx.LoopOp) -> None:
-        # The loop changes its counter and all that it carries, so each needs a register to itself.
-        places: list[str] = []
-        inputs = {n: value for n, value in enumerate(loop.operands) if _is_scalar(value)}
-        unread = frozenset(self._register[value] for value in inputs.values())
-        for position, value in inputs.items():
-            if self._lifetimes.outlives(value, loop) or self._register[value] in places:
-                spare = self._free(loop, avoid=unread.union(places))
-                value = loop.operands[position] = self._copy(value, spare, loop)
-            places.append(self._register[value])
-        counter, *homes = places
-        carried = [stages for stages in loop.carried if _is_scalar(stages[0])]
-        self._busy_until[counter] = self._lifetimes.after(loop)
-        for (_, argument, _, _), home in zip(carried, homes, strict=True):
-            self._give(argument, home)
-        self._scan(loop.body.block)
-        self._bring_home(loop.end, homes)
-        for (_, _, _, final), home in zip(carried, homes, strict=True):
-            self._give(final, home)
-
-    def _bring_home(self, end: linx.YieldOp, homes: list[str]) -> None:
-        """Move what a run hands on to the registers in which the next run expects it."""
-        positions = [n for n, value in enumerate(end.operands) if _is_scalar(value)]
-        astray = {
-            position: home
-            for position, home in zip(positions, homes, strict=True)
-            if self._register[end.operands[position]] != home
+    def __init__(self, kernel: FuncOp, tied: Sequence[Sequence[SSAValue]]) -> None:
+        graph, values = Interference(kernel), list(_scalars(kernel))
+        self._rivals, self._weight = graph.rivals, graph.weight
+        self._leader = {value: value for value in values}
+        self._members = {value: [value] for value in values}
+        self._fixed: dict[SSAValue, str] = {
+            op.rd: op.place for op in kernel.walk() if isinstance(op, linx.FixedOp)
         }
-        while astray:
-            unread = frozenset(self._register[end.operands[position]] for position in astray)
-            position = next((n for n, home in astray.items() if home not in unread), None)
-            if position is None:  # The rest are cycles: one value steps aside.
-                blocked = next(iter(astray.values()))
-                position = next(n for n in astray if self._register[end.operands[n]] == blocked)
-                register = self._free(end, avoid=unread.union(homes))
-            else:
-                register = astray.pop(position)
-            end.operands[position] = self._copy(end.operands[position], register, end)
+        for first, *others in tied:
+            for other in others:
+                self._merge(first, other)
+        for _, move in sorted(graph.moves, key=lambda move: -move[0]):
+            source, copy = self._leader[move.rs], self._leader[move.rd]
+            if source not in self._fixed and copy not in self._rivals[source]:
+                self._merge(source, copy)
+        self._arrives = {
+            self._leader[move.rd]: move.rs.owner.place
+            for _, move in graph.moves
+            if isinstance(move.rs.owner, linx.ParameterOp)
+        }
+        leaders = dict.fromkeys(self._leader[value] for value in values)
+        self.in_order = [leader for leader in leaders if leader not in self._fixed]
+        self.busiest_first = sorted(self.in_order, key=lambda leader: -self._weight[leader])
 
-    def _copy(self, value: SSAValue, register: str, before: Operation) -> SSAValue:
-        move = linx.MoveOp(value)
-        move.location = before.location
-        Rewriter.insert_op(move, InsertPoint.before(before))
-        self._register[move.rd] = register
-        return move.rd
+    def _merge(self, one: SSAValue, other: SSAValue) -> None:
+        pair = self._leader[one], self._leader[other]
+        gone, kept = sorted(pair, key=lambda leader: len(self._rivals[leader]))
+        if gone is kept:
+            return
+        for rival in self._rivals.pop(gone):
+            self._rivals[rival].remove(gone)
+            self._rivals[rival].add(kept)
+            self._rivals[kept].add(rival)
+        self._leader.update(dict.fromkeys(self._members[gone], kept))
+        self._members[kept] += self._members.pop(gone)
+        self._weight[kept] += self._weight[gone]
+
+    def places(self, order: Sequence[SSAValue], registers: Sequence[str]) -> dict[SSAValue, str]:
+        """Each group in turn takes the first place that none of its rivals has."""
+        chosen = dict(self._fixed)
+        for leader in order:
+            taken = set(map(chosen.get, self._rivals[leader]))
+            arrives = self._arrives.get(leader, "")
+            wishes = chain(
+                [arrives] * (arrives in registers),
+                registers,
+                [arrives] * is_on_stack(arrives),
+                (f"slot{number}" for number in count()),
+            )
+            chosen[leader] = next(place for place in wishes if place not in taken)
+        return {value: chosen[leader] for value, leader in self._leader.items()}

@@ -26,7 +26,7 @@ class AllocateLinxTilesPass(ModulePass):
     name = "allocate-linx-tiles"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for kernel in kernels(op):
+        for kernel in kernels(ctx, op):
             blocks = (block for block in kernel.walk() if isinstance(block, linx.BlockOp))
             if not all(block.is_allocated for block in blocks):
                 _allocate(kernel)
@@ -54,13 +54,16 @@ class _Numbering:
 
     def follow(self, block: Block) -> None:
         for op in block.ops:
-            if isinstance(op, linx.LoopOp):
+            if isinstance(op, linx.CarryingOp):
                 carried = [stages for stages in op.carried if stages[0] in self._hands]
                 for initial, argument, _, _ in carried:
                     self._hand_on(initial, argument, op)
                 self.follow(op.body.block)
                 for _, _, yielded, final in carried:
                     self._hand_on(yielded, final, op.end)
+            elif isinstance(op, linx.IfOp):
+                self.follow(op.then.block)
+                self.follow(op.otherwise.block)
             elif isinstance(op, linx.BlockOp):
                 self._run(op)
 
@@ -94,7 +97,7 @@ class _Numbering:
         # A tile without a last read is never released, so each run of a loop leaves one behind.
         released = any(not self._lifetimes.outlives(tile, use.operation) for use in tile.uses)
         block = tile.owner if isinstance(tile.owner, Block) else tile.owner.parent
-        repeated = block is not None and isinstance(block.parent_op(), linx.LoopOp)
+        repeated = block is not None and not isinstance(block.parent_op(), FuncOp)
         self._held[tile] = _size(tile) * (HAND_DEPTH if repeated and not released else 1)
         if (total := sum(self._held.values())) > LIVE_TILE_BYTES:
             raise Error(

@@ -1,60 +1,54 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
 from tilehist.dialects import hist
-from tilehist.dialects.analysis.buffer_function import BufferFunction
-from tilehist.dialects.linx.isa import ARGUMENT_REGISTERS
-from tilehist.passes.linx import elementwise, histogram
-from tilehist.passes.linx.regions import fresh_pointers
-from tilehist.passes.lowering import OpLowering, TileLowering, Unsupported
-from tilehist.runtime.errors import Error
+from tilehist.dialects.analysis.tile_function import tile_functions
+from tilehist.dialects.hist.shapes import Shapes
+from tilehist.passes.linx import histogram, mapping, moving, reduction, selection
+from tilehist.passes.linx.mark_radix_select import MarkRadixSelectPass
+from tilehist.passes.lowering import OpLowering, TileLowering
+from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
+from tilehist.runtime.signature import Scratch
 
 
 @dataclass(frozen=True)
 class ConvertHistToLinxPass(TileLowering):
     """
-    Lowers tile ops of static shape to TLOAD, THISTOGRAM, TADD and TSTORE, in the `linx` dialect.
+    Lowers tile ops to `linx` tile ops where those can do the work, and otherwise to scalar loops.
 
-    Work that exceeds a tile register or a dimension is cut into strips, in loops, so the size of
-    the code does not grow with the shape. Tiles between ops lie in the scratch buffer.
+    Work that exceeds a tile register is cut into pieces, in loops, so the size of the code does not
+    grow with the shape, and any size may be `?`. Loops and addresses stay in `scf`, `arith` and
+    `memref` ops, for `convert-scf-to-linx`.
     """
 
     name = "convert-hist-to-linx"
     target = "linx"
+    expands_select = True
     outlines_ops: ClassVar[bool] = False
-    takes_stock_ops: ClassVar[bool] = False
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
-        return {
+        return SCALAR_LOWERINGS | {
             hist.HistogramOp: histogram.histogram,
-            hist.AddOp: elementwise.add,
-            hist.CopyOp: elementwise.copy,
+            hist.AddOp: moving.add,
+            hist.CopyOp: moving.copy,
+            hist.SliceOp: moving.slice,
+            hist.ConcatOp: moving.concat,
+            hist.MapOp: mapping.map_elements,
+            hist.ReduceOp: reduction.reduce,
+            hist.FindBinOp: selection.find_bin,
+            hist.PickOp: selection.pick,
         }
 
-    def refusal(self, op: hist.TileOp) -> str | None:
-        return histogram.refusal(op) if isinstance(op, hist.HistogramOp) else super().refusal(op)
+    def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
+        return histogram.scratch(op, shapes) if isinstance(op, hist.HistogramOp) else ()
 
-    def lower_function(self, source: BufferFunction) -> None:
-        assert source.signature is not None
-        if unknown := source.signature.run_time_sizes:
-            raise Error(
-                f"target linx needs static shapes, but {unknown[0]} is known only at run time; "
-                "write a number for each `?`, or run it, which compiles it for its inputs",
-                source.function,
-            )
-        _check_buffer_count(len(source.function.args), source)
-        with fresh_pointers():
-            super().lower_function(source)
-
-
-def _check_buffer_count(count: int, source: BufferFunction) -> None:
-    if count <= len(ARGUMENT_REGISTERS):
-        return
-    reason = (
-        f"its function needs {count} buffers (arguments, results, and one for any tiles between "
-        f"ops), but there are only {len(ARGUMENT_REGISTERS)} argument registers"
-    )
-    if source.ops:
-        raise Unsupported(source.ops[-1], ConvertHistToLinxPass.target, reason)
-    raise Error(f"target linx cannot lower an empty body: {reason}", source.function)
+    def preparation(self, module: ModuleOp) -> Sequence[ModulePass]:
+        steps = super().preparation(module)
+        if not tile_functions(module):
+            return steps
+        *on_values, bufferize = steps
+        return [*on_values, MarkRadixSelectPass(), bufferize]

@@ -23,15 +23,15 @@ class Hands:
     Every write to a hand pushes its tiles one place back. Hence three rules:
 
     - A tile must be read before 16 more are written to its hand.
-    - A tile that outlives a loop keeps out of the hands that the loop writes, or its number
-      would change from run to run.
+    - A tile that outlives a loop or a branch keeps out of the hands that are written in there, or
+      its number would change from run to run.
     - A carried tile is the newest of its hand both when the loop starts and when a run ends, and
       all its stages, a *family*, share that hand.
     """
 
     def __init__(self, function: FuncOp, lifetimes: Lifetimes) -> None:
         self._lifetimes = lifetimes
-        self._tiles = [value for value in lifetimes.start if isinstance(value.type, linx.TileType)]
+        self._tiles = list(lifetimes.start)
         self._families = DisjointSet(self._tiles)
         self._rivals: dict[SSAValue, set[SSAValue]] = defaultdict(set)
         """The families that may not share a hand with each family."""
@@ -40,7 +40,7 @@ class Hands:
         self._outlives_a_loop: set[SSAValue] = set()
         self._handed_on: set[SSAValue] = set()
         for loop in function.walk():
-            if isinstance(loop, linx.LoopOp):
+            if isinstance(loop, linx.CarryingOp):
                 self._join_families(loop)
         self._find_overlaps()
 
@@ -76,12 +76,12 @@ class Hands:
     def _wishes(self, tile: SSAValue) -> str:
         """Data in T, what stays put in U, and results in M keep listings easy to follow."""
         users = (use.operation for use in tile.uses)
-        is_idx = any(isinstance(op, linx.HistogramOp) and op.idx is tile for op in users)
+        is_idx = any(isinstance(op, linx.HistogramOp) and op.tiles[1] is tile for op in users)
         if is_idx or tile in self._outlives_a_loop:
             return "unmt"
         return "tnmu" if isinstance(tile.owner, linx.LoadOp) else "mntu"
 
-    def _join_families(self, loop: linx.LoopOp) -> None:
+    def _join_families(self, loop: linx.CarryingOp) -> None:
         for initial, *later in loop.carried:
             if isinstance(initial.type, linx.TileType):
                 self._handed_on.update((initial, later[1]))
@@ -97,15 +97,15 @@ class Hands:
                 message = f"more than {len(HANDS) * HAND_DEPTH} tiles are live at once"
                 raise Error(message, origin(tile))
             family, op = self._families.find(tile), origin(tile)
-            loop = op if isinstance(op, linx.LoopOp) else op.parent_op()
+            around = op if op.regions else op.parent_op()
             for older in live:
-                outlives = isinstance(loop, linx.LoopOp) and start[older] < time[loop]
+                outlives = around is not None and start[older] < time.get(around, 0)
                 if outlives:
                     self._outlives_a_loop.add(older)
                 if outlives or older in self._handed_on:
                     self._rivals[family].add(self._families.find(older))
                     self._rivals[self._families.find(older)].add(family)
-                elif not isinstance(op, linx.LoopOp):
+                elif not isinstance(op, linx.CarryingOp):
                     self._pushes[family][older] += 1
             if family in self._rivals[family]:
                 raise Error("a tile that a loop carries on must not be read again afterwards", op)

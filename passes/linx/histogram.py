@@ -1,134 +1,216 @@
-"""`hist.histogram` as THISTOGRAM blocks, over bands of rows and strips of columns."""
+"""
+`hist.histogram` as THISTOGRAM blocks, over bands of rows and strips of columns.
 
-from dataclasses import dataclass, replace
+THISTOGRAM counts a byte of 16-bit or 32-bit keys, and filters by all the bytes above that one.
+Every other histogram is first brought to that form, by tile instructions:
+
+    signed and floating-point elements   become unsigned keys
+    8-bit keys                           are widened
+    an `unfiltered` byte                 is moved to the top, by a product
+    64-bit keys                          become 16 bits: whether they fail the filter, and the digit
+"""
+
+from dataclasses import dataclass
 
 from xdsl.dialects.builtin import IntegerAttr, i64
 from xdsl.ir import SSAValue
 
 from tilehist.dialects import hist, linx
-from tilehist.dialects.hist import BINS, Filter, Pad
-from tilehist.dialects.linx.isa import MAX_TILE_BYTES, DataType, counts_of
-from tilehist.passes.builder import Value, Var, emit
-from tilehist.passes.linx.elementwise import fill, tile_sum
-from tilehist.passes.linx.regions import (
-    MAX_COLS,
-    Region,
-    col_strips,
-    dimensions,
-    known,
-    row_strips,
-    rows_per_tile,
+from tilehist.dialects.hist import BINS, Filter
+from tilehist.dialects.hist.shapes import Shapes
+from tilehist.dialects.linx.blocks import unsigned_type
+from tilehist.passes.builder import I8, Buffer, Value, Var, emit, index, minimum
+from tilehist.passes.keys import row_prefix
+from tilehist.passes.linx.moving import fill
+from tilehist.passes.linx.pieces import (
+    TILE_BYTES,
+    Lanes,
+    Piece,
+    capacity,
+    extent,
+    pointer,
+    register,
+    rows_per_piece,
+    strips,
 )
 from tilehist.passes.tiles import Operands
+from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.signature import Scratch
 
-_BYTE = DataType.unsigned(1)
-# Beside the largest source and idx, this is the most that still fits among the live tiles.
-_COUNT_TILE_BYTES = MAX_TILE_BYTES // 2
+_IDX_COLS = 4
+"""The vendor's model looks for `idx[row, 0]` at byte `4 * row`."""
 
 
-def refusal(op: hist.HistogramOp) -> str | None:
-    if op.element.name not in ("ui16", "ui32"):
-        return f"THISTOGRAM takes ui16 or ui32 sources, not {op.element}"
-    if op.filter is Filter.NONE and op.bytes_above:
-        return "THISTOGRAM always filters a lower byte, so it has no `unfiltered`"
-    if op.lengths is not None:
-        return "THISTOGRAM counts the same columns in every row, so it has no `lengths`"
-    if not op.cumulative:
-        return "THISTOGRAM gives cumulative counts, not `frequencies`"
-    return None
+def scratch(op: hist.HistogramOp, shapes: Shapes) -> list[Scratch]:
+    """Room for one piece of 64-bit keys."""
+    if op.element.size < 8:
+        return []
+    most, (rows, cols) = _most_elements(op.element), shapes[op.src].sizes[2:]
+    if isinstance(rows, int) and isinstance(cols, int):
+        most = min(most, rows * cols)
+    return [Scratch(2, (4 * most,))]
+
+
+def _most_elements(element: Element) -> int:
+    """Making keys of floats takes many tiles at once, so those are smaller."""
+    return capacity(max(2, element.size), TILE_BYTES // (2 if element.kind is Kind.FLOAT else 1))
+
+
+def order_keys(bits: Lanes, element: Element) -> Lanes:
+    """`keys.order_key`, in the arithmetic that tiles have."""
+    if element.kind is Kind.UNSIGNED:
+        return bits
+    sign_bit = bits.like(element.sign_bit)
+    flipped = bits + sign_bit
+    if element.kind is Kind.SIGNED:
+        return flipped
+    with_sign = bits.maximum(flipped)
+    is_positive = bits.maximum(element.sign_bit + 1) - bits.maximum(sign_bit)  # So is -0.0.
+    infinity, one = element.sign_bit + element.infinity, bits.like(1)
+    is_number = with_sign.maximum(infinity + 1) - with_sign.maximum(infinity)
+    # A positive number's key is `with_sign`, a negative one's -1 - `with_sign`, and a NaN's -1.
+    return ((is_positive + is_positive - one) * with_sign + is_positive) * is_number - one
 
 
 def histogram(op: hist.HistogramOp, operands: Operands) -> None:
-    rows, cols = known(operands[op.src].valid_rows), known(operands[op.src].valid_cols)
-    dst_rows, dst_cols = known(operands[op.dst].rows), known(operands[op.dst].cols)
-    src, dst = Region.of(operands[op.src]), Region.of(operands[op.dst])
-    pad = Pad.NULL if op.pad is None else op.pad.data
-    keys = _Filter.of(op, operands)
-
-    most_counts = rows_per_tile(BINS, dst.element, _COUNT_TILE_BYTES)
-    band = min(most_counts, rows_per_tile(min(cols, MAX_COLS), src.element, MAX_TILE_BYTES))
-    if keys.per_row and op.element.bits == 32:
-        band = 1  # A 32-bit THISTOGRAM has one prefix for all its rows.
-    # A lone block pads the rows below its counts itself.
-    alone = 0 < rows <= band and 0 < cols <= MAX_COLS and dst_rows <= most_counts
-    spare_rows = dst_rows - rows if alone and pad is not Pad.NULL else 0
-
-    if pad is not Pad.NULL:
-        covered = rows + spare_rows
-        fill(dst.at(0, BINS), covered, dst_cols - BINS, pad, spare=dst)
-        fill(dst.at(covered), dst_rows - covered, dst_cols, pad, spare=dst)
-    if rows == 0 or cols == 0:
-        fill(dst, rows, BINS, Pad.ZERO, spare=dst)
-        return
-
-    counter = _Counter(op, dst.element, pad if alone else Pad.NULL, spare_rows)
-    shared_idx = None if keys.per_row else keys.load(keys.region, min(rows, band))
-    walked = [src, dst, keys.region] if keys.per_row else [src, dst]
-    for height, (elements, out, *key) in row_strips(rows, band, *walked):
-        idx = shared_idx or keys.load(key[0], height)
-        out.store(counter.band(elements, height, cols, idx), counts_of(height + spare_rows))
+    src, dst = operands[op.src], operands[op.dst]
+    most, most_rows = _most_elements(op.element), capacity(dst.element.size) // BINS
+    rows_differ = any(map(_differs_by_row, (op.lengths, _prefix_of_whole_block(op))))
+    band = 1 if rows_differ else minimum(rows_per_piece(src.valid_cols, most), most_rows)
+    for row, height in strips(src.valid_rows, band, "row"):
+        counts = Piece.within(height, index(BINS), most_rows * BINS)
+        _Band(op, operands, row, counts).count().store(dst.row(row), dst.cols)
+        if not op.cumulative:
+            _take_differences(dst.row(row), dst.cols, counts)
+    if op.padding is not None:
+        fill(dst.buffer + BINS, dst.cols, src.valid_rows, dst.cols - BINS, op.padding)
+        fill(dst.row(src.valid_rows), dst.cols, dst.rows - src.valid_rows, dst.cols, op.padding)
 
 
-@dataclass(frozen=True)
-class _Filter:
-    """Where the bytes of the idx tile are in memory."""
+def _is_loaded_by_row(op: hist.HistogramOp) -> bool:
+    """Only a 16-bit THISTOGRAM has a filter for each row, and a load cannot turn -1 into 0."""
+    if op.prefix is None or hist.is_shared(op.prefix):
+        return False
+    return op.element.size == 2 and hist.element_of(op.prefix).kind is Kind.UNSIGNED
 
-    region: Region
-    per_row: bool
-    """Whether `region` moves down with the rows of the source."""
-    step: int
-    """The distance in bytes from one row of idx to the next."""
-    count: int | None
-    """The rows of idx; None for one to each row of the source."""
 
-    @staticmethod
-    def of(op: hist.HistogramOp, operands: Operands) -> "_Filter":
-        if op.filter is Filter.NONE:
-            # idx must be a live tile even so. Any byte that may be read will do.
-            return _Filter(Region.of(operands[op.src]), False, 0, 1)
+def _prefix_of_whole_block(op: hist.HistogramOp) -> SSAValue | None:
+    return op.prefix if op.filter is Filter.PREFIX and not _is_loaded_by_row(op) else None
+
+
+def _differs_by_row(column: SSAValue | None) -> bool:
+    return column is not None and not hist.is_shared(column)
+
+
+def _take_differences(out: Buffer, pitch: Value, counts: Piece) -> None:
+    """Cumulative counts become plain ones. The first of each row already is."""
+    rest = Piece(counts.rows, index(BINS - 1), counts.room)
+    (rest.load(out + 1, pitch) - rest.load(out, pitch)).store(out + 1, pitch)
+
+
+@dataclass(frozen=True, eq=False)
+class _Band:
+    """The rows from `row` on that are counted together."""
+
+    op: hist.HistogramOp
+    operands: Operands
+    row: Value
+    counts: Piece
+
+    def count(self) -> Lanes:
+        """The cumulative counts of a row's strips simply add."""
+        op, most = self.op, _most_elements(self.op.element)
+        length = self.operands.row_length(op.src, op.lengths, self.row)
+        self._spell_out_prefix()
+        if 0 < (length.known or 0) <= most:
+            return self._count_strip(index(0), length)
+        zeros = self.counts.full(0, hist.element_of(op.dst).size)
+        total = Var(Value(zeros.ssa), "total")
+        for col, width in strips(length, most, "col"):
+            partial = self._count_strip(col, width)
+            total.set(Value((zeros.holding(total) + partial).ssa))
+        return zeros.holding(total)
+
+    def _count_strip(self, col: Value, width: Value) -> Lanes:
+        op, src = self.op, self.operands[self.op.src]
+        piece = Piece.within(self.counts.rows, width, _most_elements(op.element))
+        is_filtered = op.filter is not Filter.NONE
+        idx = self._idx() if is_filtered and op.element.size < 8 else self._same_idx(index(0))
+        keys = order_keys(piece.load(src.row(self.row) + col, src.cols), op.element)
+        if keys.size == 8:
+            keys, byte = self._top_halfwords(keys), int(not is_filtered)
+        elif keys.size == 1 or is_filtered:
+            keys, byte = keys.to(max(2, keys.size)), op.byte_number
+        else:
+            keys, byte = keys * 256**op.bytes_above, op.element.top_byte
+        size = hist.element_of(op.dst).size
+        block = linx.HistogramOp.of(
+            [keys.ssa, idx],
+            piece.extents(),
+            keys.size,
+            self.counts.room * size,
+            byte=IntegerAttr(byte, i64),
+            counts=unsigned_type(size),
+        )
+        return Lanes(emit(block).dst, self.counts, size)
+
+    def _top_halfwords(self, keys: Lanes) -> Lanes:
+        """
+        Unfiltered, the digit is the high byte of each. Filtered, it is the low byte, and the high
+        byte is 0 only where the key passes.
+        """
+        op, piece = self.op, keys.piece
+        if (prefix := row_prefix(op, self.operands, self.row)) is None:
+            keys *= 256**op.bytes_above
+        else:
+            keys = (keys - prefix).minimum(256 ** (op.byte_number + 1)) * 256 ** (
+                op.bytes_above - 1
+            )
+        # No tile instruction here shifts right. But a load can skip the low bytes of each element.
+        (work,) = self.operands.scratch
+        keys.store(work, piece.cols * 4)
+        column = Piece(piece.rows * piece.cols, index(1), piece.room)
+        column.load(work + 3, index(4)).store(work, index(1))
+        return piece.load(work, piece.cols)
+
+    def _idx(self) -> SSAValue:
+        op, operands = self.op, self.operands
+        if op.idx is not None and op.filter is Filter.SHARED_IDX:
+            return _load_idx(operands[op.idx].buffer, operands[op.idx].cols, index(op.bytes_above))
         column = op.idx or op.prefix
         assert column is not None
-        region = Region.of(operands[column])
-        if op.filter is Filter.SHARED_IDX:
-            return _Filter(region, False, region.stride, op.bytes_above)
-        per_row = not hist.is_shared(column)
-        if op.element.bits == 16:
-            return _Filter(region, per_row, region.stride if per_row else 0, None)
-        # idx runs from the top byte down, which is backwards through a little-endian prefix.
-        top = replace(region, offset=region.offset + op.bytes_above - 1)
-        return _Filter(top, per_row, -1, op.bytes_above)
+        if op.idx is not None or _is_loaded_by_row(op):
+            tile = operands[column]
+            return _load_idx(tile.row(self.row), tile.cols, self.counts.rows, self._most_rows)
+        if op.bytes_above == 1:
+            return self._same_idx(operands.per_row(column, self.row))
+        return _load_idx(operands[op.dst].row(self.row), index(1), index(op.bytes_above))
 
-    def load(self, start: Region, source_rows: int) -> SSAValue:
-        column = replace(start, stride=self.step, element=_BYTE)
-        return column.load(dimensions(self.count or source_rows, 1))
+    @property
+    def _most_rows(self) -> int:
+        return self.counts.room // BINS
+
+    def _same_idx(self, byte: Value) -> SSAValue:
+        """One byte for every row. Where nothing is filtered, idx must still be a live tile."""
+        shape = extent(self.counts.rows), _IDX_COLS, _IDX_COLS
+        return emit(
+            linx.ExpandOp.of([register(byte.to(I8))], shape, 1, _IDX_COLS * self._most_rows)
+        ).dst
+
+    def _spell_out_prefix(self) -> None:
+        """idx lists a prefix's bytes from the top down. They wait where the counts will go."""
+        op = self.op
+        column = _prefix_of_whole_block(op)
+        if column is not None and op.element.size == 4 and op.bytes_above > 1:
+            prefix, out = (
+                self.operands.per_row(column, self.row),
+                self.operands[op.dst].row(self.row),
+            )
+            for position in range(op.bytes_above):
+                out[position] = (prefix >> 8 * (op.bytes_above - 1 - position)).to(out.element)
 
 
-@dataclass(frozen=True)
-class _Counter:
-    op: hist.HistogramOp
-    counts: DataType
-    pad: Pad
-    spare_rows: int
-
-    def band(self, src: Region, rows: int, cols: int, idx: SSAValue) -> SSAValue:
-        """The counts of whole rows. Cumulative counts of their strips simply add."""
-        first = min(cols, MAX_COLS)
-        total = Var(Value(self._strip(src, rows, first, idx)))
-        rest = col_strips(cols - first, MAX_COLS, src.at(0, first), carrying=[total])
-        for width, (strip,) in rest:
-            partial = self._strip(strip, rows, width, idx)
-            total.set(Value(tile_sum(total.ssa, partial, counts_of(rows), self.counts)))
-        return total.ssa
-
-    def _strip(self, src: Region, rows: int, cols: int, idx: SSAValue) -> SSAValue:
-        shape = dimensions(rows, cols)
-        block = linx.HistogramOp.of(
-            [src.load(shape), idx],
-            shape,
-            src.element,
-            counts_of(rows + self.spare_rows).tile_bytes(self.counts),
-            self.pad,
-            byte=IntegerAttr(self.op.byte_number, i64),
-            counts=hist.tile_type(self.op.dst).element_type,
-        )
-        return emit(block).dst
+def _load_idx(start: Buffer, pitch: Value, rows: Value, most_rows: int = 3) -> SSAValue:
+    """The low byte of each row's first element."""
+    place = [pointer(start), *([] if rows.known == 1 else [register(pitch * start.element_bytes)])]
+    return emit(linx.LoadOp.of(place, (extent(rows), 1, _IDX_COLS), 1, _IDX_COLS * most_rows)).dst

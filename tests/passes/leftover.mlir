@@ -1,11 +1,8 @@
-// A lowering finishes or fails: it leaves no tile op behind, and takes no other target's IR.
-// RUN: not tilehist-opt %s -p convert-hist-to-linx 2>&1 | filecheck %s
+// A lowering leaves no tile op behind, and takes no other target's IR.
 // RUN: tilehist-opt %s -p convert-hist-to-scf | filecheck %s --check-prefix EXPANDED
 // RUN: not tilehist-opt %s -p convert-hist-to-scf,convert-hist-to-sve 2>&1 | filecheck %s --check-prefix TWICE
 
 func.func @order(%src: !hist.tile<1x9xf32>) -> !hist.tile<1x9xsi64> {
-  // CHECK: leftover.mlir:9:3: error: target linx cannot lower hist.argsort: {{.*}}; targets that support it: host, scalar, sve2
-  // CHECK-NEXT: %order = hist.argsort %src
   %order = hist.argsort %src : (!hist.tile<1x9xf32>) -> !hist.tile<1x9xsi64>
   func.return %order : !hist.tile<1x9xsi64>
 }

@@ -30,7 +30,7 @@ def compiled(text, kind="asm", **options):
 
 
 def signature_of(program):
-    return interface.declared(program.notes.get(0, ()))
+    return interface.signature_from(interface.declared(program.notes.get(0, ())), None)
 
 
 def run_assembly(text, inputs, monitor=None):

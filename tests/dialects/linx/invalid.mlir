@@ -1,8 +1,8 @@
 // RUN: DIAGNOSE | filecheck %s
 
-func.func @saved_register() {
-  // CHECK: invalid.mlir:5:3: error: {{.*}}a register is a0 to a7 or x0 to x3, found s0
-  %r = linx.lui 1 : !linx.reg<s0>
+func.func @return_address() {
+  // CHECK: invalid.mlir:5:3: error: {{.*}}a register other than ra, or a slot, found ra
+  %r = linx.lui 1 : !linx.reg<ra>
   func.return
 }
 
@@ -67,8 +67,8 @@ func.func @wrong_register(%m: memref<?xi8>) {
 // -----
 
 func.func @ninth_argument(%a: memref<?xi8>, %b: memref<?xi8>, %c: memref<?xi8>, %d: memref<?xi8>, %e: memref<?xi8>, %f: memref<?xi8>, %g: memref<?xi8>, %h: memref<?xi8>, %i: memref<?xi8>) {
-  // CHECK: invalid.mlir:71:3: error: {{.*}}only the first 8 arguments
-  %r = linx.address %i : (memref<?xi8>) -> !linx.reg
+  // CHECK: invalid.mlir:71:3: error: {{.*}}arrives in arg8, not a0
+  %r = linx.address %i : (memref<?xi8>) -> !linx.reg<a0>
   func.return
 }
 
@@ -162,5 +162,61 @@ func.func @unknown_source(%t: !linx.tile<1024>) {
 func.func @source_in_another_hand(%t: !linx.tile<256, u>, %r: !linx.reg) {
   // CHECK: invalid.mlir:164:3: error: {{.*}}t#1 is not in the hand of !linx.tile<256, u>
   linx.tstore %t, %r valid [1, 4] cols 4 of ui8 reads ["t#1"] : !linx.tile<256, u>, !linx.reg
+  func.return
+}
+
+// -----
+
+func.func @unknown_relation(%r: !linx.reg) {
+  // CHECK: invalid.mlir:172:3: error: {{.*}}one of eq, ne, lt, ge, ltu, geu, found "gt"
+  %flag = linx.cmp "gt" %r, %r : (!linx.reg, !linx.reg) -> !linx.reg
+  func.return
+}
+
+// -----
+
+func.func @misaligned_offset(%r: !linx.reg) {
+  // CHECK: invalid.mlir:180:3: error: {{.*}}the offset must be 4 times a signed 12-bit number
+  %word = linx.load %r offset 6 bytes 4 : (!linx.reg) -> !linx.reg
+  func.return
+}
+
+// -----
+
+func.func @odd_width(%r: !linx.reg) {
+  // CHECK: invalid.mlir:188:3: error: {{.*}}1, 2, 4 or 8 bytes, found 3
+  linx.store %r, %r bytes 3 : !linx.reg, !linx.reg
+  func.return
+}
+
+// -----
+
+func.func @one_tile_short(%t: !linx.tile<8>) {
+  // CHECK: invalid.mlir:196:3: error: {{.*}}it takes 2 tile(s), then 0 register(s)
+  %sum = linx.tadd %t valid [1, 8] cols 8 of ui8 : (!linx.tile<8>) -> !linx.tile<8>
+  func.return
+}
+
+// -----
+
+func.func @scalar_in_zero(%r: !linx.reg<zero>) {
+  // CHECK: invalid.mlir:204:3: error: {{.*}}cannot read zero
+  %t = linx.texpands %r valid [1, 8] cols 8 of ui8 : (!linx.reg<zero>) -> !linx.tile<8>
+  func.return
+}
+
+// -----
+
+func.func @size_on_the_stack(%r: !linx.reg, %n: !linx.reg<slot0>) {
+  // CHECK: invalid.mlir:212:3: error: {{.*}}cannot read from the stack
+  %t = linx.tload %r valid [%n, 8] cols 8 of ui8 : (!linx.reg, !linx.reg<slot0>) -> !linx.tile<8>
+  func.return
+}
+
+// -----
+
+func.func @arm_without_value(%r: !linx.reg) {
+  // CHECK: invalid.mlir:220:3: error: {{.*}}each arm must end in a linx.yield of the results' types
+  %v = linx.if "eq" %r, %r : (!linx.reg, !linx.reg) -> !linx.reg { linx.yield %r : !linx.reg } else { linx.yield }
   func.return
 }

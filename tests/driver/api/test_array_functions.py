@@ -227,7 +227,6 @@ def test_a_bad_out_is_refused_untouched():
         (lambda: tilehist.topk(BASE, 10**15, lengths=1), "memory"),
         (lambda: tilehist.kth_value(BASE, 0), "counts from 1"),
         (lambda: tilehist.kth_value(BASE, 3, lengths=[9, 9, 2, 9, 9, 9]), "only 2"),
-        (lambda: tilehist.argsort(BASE, target="linx"), "linx cannot lower hist.argsort"),
         (lambda: tilehist.argsort(np.broadcast_to(BASE[0], (10**10, 300))), "memory"),
     ],
 )
@@ -242,11 +241,8 @@ def test_other_targets(target):
     assert_same_bits(
         tilehist.histogram(x, 0, prefix, target=target), tilehist.histogram(x, 0, prefix)
     )
-    if target != "linx":
-        expected = np.sort(np.argsort(x, kind="stable")[:, :5])
-        assert_same_bits(
-            tilehist.topk(x, 5, largest=False, sorted=False, target=target)[1], expected
-        )
+    expected = np.sort(np.argsort(x, kind="stable")[:, :5])
+    assert_same_bits(tilehist.topk(x, 5, largest=False, sorted=False, target=target)[1], expected)
 
 
 LARGE = np.random.default_rng(1).integers(0, 1 << 16, 3_200_003, np.uint16)

@@ -9,6 +9,7 @@ from xdsl.transforms.dead_code_elimination import DeadCodeElimination
 from tilehist import source
 from tilehist.cli.samples import sample_inputs
 from tilehist.dialects.analysis.verification import entry_points
+from tilehist.passes.linx.convert_hist_to_linx import ConvertHistToLinxPass
 from tilehist.pipeline import lower
 from tilehist.program import Function
 from tilehist.runtime.cpus import this_cpu
@@ -39,9 +40,10 @@ def test_every_target_agrees(tilehist):
 
 def test_a_refusal_is_no_failure(tilehist, monkeypatch):
     monkeypatch.setattr("tilehist.cli.check.TARGETS", ["scalar", "linx"])
+    monkeypatch.setattr(ConvertHistToLinxPass, "lowerings", lambda _: {})
     done = tilehist("check -", SORT.encode())
     assert done.status == 0
-    assert re.search(r"linx +refused: .*hist\.argsort", done.out)
+    assert re.search(r"linx +refused: cannot lower hist\.histogram", done.out)
 
 
 @pytest.mark.usefixtures("scalar_only")

@@ -39,7 +39,7 @@ def test_targets(tilehist):
     assert entries["host"].startswith("host (default)")
     assert "native" in entries["scalar"]
     assert "hist.topk" in entries["scalar"]
-    assert "hist.topk" not in entries["linx"]
+    assert "hist.topk" in entries["linx"]
     assert "cpp" in entries["ascend"]
 
 

@@ -14,7 +14,7 @@ func.func @walk(%unused: memref<?xi8>, %buffer: memref<?xi8>) {
     %next = linx.addi %row, 8 : (!linx.reg) -> !linx.reg
     linx.yield %next : !linx.reg
   }
-  // CHECK: linx.add %base, %end : (!linx.reg<a1>, !linx.reg<x1>) -> !linx.reg<a1>
+  // CHECK: linx.add %base, %end : (!linx.reg<a1>, !linx.reg<x1>) -> !linx.reg<x0>
   %sum = linx.add %base, %end : (!linx.reg, !linx.reg) -> !linx.reg
   func.return
 }

@@ -49,13 +49,13 @@ class Kernel:
         return results
 
     def run(self, tile, interpret=False, row="%out", rows=1):
-        """Stores `tile` at `row`, after filling every row with ROW."""
+        """Stores `tile` at `row`, after filling every row with zeros."""
         stores = [f"linx.tstore {tile}, {row} {SHAPE} : {self.tile}, {REG}"]
         if rows > 1:
             shape = f"valid [{rows}, 8] cols 8 of ui8"
             stores[:0] = [
-                f"%still = linx.addi 0 : () -> {REG}",
-                f"%all = linx.tload %in, %still {shape} : ({REG}, {REG}) -> !linx.tile<4096>",
+                f"%none = linx.addi 0 : () -> {REG}",
+                f"%all = linx.texpands %none {shape} : ({REG}) -> !linx.tile<4096>",
                 f"linx.tstore %all, %out {shape} : !linx.tile<4096>, {REG}",
             ]
         signature = f'{{arguments = ["x: ui8[1, 8]"], results = ["y: ui8[{rows}, 8]"]}}'
@@ -156,7 +156,7 @@ def test_random_scalar_loops():
         )[-1]
         doubled = kernel.add(kernel.load(), kernel.load())
         found = kernel.run(doubled, seed % 2 == 0, kernel.plus("%out", offset), rows=512)
-        assert np.flatnonzero(found[:, 0] != ROW[0, 0]).tolist() == [numbers[-1] // 8], seed
+        assert np.flatnonzero(found[:, 0]).tolist() == [numbers[-1] // 8], seed
 
 
 def random_steps(rng, depth):

@@ -1,24 +1,19 @@
 """The shared cases, and shapes beyond one tile, from encoded bytes and from lowered IR."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from xdsl.context import Context
-from xdsl.dialects.builtin import ModuleOp
 
 import tilehist
 from tilehist import source
 from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.linx.assembler import assemble
-from tilehist.dialects import linx
-from tilehist.dialects.analysis.signatures import attach_signature, signature_of
-from tilehist.dialects.linx.isa import DataType, Dimensions
-from tilehist.passes import builder
-from tilehist.passes.linx.scalars import constant
+from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.runtime.binding import bind, results_of
-from tilehist.runtime.signature import Signature
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 
@@ -26,14 +21,11 @@ from support.cases import CASES, Case, crowded, matching_idx, random_case, tile,
 from support.engines import by_name, check_case, prepare, run
 from support.linx import compiled, run_assembly
 from support.reference import assert_same_bits
+from support.selection import SELECTIONS
 
+# The model warns of anything that the manual and the vendor's emulator read differently.
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 both_ways = pytest.mark.parametrize("interpret", [False, True])
-
-
-def expressible(case):
-    filtered_as_needed = case.filtered or case.byte == case.src.itemsize - 1
-    plain = case.lengths is None and not case.frequencies
-    return case.src.dtype in (np.uint16, np.uint32) and filtered_as_needed and plain
 
 
 def _large_cases(rng):
@@ -57,28 +49,34 @@ def _large_cases(rng):
 LARGE = list(_large_cases(np.random.default_rng(7)))
 
 
-@both_ways
-@pytest.mark.parametrize("case", [*filter(expressible, CASES), *LARGE], ids=by_name)
-def test_case(case, interpret):
-    check_case(case, "linx", interpret=interpret)
+@pytest.mark.parametrize("case", [*CASES, *LARGE], ids=by_name)
+def test_case(case):
+    check_case(case, "linx")
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if not expressible(case)], ids=by_name)
-def test_the_rest_is_refused_by_name(case):
-    reason = "not \\w+\\d|`unfiltered`|`lengths`|`frequencies`"
-    message = rf"<string>:2:3: .* lower hist.histogram: .*({reason}); .* support it: host, scalar"
-    with pytest.raises(tilehist.Error, match=message):
-        prepare(case.text, "linx")
+@pytest.mark.parametrize("case", [*CASES[::5], *LARGE[::3]], ids=by_name)
+def test_case_as_ir(case):
+    check_case(case, "linx", interpret=True)
 
 
 def test_random_cases():
-    cases = (random_case(seed, [np.uint16, np.uint32]) for seed in range(150))
-    for case in filter(expressible, cases):
-        check_case(case, "linx")
+    for seed in range(100):
+        check_case(random_case(seed), "linx")
 
 
-@pytest.mark.parametrize("passes", [1, 2, 3])
-@pytest.mark.parametrize("case", [LARGE[3], LARGE[-2]], ids=by_name)
+@pytest.mark.parametrize("case", SELECTIONS, ids=by_name)
+def test_selection(case):
+    case.check("kth_value", "linx")
+    case.check("topk", "linx")
+
+
+@pytest.mark.parametrize("case", SELECTIONS[3::3], ids=by_name)
+def test_sorting(case):
+    case.check("argsort", "linx")
+
+
+@pytest.mark.parametrize("passes", [1, 3, 4, 5])
+@pytest.mark.parametrize("case", [LARGE[2], LARGE[-2]], ids=by_name)
 def test_each_stage_is_saved_and_runs(case, passes):
     module = source.parse(case.text)
     for step in find_target("linx").pipeline(Options())[:passes]:
@@ -123,25 +121,6 @@ def test_code_size_is_bounded():
     assert max(len(compiled(top_byte(*shape), "bin")) for shape in shapes) < 700
 
 
-@pytest.mark.parametrize("number", [0, 4095, 4096, -1, -4096, 2**31 - 1, 2**31, -(2**43) - 5])
-@both_ways
-def test_constants_of_any_width(number, interpret):
-    """A load from no buffer names its address, which shows what the register holds."""
-    module, shape = ModuleOp([]), Dimensions(1, 1, 1)
-    with builder.building(module), builder.function("f", []) as function:
-        builder.emit(linx.LoadOp.of([constant(number), None], shape, DataType.unsigned(1), 1))
-        builder.give_back()
-    attach_signature(function, Signature((), ()))
-    module.body.block.add_op(function)
-    with pytest.raises(tilehist.Error, match=f"address {number % 2**64:#x},"):
-        run(source.to_text(module), [], "linx", interpret=interpret)
-
-
-def test_lowering_needs_static_shapes():
-    with pytest.raises(tilehist.Error, match=r"1:1: .* static shapes, but src\.rows"):
-        compiled(top_byte("?", 4))
-
-
 @pytest.mark.parametrize("name", ['"a b"', '"f:\\0ABSTOP"', "int"])
 def test_an_unsafe_name_runs_but_is_no_symbol(name):
     text = top_byte(1, 1).replace("@f", f"@{name}")
@@ -180,9 +159,22 @@ def test_many_ops_with_every_argument_register(shape, interpret):
     assert_same_bits(first, inputs[0])
 
 
-def test_more_buffers_than_registers_are_refused():
-    with pytest.raises(tilehist.Error, match=r"needs 9 buffers .* only 8 argument registers"):
-        prepare(sums(6, (2, 3)), "linx")
+@both_ways
+def test_more_buffers_than_registers(interpret):
+    rng = np.random.default_rng(5)
+    inputs = [uniform(rng, (2, 3), np.uint16) for _ in range(30)]
+    total, _ = run(sums(30, (2, 3)), inputs, "linx", interpret=interpret)
+    assert_same_bits(total, sum(inputs) * 2)
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (900, 130), (40, 100_001)])
+def test_what_fits_the_free_registers_uses_no_stack(shape):
+    assert "sp" not in compiled(sums(5, shape))
+
+
+@pytest.mark.parametrize("case", LARGE, ids=by_name)
+def test_a_static_histogram_uses_no_stack_or_scratch(case):
+    assert not re.search(r"\bsp\b|@scratch", compiled(case.text))
 
 
 def test_several_functions():
