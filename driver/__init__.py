@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from tilehist.api.quantiles import median, nanmedian, nanquantile, quantile
     from tilehist.api.selecting import argsort, kth_value, topk
     from tilehist.program import Program, compile
+    from tilehist.tracing.function import trace
+    from tilehist.tracing.jit import jit
 
 __all__ = [
     "Error",
@@ -19,18 +21,22 @@ __all__ = [
     "bincount",
     "compile",
     "histogram",
+    "jit",
     "kth_value",
     "median",
     "nanmedian",
     "nanquantile",
     "quantile",
     "topk",
+    "trace",
 ]
 
 # Every run of xdsl-opt imports this package for its plug-in, so the rest loads on first use.
 _HOMES = {
     "Program": "program",
     "compile": "program",
+    "jit": "tracing.jit",
+    "trace": "tracing.function",
     "histogram": "api.counting",
     "kth_value": "api.selecting",
     "topk": "api.selecting",

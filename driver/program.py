@@ -267,6 +267,11 @@ class Function:
         return results_of(call)
 
 
+def only_function(program: Program) -> Function:
+    (function,) = program._functions.values()  # pyright: ignore[reportPrivateUsage]
+    return function
+
+
 def _has_only_empty_results(call: Call) -> bool:
     results = call.signature.results
     return bool(results) and not any(call.buffers[port.name].size for port in results)

@@ -11,6 +11,7 @@ from tilehist.api.lazy import is_chunked, on_chunks
 from tilehist.api.pieces import contiguous, run_on_rows, work_per_piece
 from tilehist.api.rows import Rows
 from tilehist.api.slices import slices_of
+from tilehist.api.traced import Traced, on_tiles
 from tilehist.runtime import limits
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.call import Array, unsigned_dtype
@@ -41,6 +42,8 @@ def bincount(
     >>> bincount([3, 0, 3], minlength=5)
     array([1, 0, 0, 2, 0])
     """
+    if isinstance(x, Traced):
+        return on_tiles().bincount(x, minlength, axis)
     minlength = as_integer(minlength, "minlength")
     if not 0 <= minlength <= limits.BINCOUNT_BINS:
         raise Error(f"minlength must be from 0 to {limits.BINCOUNT_BINS:,}, found {minlength}")

@@ -8,6 +8,7 @@ from tilehist.api.kernels import kernel_for
 from tilehist.api.lazy import is_chunked, on_chunks
 from tilehist.api.rows import Rows
 from tilehist.api.slices import BINS, count_channels, count_rows, has_channels
+from tilehist.api.traced import Traced, on_tiles
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
@@ -45,6 +46,8 @@ def histogram(
     >>> histogram(np.uint8([1, 3, 1]))[:5]
     array([0, 2, 2, 3, 3], dtype=uint32)
     """
+    if isinstance(x, Traced) or isinstance(prefix, Traced) or isinstance(lengths, Traced):
+        return on_tiles().histogram(x, byte, prefix, lengths, cumulative, dtype, out, axis)
     if is_chunked(x):
         what = {"byte": byte, "cumulative": cumulative, "dtype": dtype}
         return on_chunks().histogram(x, what, prefix, lengths, out, axis, threads, options)

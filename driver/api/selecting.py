@@ -9,6 +9,7 @@ from tilehist.api.lazy import is_chunked, on_chunks
 from tilehist.api.pieces import run_on_columns, run_on_rows, suits_column_kth
 from tilehist.api.ranks import Ranking
 from tilehist.api.rows import Rows
+from tilehist.api.traced import Traced, on_tiles
 from tilehist.runtime.arrays import as_array, as_integer
 from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array, unsigned_dtype
@@ -51,6 +52,8 @@ def kth_value(
     >>> kth_value([7, np.nan, 2, 5], [1, 3, 4])
     array([ 2.,  7., nan])
     """
+    if isinstance(x, Traced) or isinstance(lengths, Traced):
+        return on_tiles().kth_value(x, k, largest, lengths, axis, keepdims)
     if type(k) is not int and _is_a_list(k):
         return _at_ranks(x, _ranks(k), bool(largest), lengths, axis, threads, options)
     k = as_integer(k, "k")
@@ -151,6 +154,8 @@ def topk(
     >>> topk([7, np.nan, 2, 7], 2)
     TopK(values=array([nan,  7.]), indices=array([1, 0]))
     """
+    if isinstance(x, Traced) or isinstance(lengths, Traced):
+        return on_tiles().topk(x, k, largest, sorted, lengths, axis)
     k = as_integer(k, "k")
     if k < 0:
         raise Error(f"k must not be negative, found {k}")
@@ -194,6 +199,8 @@ def argsort(
     >>> argsort([7, np.nan, 2, 7])
     array([2, 0, 3, 1])
     """
+    if isinstance(x, Traced):
+        return on_tiles().argsort(x, descending, axis)
     rows = Rows(x, axis)
     choices = tuple(options.items())
     kernel = kernel_for("argsort", rows.element.name, choices, bool(descending))

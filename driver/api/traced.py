@@ -1,0 +1,14 @@
+"""How the array functions recognise a traced tile, without importing the tracer or xDSL."""
+
+from typing import Any
+
+from tilehist.runtime.locks import import_late
+
+
+class Traced:
+    """The base class of what stands for an array while a function is traced."""
+
+
+def on_tiles() -> Any:
+    """The module that has each array function's form for traced tiles."""
+    return import_late("tilehist.tracing.keyed")

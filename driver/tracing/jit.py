@@ -1,0 +1,141 @@
+"""`tilehist.jit`: trace and compile on the first call, and call thinly after that."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial, update_wrapper
+from typing import Any, Unpack, overload
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+
+from tilehist.program import Program, compile, only_function
+from tilehist.runtime.binding import check_memory
+from tilehist.runtime.call import Array
+from tilehist.runtime.errors import Error
+from tilehist.runtime.locks import compiling
+from tilehist.targets import find_target
+from tilehist.targets.options import Choices, chosen, shows_options
+from tilehist.tracing.function import Trace, as_input, record, trace
+from tilehist.tracing.nesting import flatten, rebuild
+from tilehist.tracing.recording import ACTIVE
+
+_LARGEST_CONSTANT = 64
+"""A constant of more elements is passed to the code. A smaller one is compiled into it."""
+
+_TRACES_KEPT = 256
+
+
+@overload
+def jit(function: Callable[..., Any], /, **options: Unpack[Choices]) -> Jitted: ...
+@overload
+def jit(**options: Unpack[Choices]) -> Callable[[Callable[..., Any]], Jitted]: ...
+@shows_options
+def jit(function: Callable[..., Any] | None = None, /, **options: Unpack[Choices]) -> Any:
+    """
+    Compile a NumPy function when it is called: `@jit`, or `@jit(...)` with `compile`'s options.
+
+    The result returns what the function returns on NumPy arrays. It is traced again for arrays of
+    other shapes or types, and for other Python numbers. Its `program(*arguments)` is the `Program`
+    for such arguments, and `undecorated` is the function itself.
+    """
+    find_target(chosen(options)[0])
+    if function is None:
+        return partial(jit, **options)
+    if not callable(function):
+        found = type(function).__name__
+        raise Error(f"expected a function, found {found}; name an option, as in target='sve2'")
+    return Jitted(getattr(function, "undecorated", function), options)
+
+
+class Jitted:
+    """What `jit` returns. It may be called from several threads at once, and pickled."""
+
+    def __init__(self, function: Callable[..., Any], options: Choices) -> None:
+        update_wrapper(self, function)
+        self.undecorated, self._options = function, options
+        self._compiled: dict[object, _Compiled] = {}
+        self._latest: ModuleOp | None = None
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        if ACTIVE.get() is not None:
+            return self.undecorated(*arguments, **keywords)  # It becomes a part of its caller.
+        try:
+            key, arrays = _key_and_arrays(arguments, keywords)
+            compiled = self._compiled.get(key) or self._compile(key, arguments, keywords)
+            return compiled(arrays)
+        except Error as error:
+            raise error.with_traceback(None) from None  # Its message says where it points.
+
+    def _compile(self, key: object, arguments: Sequence[Any], keywords: Any) -> _Compiled:
+        with compiling:
+            if key not in self._compiled:  # Another thread may have made it while this one waited.
+                traced = record(self.undecorated, arguments, keywords, _LARGEST_CONSTANT)
+                self._compiled[key] = _Compiled(traced, compile(traced.module, **self._options))
+                self._latest = traced.module
+                if len(self._compiled) > _TRACES_KEPT:
+                    del self._compiled[next(iter(self._compiled))]
+            return self._compiled[key]
+
+    def program(self, /, *arguments: Any, **keywords: Any) -> Program:
+        """What `compile` makes of `trace` on these arguments. It holds all its constants."""
+        return compile(trace(self.undecorated, *arguments, **keywords), **self._options)
+
+    def __reduce__(self) -> str | tuple[object, ...]:
+        # Where this has taken its function's name, the function cannot be pickled by that name.
+        name: str = getattr(self, "__qualname__", "")
+        found: Any = sys.modules.get(self.__module__)
+        for part in name.split("."):
+            found = getattr(found, part, None)
+        return name if found is self else (Jitted, (self.undecorated, self._options))
+
+    def __repr__(self) -> str:
+        return f"<tilehist.jit of {getattr(self, '__qualname__', self.undecorated)}>"
+
+
+def _key_and_arrays(arguments: Sequence[Any], keywords: Any) -> tuple[object, Sequence[Any]]:
+    """All that a trace depends on, and the arrays among the arguments."""
+    key: list[Any] = [(x.shape, x.dtype) for x in arguments if x.__class__ is np.ndarray]
+    if len(key) == len(arguments) and not keywords:
+        return tuple(key), arguments
+    given: list[Any] = []
+    layout = flatten((arguments, keywords), given)
+    arrays = [x if type(x) is np.ndarray else as_input(x, "an argument") for x in given]
+    kinds = zip(arrays, given, strict=True)
+    return (layout, *[(x.shape, x.dtype, isinstance(y, np.generic)) for x, y in kinds]), arrays
+
+
+class _Compiled:
+    """One trace, ready to run. Its sizes are all known, so a call has nothing left to check."""
+
+    def __init__(self, traced: Trace, program: Program) -> None:
+        self._hidden, self._results, self._layout = traced.hidden, traced.results, traced.layout
+        self._function = function = only_function(program)
+        self._native = function.native
+        assert function.signature is not None
+        self._scratch = [function.signature.scratch_bytes({})] if function.signature.scratch else []
+        sizes = (int(np.prod(result.shape)) * result.dtype.itemsize for result in traced.results)
+        check_memory(sum(self._scratch) + sum(sizes))
+
+    def __call__(self, arrays: Sequence[Array]) -> Any:
+        inputs = [x if x.flags.carray and x.dtype.isnative else _plain(x) for x in arrays]
+        if self._native is None:
+            found = self._function.run([*inputs, *self._hidden])
+            pairs = zip(found, self._results, strict=True)
+            outputs = [x.view(result.dtype).reshape(result.shape) for x, result in pairs]
+        else:
+            outputs = [np.empty(result.shape, result.dtype) for result in self._results]
+            scratch = [np.empty(size, np.uint8) for size in self._scratch]
+            self._native.unchecked(*inputs, *self._hidden, *outputs, *scratch)
+        if self._layout is None:
+            return outputs[0][()] if self._results[0].is_scalar else outputs[0]
+        pairs = zip(outputs, self._results, strict=True)
+        return rebuild(self._layout, (x[()] if result.is_scalar else x for x, result in pairs))
+
+
+def _plain(array: Array) -> Array:
+    """Contiguous, aligned and in this machine's byte order, and copied only if it must be."""
+    if not array.flags.c_contiguous:
+        check_memory(array.nbytes)  # A broadcast view can stand for more than any memory.
+    return np.require(array, array.dtype.newbyteorder("="), ["C", "A"])
