@@ -1,4 +1,4 @@
-"""`hist.kth_values`, `hist.count_digits` and `hist.sift` as plain loops, for any target."""
+"""`hist.kth_values` and the steps of selection from many pieces as plain loops, for any target."""
 
 from xdsl.ir import SSAValue
 
@@ -132,8 +132,51 @@ def sift(op: hist.SiftOp, operands: Operands) -> None:
         operands[op.found].row(row)[0] = found.to(I64)
 
 
+def between(op: hist.BetweenOp, operands: Operands) -> None:
+    src, k = operands[op.src], operands.number(op.k)
+    with loop(0, src.valid_rows, name="row") as row:
+        values, indices, counts = (operands[result].row(row) for result in op.outputs)
+        low, high = (operands.per_row(key, row).to(values.element) for key in (op.low, op.high))
+        below, found = Var(0, "below"), Var(0, "found")
+        with loop(0, src.valid_cols, name="col") as col:
+            bits = src.row(row)[col]
+            key = order_key(bits, src.element)
+            is_inside = (low <= key) & (key <= high)
+            with when(is_inside & (found < k)):
+                values[found], indices[found] = bits, col.to(I64)
+            below += (key < low).to(INDEX)
+            found += is_inside.to(INDEX)
+        with loop(found, k) as position:
+            values[position], indices[position] = 0, -1
+        counts[0], counts[1] = below.to(I64), found.to(I64)
+        if op.sorts:
+            _shell_sort(op, values, indices, minimum(found, k))
+
+
+def _shell_sort(op: hist.BetweenOp, values: Buffer, indices: Buffer, count: Value) -> None:
+    """Insertion sort over shrinking gaps, which needs no scratch. The indices settle ties."""
+
+    def follows(position: Value, bits: Value, origin: Value) -> Value:
+        there, own = order_key(values[position], op.element), order_key(bits, op.element)
+        is_later = there > own if op.descending is None else there < own
+        return is_later | (there == own) & (indices[position] > origin)
+
+    gap = Var(count, "gap")
+    with repeat_while(lambda: gap > 1):
+        gap.set((gap + 1) // 3 | 1)
+        with loop(gap, count) as start:
+            bits, origin, place = values[start], indices[start], Var(start, "place")
+            with repeat_while(
+                lambda: (place >= gap) & follows(place - minimum(gap, place), bits, origin)
+            ):
+                values[place], indices[place] = values[place - gap], indices[place - gap]
+                place -= gap
+            values[place], indices[place] = bits, origin
+
+
 RANK_LOWERINGS: dict[type[hist.TileOp], OpLowering] = {
     hist.KthValuesOp: kth_values,
     hist.CountDigitsOp: count_digits,
     hist.SiftOp: sift,
+    hist.BetweenOp: between,
 }

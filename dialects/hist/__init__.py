@@ -28,7 +28,7 @@ from tilehist.dialects.hist.base import BINS, Pad, PadAttr, Reduction, Reduction
 from tilehist.dialects.hist.columns import ColumnHistogramOp, ColumnKthOp, TransposeOp
 from tilehist.dialects.hist.counting import AddOp, BincountOp, CopyOp, Filter, HistogramOp
 from tilehist.dialects.hist.mapping import MapOp, YieldOp, repeats
-from tilehist.dialects.hist.ranks import CountDigitsOp, KthValuesOp, SiftOp
+from tilehist.dialects.hist.ranks import BetweenOp, CountDigitsOp, KthValuesOp, SiftOp
 from tilehist.dialects.hist.rules import is_shared
 from tilehist.dialects.hist.selecting import (
     INDEX_ELEMENT,
@@ -51,6 +51,7 @@ __all__ = [
     "INDEX_ELEMENT",
     "AddOp",
     "ArgsortOp",
+    "BetweenOp",
     "BincountOp",
     "CollectOp",
     "ColumnHistogramOp",
@@ -105,6 +106,7 @@ HIST = Dialect(
         KthValuesOp,
         CountDigitsOp,
         SiftOp,
+        BetweenOp,
         BincountOp,
         MapOp,
         YieldOp,

@@ -6,9 +6,10 @@ from typing import ClassVar
 from xdsl.dialects.builtin import IndexType, UnitAttr
 from xdsl.ir import SSAValue
 from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def, opt_prop_def
+from xdsl.utils.exceptions import VerifyException
 
 from tilehist.dialects.hist.base import output
-from tilehist.dialects.hist.rules import check_element, check_unsigned, is_shared
+from tilehist.dialects.hist.rules import check_element, check_per_row, check_unsigned, is_shared
 from tilehist.dialects.hist.selecting import INDEX_ELEMENT, RowOp
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.tile import TileType
@@ -110,6 +111,53 @@ class CountDigitsOp(ListOp):
         shapes.require(bins, 1 << WIDEST_DIGIT, "there are at most {large} bins, found {small}")
         check_unsigned("counts", self.counts)
         shapes.produce(self.counts, rows, shapes.compute("mul", count, bins))
+
+
+@irdl_op_definition
+class BetweenOp(RowOp):
+    """
+    The first k elements of each row whose keys are from `low` to `high`, and their indices.
+
+    They come in the row's own order, or are then sorted stably: `ascending` or `descending`. `low`
+    and `high` are per-row operands. Unused values are 0 and unused indices -1. The third result
+    has two columns of `si64`: how many keys are below `low`, and how many are in the range, which
+    may exceed k. With this op, threads can share the work on one long row.
+
+    ```mlir
+    %values, %indices, %counts = hist.between %src, %low, %high, %k
+        : (!hist.tile<1x?xf32>, !hist.tile<1x1xui32>, !hist.tile<1x1xui32>, index)
+        -> (!hist.tile<1x?xf32>, !hist.tile<1x?xsi64>, !hist.tile<1x2xsi64>)
+    ```
+    """
+
+    name = "hist.between"
+    POSITIONAL: ClassVar = ("src", "low", "high", "k")
+    CLAUSES: ClassVar = ("ascending", "descending")
+
+    src = operand_def(TileType)
+    low = operand_def(TileType)
+    high = operand_def(TileType)
+    k = operand_def(IndexType)
+    values = output(0)
+    indices = output(1)
+    counts = output(2)
+    ascending = opt_prop_def(UnitAttr)
+    descending = opt_prop_def(UnitAttr)
+
+    @property
+    def sorts(self) -> bool:
+        return self.ascending is not None or self.descending is not None
+
+    def check(self, shapes: Shapes) -> None:
+        if self.ascending is not None and self.descending is not None:
+            raise VerifyException("give only one of `ascending` and `descending`")
+        rows, k = shapes[self.src].valid_rows, shapes.count(self.k, "k")
+        check_per_row(shapes, "low", self.low, rows, min_bits=self.element.bits)
+        check_per_row(shapes, "high", self.high, rows, min_bits=self.element.bits)
+        self.produce_values(shapes, self.values, rows, k)
+        for name, result, cols in (("the indices", self.indices, k), ("counts", self.counts, 2)):
+            check_element(name, result, INDEX_ELEMENT)
+            shapes.produce(result, rows, cols)
 
 
 @irdl_op_definition

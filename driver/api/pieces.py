@@ -22,6 +22,8 @@ PIECE_WORK = 1 << 24
 """The most work in a piece, as elements to count: some milliseconds, or tens from a disk."""
 LONG_WORK = 4 * PIECE_WORK
 """Work beyond this that cannot be cut is done on another thread, which Ctrl-C can leave behind."""
+SORTING_COST = 32
+"""Sorting an element takes about as long as counting this many."""
 PANEL_BYTES = 1 << 20
 """Enough to hide the calls around it, and little enough for the L2 or L3 cache."""
 WORTH_TRANSPOSING = 1 << 14

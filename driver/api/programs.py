@@ -63,6 +63,25 @@ def column_kth(element: Element, largest: bool) -> FuncOp:
     return _one_op(hist.ColumnKthOp, element, {"k": INDEX}, results, largest=largest)
 
 
+def values_between(element: Element) -> FuncOp:
+    return _between(element, dropped=1)
+
+
+def argsort_between(element: Element, descending: bool) -> FuncOp:
+    return _between(element, dropped=0, ascending=not descending, descending=descending)
+
+
+def _between(element: Element, dropped: int, **clauses: bool) -> FuncOp:
+    operands = {"low": _COLUMN, "high": _COLUMN, "k": INDEX}
+    results = [_matrix(element), _matrix(INDEX_ELEMENT), _matrix(INDEX_ELEMENT, 2)]
+    function = _one_op(hist.BetweenOp, element, operands, results, **clauses)
+    end = function.get_return_op()
+    assert end is not None
+    end.operands = [value for number, value in enumerate(end.operands) if number != dropped]
+    function.update_function_type()
+    return function
+
+
 def transpose(element: Element) -> FuncOp:
     return _one_op(hist.TransposeOp, element, {}, [_matrix(element)])
 

@@ -4,9 +4,10 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from tilehist.api import long_rows
 from tilehist.api.kernels import kernel_for
 from tilehist.api.lazy import is_chunked, on_chunks
-from tilehist.api.pieces import run_on_columns, run_on_rows, suits_column_kth
+from tilehist.api.pieces import SORTING_COST, run_on_columns, run_on_rows, suits_column_kth
 from tilehist.api.ranks import Ranking
 from tilehist.api.rows import Rows
 from tilehist.api.traced import Traced, on_tiles
@@ -17,9 +18,6 @@ from tilehist.runtime.elements import Element, Kind
 from tilehist.runtime.errors import Error
 from tilehist.runtime.threads import threads_for
 from tilehist.targets.options import ChoiceKey, Choices, shows_options
-
-_SORTING_COST = 32
-"""Sorting an element takes about as long as counting this many."""
 
 
 class TopK(NamedTuple):
@@ -119,6 +117,8 @@ def kth_of_rows(
             run_on_columns(kernel, rows, k, values, threads)
             return values
     kernel = kernel_for("kth_value", name, choices, largest, lengths is not None)
+    if lengths is None and long_rows.kth_value(kernel, rows, k, largest, values, threads):
+        return values
     operands = (k,) if lengths is None else (k, lengths)
     run_on_rows(kernel, rows, operands, (values,), rows.view.size, threads)
     return values
@@ -172,8 +172,10 @@ def topk(
     values = rows.new_result(found, rows.view.dtype)
     indices = rows.new_result(found, np.int64)
     operands = (found,) if column is None else (found, column)
-    work = rows.count * (rows.cols + found * _SORTING_COST * bool(sorted))
-    run_on_rows(kernel, rows, operands, (values, indices), work, threads_for(work, threads))
+    work = rows.count * (rows.cols + found * SORTING_COST * bool(sorted))
+    threads = threads_for(work, threads)
+    if column is not None or not long_rows.topk(kernel, rows, values, indices, threads):
+        run_on_rows(kernel, rows, operands, (values, indices), work, threads)
     if found < k:
         check_memory(max(rows.count, 1) * k * (values.itemsize + indices.itemsize))
         unused = [(0, 0), (0, k - found)]
@@ -205,8 +207,10 @@ def argsort(
     choices = tuple(options.items())
     kernel = kernel_for("argsort", rows.element.name, choices, bool(descending))
     indices = rows.new_result(rows.cols, np.int64)
-    work = indices.size * _SORTING_COST
-    run_on_rows(kernel, rows, (), (indices,), work, threads_for(work, threads))
+    work = indices.size * SORTING_COST
+    threads = threads_for(work, threads)
+    if not long_rows.argsort(kernel, rows, bool(descending), indices, threads):
+        run_on_rows(kernel, rows, (), (indices,), work, threads)
     return rows.restore(indices)
 
 

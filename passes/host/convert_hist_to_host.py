@@ -4,7 +4,7 @@ from functools import partial
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.passes.host import column_select, prefixes, ranks, selection, transposing
+from tilehist.passes.host import between, column_select, prefixes, ranks, selection, transposing
 from tilehist.passes.host.byte_tables import byte_table_for
 from tilehist.passes.host.column_histogram import column_histogram
 from tilehist.passes.host.histogram import histogram
@@ -48,6 +48,7 @@ class ConvertHistToHostPass(TileLowering):
         tuned = {
             hist.HistogramOp: partial(histogram, choice=choice),
             hist.ColumnHistogramOp: column_histogram,
+            hist.BetweenOp: partial(between.between, choice=choice),
             hist.ColumnKthOp: column_select.column_kth,
             hist.TransposeOp: transposing.transpose,
             hist.KthValueOp: partial(selection.kth_value, choice=choice),
@@ -68,6 +69,8 @@ class ConvertHistToHostPass(TileLowering):
             return ranks.scratch_for(op, shapes)
         if isinstance(op, hist.CountDigitsOp | hist.SiftOp):
             return prefixes.scratch_for(op, shapes)
+        if isinstance(op, hist.BetweenOp):
+            return between.scratch_for(op, shapes)
         if isinstance(op, hist.ColumnKthOp):
             return column_select.scratch_for(op, shapes)
         if isinstance(op, hist.KthValueOp | hist.TopKOp | hist.ArgsortOp):

@@ -126,6 +126,20 @@ def _collect(op: hist.CollectOp, frame: Frame, values: Array, indices: Array) ->
         _place(bits, np.flatnonzero(wanted)[: values.shape[1]], values[row], indices[row])
 
 
+def _between(
+    op: hist.BetweenOp, frame: Frame, values: Array, indices: Array, counts: Array
+) -> None:
+    for row, bits in enumerate(frame[op.src]):
+        keys = keys_of(bits, op.element)
+        low, high = (frame.per_row(key, row) & op.element.all_ones for key in (op.low, op.high))
+        inside = np.flatnonzero((low <= keys) & (keys <= high))
+        kept = inside[: values.shape[1]]
+        if op.sorts:
+            kept = kept[_order(bits[kept], op.element, op.descending is not None)]
+        _place(bits, kept, values[row], indices[row])
+        counts[row] = np.count_nonzero(keys < low), len(inside)
+
+
 def _scatter(op: hist.ScatterOp, frame: Frame, values: Array, indices: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
         cumulative = frame[op.counts][row, :BINS].astype(np.uint64)
@@ -154,5 +168,6 @@ MEANINGS: Meanings = {
     hist.FindBinOp: _find_bin,
     hist.PickOp: _pick,
     hist.CollectOp: _collect,
+    hist.BetweenOp: _between,
     hist.ScatterOp: _scatter,
 }
