@@ -1,5 +1,7 @@
 """The general tile ops as loops, written once for scalars and for vectors of any width."""
 
+from itertools import pairwise
+
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless, vector_type
 from tilehist.passes.arithmetic import apply_body, widen, widths_in
@@ -15,11 +17,14 @@ from tilehist.passes.builder import (
     loop,
     reduce,
     running_sums,
+    table,
     where,
 )
 from tilehist.passes.stepping import Registers
 from tilehist.passes.tiles import Operands, Tile
 from tilehist.runtime.elements import Kind
+
+_CONSTANT_LANES = 256
 
 
 def _move(
@@ -132,26 +137,19 @@ def scan(registers: Registers, op: hist.ScanOp, operands: Operands) -> None:
 
 
 def constant(registers: Registers, op: hist.ConstantOp, operands: Operands) -> None:
-    """A loop for each stretch of a row that rises in equal steps, so a fill or a ramp is short."""
+    """A loop for a row that rises in equal steps, such as a fill; otherwise constants, stored."""
     dst, size = operands[op.dst], operands[op.dst].element.size
-    rows, cols = op.value.get_shape()
-    numbers = [
-        int.from_bytes(op.bytes[at : at + size], "little") for at in range(0, len(op.bytes), size)
-    ]
+    (rows, cols), data = op.value.get_shape(), op.bytes
+    numbers = [int.from_bytes(data[at : at + size], "little") for at in range(0, len(data), size)]
     for row in range(rows):
-        out, values, start = dst.row(row), numbers[row * cols : (row + 1) * cols], 0
-        while start < cols:
-            stop = _end_of_ramp(values, start)
-            with loop(0, stop - start) as distance:
-                rise = values[min(start + 1, cols - 1)] - values[start]
-                out[distance + start] = distance.to(out.element) * rise + values[start]
-            start = stop
-
-
-def _end_of_ramp(values: list[int], start: int) -> int:
-    stop = start + 2
-    while (
-        stop < len(values) and values[stop] - values[stop - 1] == values[start + 1] - values[start]
-    ):
-        stop += 1
-    return stop if stop - start > 3 else start + 1
+        out, values = dst.row(row), numbers[row * cols : (row + 1) * cols]
+        rises = {(later - earlier) & dst.element.all_ones for earlier, later in pairwise(values)}
+        if len(rises) == 1:
+            with loop(0, cols, name="col") as col:
+                out[col] = col.to(out.element) * rises.pop() + values[0]
+        elif registers.bytes:
+            for start in range(0, cols, _CONSTANT_LANES):
+                out.store(start, table(values[start : start + _CONSTANT_LANES], out.element))
+        else:
+            for col, value in enumerate(values):
+                out[col] = value

@@ -80,16 +80,21 @@ def scatter(op: hist.ScatterOp, operands: Operands) -> None:
                     next_free[bin] = 0
                 with otherwise():
                     next_free[bin] = cumulative[bin - 1].to(I64)
-        fill_unused(values, indices, 0, src.valid_cols)
+        for result, out, unused in ((op.values, values, 0), (op.indices, indices, -1)):
+            if operands.is_read(result):
+                fill(out, 0, src.valid_cols, unused)
         with loop(0, length, name="col") as col:
             bits = elements[col]
             bin = digits.digit(bits).to(INDEX)
             position = next_free[bin]
             next_free[bin] = position + 1
             with when(position < length.to(I64)):
-                carried = op.carry and operands[op.carry].row(row)
-                origin = col.to(indices.element) if carried is None else carried[col]
-                values[position.to(INDEX)], indices[position.to(INDEX)] = bits, origin
+                if operands.is_read(op.values):
+                    values[position.to(INDEX)] = bits
+                if operands.is_read(op.indices):
+                    carried = op.carry and operands[op.carry].row(row)
+                    origin = col.to(indices.element) if carried is None else carried[col]
+                    indices[position.to(INDEX)] = origin
 
 
 SCALAR_LOWERINGS: dict[type[hist.TileOp], OpLowering] = {

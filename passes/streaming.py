@@ -26,7 +26,7 @@ _Reader = hist.HistogramOp | hist.BincountOp | hist.ReduceOp
 
 def can_stream(op: hist.TileOp) -> bool:
     """Whether this is a fused map with nothing but its reader able to change what it reads."""
-    if not (isinstance(op, hist.MapOp) and op.fused and op.results and can_take_pieces(op)):
+    if not (isinstance(op, hist.MapOp) and op.fused and can_take_pieces(op)):
         return False
     reader = op.next_op
     while (

@@ -28,7 +28,8 @@ class _Steps:
         self.rows = hist.tile_type(op.src).valid[0]
 
     def add(self, step: OpT) -> OpT:
-        step.location = self.op.location
+        for nested in step.walk():
+            nested.location = self.op.location
         Rewriter.insert_op(step, InsertPoint.before(self.op))
         return step
 
@@ -66,15 +67,17 @@ class _Steps:
         return prefix, rank
 
     def radix_sort(
-        self, values: SSAValue, indices: SSAValue | None, index: Element, descending: bool
+        self, values: SSAValue, indices: SSAValue | None, descending: bool
     ) -> hist.ScatterOp:
         """One stable scatter per byte, from the bottom up. Returns the last of them."""
-        cols = hist.tile_type(values).valid[1]
-        types = self.tile(self.op.element, cols), self.tile(index, cols)
+        cols, wanted = hist.tile_type(values).valid[1], self.op.outputs[-1]
+        types = self.tile(self.op.element, cols), self.tile(hist.element_of(wanted), cols)
+        carries = self.op.is_read(wanted) if self.op.into else wanted.first_use is not None
         passes: list[hist.ScatterOp] = []
         for byte in range(self.op.element.size):
             counts = self.histogram(values, byte, None)
-            parts = {"src": values, "counts": counts, "carry": indices, "lengths": self.lengths}
+            carry = indices if carries else None
+            parts = {"src": values, "counts": counts, "carry": carry, "lengths": self.lengths}
             passes.append(
                 self.add(hist.ScatterOp.of(*types, byte=byte, descending=descending, **parts))
             )
@@ -109,13 +112,12 @@ def _topk(op: hist.TopKOp, steps: _Steps) -> list[SSAValue]:
         k, cols = constant_of(op.k), hist.tile_type(op.src).valid[1]
         if k is None or cols is None or k > cols:
             steps.cap_lengths()
-        last = steps.radix_sort(last.values, last.indices, hist.element_of(op.indices), largest)
+        last = steps.radix_sort(last.values, last.indices, descending=largest)
     return list(last.results)
 
 
 def _argsort(op: hist.ArgsortOp, steps: _Steps) -> list[SSAValue]:
-    index, descending = hist.element_of(op.indices), op.descending is not None
-    return [steps.radix_sort(op.src, None, index, descending).indices]
+    return [steps.radix_sort(op.src, None, op.descending is not None).indices]
 
 
 def expand(op: Expandable) -> None:

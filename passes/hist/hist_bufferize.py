@@ -13,6 +13,7 @@ from tilehist.dialects.analysis.buffer_function import buffer_functions
 from tilehist.dialects.analysis.signatures import attach_signature, parameter_types
 from tilehist.dialects.analysis.tile_function import analyze, tile_functions
 from tilehist.passes.builder import Buffer, Value, building, editing, located_at
+from tilehist.passes.hist.hist_fuse import can_take_pieces
 from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass
 from tilehist.passes.hist.placement import place_results
 from tilehist.passes.hist.views import view_of
@@ -44,7 +45,7 @@ class HistBufferizePass(ModulePass):
 
 
 def _is_fused(op: hist.TileOp) -> bool:
-    return isinstance(op, hist.MapOp) and op.fused is not None and op.dst.has_one_use()
+    return isinstance(op, hist.MapOp) and op.fused is not None and can_take_pieces(op)
 
 
 def _pass_buffers(function: FuncOp) -> dict[SSAValue, Buffer]:

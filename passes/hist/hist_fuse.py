@@ -118,7 +118,7 @@ class SliceBeforeMap(RewritePattern):
 
 def can_take_pieces(op: hist.MapOp) -> bool:
     """Whether the map's one reader could combine what it finds in each piece of a row."""
-    readers = _readers(op.dst)
+    readers = _readers(op.dst) if op.results else set[Operation]()
     reader = readers.pop() if len(readers) == 1 else None
     if isinstance(reader, hist.HistogramOp):
         combines = reader.padding is None

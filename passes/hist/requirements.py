@@ -37,9 +37,13 @@ def _restate(lost: Iterable[Requirement], source: TileFunction, at: InsertPoint)
     arguments = at.block.args
     values: dict[Size, SSAValue] = {}
 
-    def add(op: Operation) -> SSAValue:
+    def insert(op: Operation) -> Operation:
+        op.location = source.function.location
         Rewriter.insert_op(op, at)
-        return op.results[0]
+        return op
+
+    def add(op: Operation) -> SSAValue:
+        return insert(op).results[0]
 
     def make(size: Size) -> SSAValue:
         for port, argument in zip(source.signature.arguments, arguments, strict=True):
@@ -63,4 +67,4 @@ def _restate(lost: Iterable[Requirement], source: TileFunction, at: InsertPoint)
 
     for rule in lost:
         small, large = evaluate(rule.small, leaf, apply), evaluate(rule.large, leaf, apply)
-        Rewriter.insert_op(hist.RequireOp(small, large, rule.complaint), at)
+        insert(hist.RequireOp(small, large, rule.complaint))

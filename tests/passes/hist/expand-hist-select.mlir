@@ -29,7 +29,8 @@ func.func @argsort(%src: !keys) -> !indices {
   func.return %order : !indices
 }
 
-// Sorted top-k sorts only what it collected. A row of unknown length needs 64-bit counts.
+// Sorted top-k sorts only what it collected, and carries no indices that nobody reads.
+// A row of unknown length needs 64-bit counts.
 // CHECK-LABEL: @topk
 // CHECK-NEXT: hist.histogram %src byte 0 lengths %n : {{.*}} -> !hist.tile<?x256xui64>
 // CHECK-NEXT: %[[KEY:.*]], %[[TIES:.*]] = hist.find_bin %{{.*}}, %k :
@@ -37,7 +38,7 @@ func.func @argsort(%src: !keys) -> !indices {
 // CHECK: %[[COLS:.*]] = hist.dim %src axis 1
 // CHECK-NEXT: %[[CAPPED:.*]] = hist.map %{{.*}}, %[[COLS]]
 // CHECK: hist.histogram %[[KEPT]] byte 0 lengths %[[CAPPED]] :
-// CHECK-NEXT: hist.scatter %[[KEPT]], %{{.*}} byte 0 carry %[[FROM]] lengths %[[CAPPED]] :
+// CHECK-NEXT: hist.scatter %[[KEPT]], %{{.*}} byte 0 lengths %[[CAPPED]] :
 // CHECK-NEXT: func.return
 func.func @topk(%src: !any, %k: index, %n: !any) -> !any {
   %values, %indices = hist.topk %src, %k smallest sorted lengths %n : (!any, index, !any) -> (!any, !hist.tile<?x?xsi64>)
