@@ -18,8 +18,7 @@ from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Element, Kind
 from tilehist.runtime.threads import run_all
 
-SHORTEST_SELECTED = 1 << 22
-SHORTEST_SORTED = 1 << 20
+SHORTEST = 1 << 22
 """On shorter rows, the work that one thread does before and after the others outweighs them."""
 
 _SAMPLE = 1 << 14
@@ -30,7 +29,7 @@ _BUCKETS_PER_THREAD = 2
 
 
 def topk(kernel: Kernel, rows: Rows, values: Array, indices: Array, threads: int) -> bool:
-    return _are_long(kernel, rows, threads, SHORTEST_SELECTED) and all(
+    return _are_long(kernel, rows, threads) and all(
         _topk_of_row(kernel, *parts, threads)
         for parts in zip(rows.view, values, indices, strict=True)
     )
@@ -39,22 +38,22 @@ def topk(kernel: Kernel, rows: Rows, values: Array, indices: Array, threads: int
 def kth_value(
     kernel: Kernel, rows: Rows, k: int, largest: bool, values: Array, threads: int
 ) -> bool:
-    return _are_long(kernel, rows, threads, SHORTEST_SELECTED) and all(
+    return _are_long(kernel, rows, threads) and all(
         _kth_of_row(kernel, row, rows.element, k, largest, value, threads)
         for row, value in zip(rows.view, values, strict=True)
     )
 
 
 def argsort(kernel: Kernel, rows: Rows, descending: bool, indices: Array, threads: int) -> bool:
-    return _are_long(kernel, rows, threads, SHORTEST_SORTED) and all(
+    return _are_long(kernel, rows, threads) and all(
         _argsort_of_row(kernel, row, rows.element, descending, out, threads)
         for row, out in zip(rows.view, indices, strict=True)
     )
 
 
-def _are_long(kernel: Kernel, rows: Rows, threads: int, shortest: int) -> bool:
+def _are_long(kernel: Kernel, rows: Rows, threads: int) -> bool:
     """Sharing a row adds work, so it pays only with at least two threads for each."""
-    is_long = threads >= 2 * rows.count > 0 and rows.cols >= shortest
+    is_long = threads >= 2 * rows.count > 0 and rows.cols >= SHORTEST
     return is_long and rows.pitch is not None and kernel.is_native
 
 

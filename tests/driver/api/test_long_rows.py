@@ -48,8 +48,7 @@ def shared(monkeypatch):
     """Makes short rows count as long. Holds the functions that have shared a row."""
     monkeypatch.setattr(threads, "_WORK_PER_THREAD", 1)
     monkeypatch.setattr(pieces, "_LEAST_WORK", 1)
-    for name in ("SHORTEST_SELECTED", "SHORTEST_SORTED"):
-        monkeypatch.setattr(long_rows, name, LENGTH)
+    monkeypatch.setattr(long_rows, "SHORTEST", LENGTH)
     names = set()
 
     def watch(name, function):
