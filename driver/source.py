@@ -5,8 +5,8 @@ from io import StringIO
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.printer import Printer
 
+from tilehist.backends.mlir.printer import MendedPrinter
 from tilehist.dialects.analysis.verification import verify
 from tilehist.dialects.common.locations import location_of, stamp
 from tilehist.files import display_name, normalize_newlines, read_text
@@ -54,7 +54,7 @@ def parse_unverified(
 def to_text(module: ModuleOp, *, print_debuginfo: bool = False) -> str:
     text = StringIO()
     try:
-        Printer(text, print_debuginfo=print_debuginfo).print_op(module)
+        MendedPrinter(text, print_debuginfo=print_debuginfo).print_op(module)
     except RecursionError:  # The ops of the affine dialect parse their own expressions.
         raise Error("an attribute nests too deeply to be printed", module) from None
     return text.getvalue() + "\n"

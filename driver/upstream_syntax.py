@@ -1,8 +1,9 @@
-"""Forms that upstream MLIR writes and xDSL 0.75 cannot read."""
+"""Forms that upstream MLIR or xDSL itself writes, and that xDSL 0.75 cannot read."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
-from xdsl.dialects import arith, func, memref
+from xdsl.dialects import arith, func, memref, scf
 from xdsl.dialects.builtin import (
     FileLineColLoc,
     FusedLoc,
@@ -10,33 +11,48 @@ from xdsl.dialects.builtin import (
     LocationAttr,
     StringAttr,
 )
-from xdsl.ir import Operation
+from xdsl.ir import Operation, Region
 from xdsl.parser import Parser
 
 BYTECODE_MAGIC = "ML\ufffdR"
 """How a file of MLIR's bytecode starts, once it is read as UTF-8."""
 
 
-def _cast_syntax(kind: type[Operation]) -> type[Operation]:
-    """A stand-in for `kind`, which parses `%source overflow<flags>? {attributes}? : A to B`."""
-
-    def parse(parser: Parser) -> Operation:
-        source = parser.parse_unresolved_operand()
-        if kind is arith.TruncIOp and parser.parse_optional_keyword("overflow"):
-            arith.IntegerOverflowAttr.parse_parameter(parser)
-        attributes = parser.parse_optional_attr_dict()
-        parser.parse_punctuation(":")
-        operands = [parser.resolve_operand(source, parser.parse_type())]
-        parser.parse_keyword("to")
-        results = [parser.parse_type()]
-        return kind.create(operands=operands, result_types=results, attributes=attributes)
-
-    members: dict[str, Any] = {"name": kind.name, "parse": staticmethod(parse)}
-    return type(kind.__name__, (Operation,), members)
+def _parse_cast(kind: type[Operation], parser: Parser) -> Operation:
+    """`%source overflow<flags>? {attributes}? : A to B`"""
+    source = parser.parse_unresolved_operand()
+    if kind is arith.TruncIOp and parser.parse_optional_keyword("overflow"):
+        arith.IntegerOverflowAttr.parse_parameter(parser)
+    attributes = parser.parse_optional_attr_dict()
+    parser.parse_punctuation(":")
+    operands = [parser.resolve_operand(source, parser.parse_type())]
+    parser.parse_keyword("to")
+    return kind.create(operands=operands, result_types=[parser.parse_type()], attributes=attributes)
 
 
-_CASTS: list[type[Operation]] = [memref.CastOp, arith.TruncIOp]
-_STAND_INS = {kind: _cast_syntax(kind) for kind in _CASTS}
+def _parse_while(kind: type[Operation], parser: Parser) -> Operation:
+    """A loop that carries no values has no brackets for them."""
+    if parser.parse_optional_punctuation(":") is None:
+        return kind.parse(parser)
+    results, test = parser.parse_function_type().outputs.data, parser.parse_region()
+    parser.parse_keyword("do")
+    return kind.create(result_types=results, regions=[test, parser.parse_region()])
+
+
+_SYNTAX: dict[type[Operation], Callable[[type[Operation], Parser], Operation]] = {
+    arith.TruncIOp: _parse_cast,
+    memref.CastOp: _parse_cast,
+    scf.WhileOp: _parse_while,
+}
+# xDSL asks an op's class to parse it, so the parser is handed these in place of the real classes.
+_STAND_INS: dict[type[Operation], type[Operation]] = {
+    kind: type(
+        kind.__name__,
+        (Operation,),
+        {"name": kind.name, "parse": staticmethod(partial(parse, kind))},
+    )
+    for kind, parse in _SYNTAX.items()
+}
 _REAL_OPS = {stand_in: kind for kind, stand_in in _STAND_INS.items()}
 
 
@@ -53,6 +69,10 @@ class UpstreamParser(Parser):
         elif isinstance(op, func.FuncOp | func.CallOp) and "no_inline" in op.properties:
             op.attributes["no_inline"] = op.properties.pop("no_inline")
         return op
+
+    def parse_region(self, arguments: Sequence[Parser.Argument] | None = None) -> Region:
+        self.parse_optional_location()  # xDSL prints that of an `scf.while` here, and at its end.
+        return super().parse_region(arguments)
 
     def _parse_location(self) -> LocationAttr:
         start = self.pos

@@ -13,9 +13,9 @@ from typing import Any
 
 from xdsl.dialects.builtin import IndexType, ModuleOp, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
-from xdsl.printer import Printer
 
 from tilehist.backends.intrinsics import Immediate, Intrinsic, intrinsic_of
+from tilehist.backends.mlir.printer import MendedPrinter
 from tilehist.backends.rules import Rules
 from tilehist.dialects.common.types import as_vector, bits_of
 from tilehist.runtime.cpus import Cpu
@@ -53,7 +53,7 @@ def has_upstream_form(op: Operation) -> bool:
     return is_stock or bool(upstream_form.find(op) or intrinsic_of.find(op))
 
 
-class UpstreamPrinter(Printer):
+class UpstreamPrinter(MendedPrinter):
     _op: Operation
 
     def print_op(self, op: Operation) -> None:

@@ -62,11 +62,11 @@ def follow(source: ModuleOp, target: Target, options: Options, run: Run | None) 
 
     def record(title: str, module: ModuleOp) -> None:
         nonlocal last, numbered
-        listing, copy = ir_listing(title, module)
-        changed = listing.lines != last.lines
-        lowering.steps.append(Step(title, listing if changed else None))
-        if changed:
-            last, numbered = listing, copy
+        if _are_same(module, numbered):
+            lowering.steps.append(Step(title, None))
+        else:
+            last, numbered = ir_listing(title, module)
+            lowering.steps.append(Step(title, last))
             count()
 
     count()
@@ -79,6 +79,14 @@ def follow(source: ModuleOp, target: Target, options: Options, run: Run | None) 
     except Error as error:
         lowering.error = error.message
     return lowering
+
+
+def _are_same(a: ModuleOp, b: ModuleOp) -> bool:
+    # xDSL's comparison leaves out the types of results, which allocating registers changes.
+    pairs = zip(a.walk(), b.walk(), strict=True)
+    return a.is_structurally_equivalent(b) and all(
+        x.result_types == y.result_types for x, y in pairs
+    )
 
 
 def _count_runs(

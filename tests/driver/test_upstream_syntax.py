@@ -89,6 +89,20 @@ def test_locations_go_out_to_upstream_and_come_back():
     assert {(place.file, place.line) for place in stores} == {("model.py", 7), ("model.py", 8)}
 
 
+@needs_mlir
+def test_a_while_loop_with_a_location_reads_back():
+    module = source.parse("""func.func @f(%again: i1) {
+      scf.while : () -> () { scf.condition(%again) } do { scf.yield } loc("model.py":7:14)
+      func.return
+    }""")
+    stock = StringIO()
+    Printer(stock, print_debuginfo=True).print_op(module)
+    through_mlir = mlir_opt(source.to_text(module, print_debuginfo=True), DEBUGINFO).decode()
+    for text in (stock.getvalue(), through_mlir):
+        loop = next(op for op in source.parse(text).walk() if op.name == "scf.while")
+        assert location_of(loop).line == 7
+
+
 @pytest.mark.parametrize(
     ("location", "place"),
     [

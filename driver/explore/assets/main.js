@@ -55,6 +55,9 @@ function showStep(number) {
   source.badges = new Map();
   for (const origin of listing.origins.flat()) source.badges.set(origin, (source.badges.get(origin) ?? 0) + 1);
   light([...source.selected]);
+  if (source.cursor < 0) source.cursor = [...source.selected][0] ?? -1;
+  source.draw();
+  define(content.source.ops[source.cursor]);
   revealLit(lowered);
 }
 
@@ -182,7 +185,6 @@ byId("targets").append(
 byId("results").append(...content.results.map(chart));
 byId("results").hidden = !content.results.length;
 source.show(content.source);
-define("");
 showTarget(Math.max(0, content.lowerings.findIndex(({ target }) => target === content.first)));
 source.reveal(content.source.folds[0]?.[0] ?? 0);
 if (window === top) source.scroller.focus({ focusVisible: false }); // In a notebook, the keys stay the notebook's.

@@ -25,8 +25,7 @@ class Pane {
     this.scroller.addEventListener("click", (event) => this.click(event));
     this.scroller.addEventListener("keydown", (event) => this.press(event));
     this.overview.addEventListener("click", (event) => {
-      const share = event.offsetY / this.overview.clientHeight;
-      this.reveal(Math.min(this.listing.lines.length - 1, Math.floor(share * this.listing.lines.length)));
+      this.reveal(Math.min(this.listing.lines.length - 1, Math.floor(event.offsetY / this.overviewStep())));
     });
     new ResizeObserver(() => this.listing && this.refresh()).observe(this.scroller);
   }
@@ -199,13 +198,18 @@ class Pane {
     return times ? (Math.log(times) / Math.log(Math.max(this.mostRuns, 16))) ** 2 : 0;
   }
 
+  /** The height of one row in the overview. */
+  overviewStep() {
+    return Math.min(ROW_HEIGHT, this.overview.clientHeight / this.listing.lines.length);
+  }
+
   drawOverview() {
     const { overview, listing } = this;
     const [width, height] = [overview.clientWidth, overview.clientHeight];
     Object.assign(overview, { width, height });
     const pen = overview.getContext("2d");
-    const step = height / listing.lines.length;
-    for (let y = 0; y < height; y++) {
+    const step = this.overviewStep();
+    for (let y = 0; y < Math.floor(step * listing.lines.length); y++) {
       const rows = this.rowsBetween(Math.floor(y / step), Math.min(listing.lines.length, Math.ceil((y + 1) / step)) - 1);
       const times = rows.reduce((most, row) => Math.max(most, listing.runs?.[row] ?? 0), 0);
       pen.fillStyle = `rgb(240 120 25 / ${this.heat(times)})`;

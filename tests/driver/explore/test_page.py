@@ -176,6 +176,8 @@ def test_every_target_is_counted_and_every_op_is_defined(saved):
     for lowering in content["lowerings"]:
         *_, ir, final = [step["listing"] for step in lowering["steps"] if step["listing"]]
         assert not lowering["error"]
+        changed = {step["title"]: bool(step["listing"]) for step in lowering["steps"]}
+        assert (changed["cse"], changed.get("allocate-linx-tiles", True)) == (False, True)
         assert "the same results as the source" in ir["note"]
         assert {4, 5, 6} <= {origin for origins in final["origins"] for origin in origins}
 
