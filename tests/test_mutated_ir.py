@@ -32,8 +32,8 @@ from tilehist.backends.interpreter.machine import Monitor, dtype_of
 from tilehist.dialects.analysis.tile_function import is_tile_function
 from tilehist.dialects.analysis.verification import functions_of
 from tilehist.dialects.analysis.warnings import warnings_for
+from tilehist.function import Function, entry_names
 from tilehist.passes.lowering import Unsupported
-from tilehist.program import Function, entry_names
 from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.signature import IndexPort
 from tilehist.targets import TARGETS, find_target

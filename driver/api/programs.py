@@ -14,7 +14,7 @@ from xdsl.ir import Attribute
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import INDEX
 from tilehist.dialects.hist import BINS, INDEX_ELEMENT
-from tilehist.program import Function
+from tilehist.function import Function
 from tilehist.runtime.elements import Element, unsigned
 from tilehist.targets import find_target
 from tilehist.targets.options import Options

@@ -17,8 +17,8 @@ from tilehist.dialects.analysis.buffer_function import holds_tiles
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.tile_function import is_tile_function
 from tilehist.dialects.analysis.verification import entry_points
+from tilehist.function import Function, choose_function, entry_names
 from tilehist.pipeline import own_target
-from tilehist.program import Function, choose_function, entry_names
 from tilehist.runtime.binding import bind
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error

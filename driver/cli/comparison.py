@@ -9,9 +9,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from tilehist.cli.watching import watching
+from tilehist.function import Function
 from tilehist.meaning import Result, explain_results
 from tilehist.passes.lowering import Unsupported
-from tilehist.program import Function
 from tilehist.runtime.binding import InputError
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error

@@ -18,7 +18,7 @@ from tilehist.files import (
     display_name,
     read_text,
 )
-from tilehist.program import choose_function, entry_names
+from tilehist.function import choose_function, entry_names
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error
 from tilehist.targets.options import Stage

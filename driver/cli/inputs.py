@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tilehist.cli.datafiles import Extents, name_of, path_of, read_array
 from tilehist.dialects.common.types import bits_of
 from tilehist.files import STANDARD_STREAM
-from tilehist.program import Function
+from tilehist.function import Function
 from tilehist.runtime.binding import InputError
 from tilehist.runtime.call import Array
 from tilehist.runtime.elements import ELEMENTS, Element, unsigned

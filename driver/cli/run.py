@@ -12,8 +12,8 @@ from tilehist.cli.passes import run_passes
 from tilehist.cli.results import check_destinations, present
 from tilehist.cli.watching import watching
 from tilehist.dialects.analysis.verification import entry_points
+from tilehist.function import Function, choose_function, entry_names
 from tilehist.meaning import explain_results
-from tilehist.program import Function, choose_function, entry_names
 from tilehist.runtime.errors import Error
 from tilehist.targets.base import Target
 from tilehist.targets.compiled import CompiledTarget

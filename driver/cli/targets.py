@@ -7,7 +7,7 @@ import textwrap
 from tilehist import source
 from tilehist.cli.arguments import Commands
 from tilehist.dialects import hist
-from tilehist.program import Function
+from tilehist.function import Function
 from tilehist.targets import DEFAULT_TARGET, TARGETS, find_target
 from tilehist.targets.base import Target
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
@@ -11,9 +11,11 @@ from xdsl.ir import Operation
 from tilehist import pipeline
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.listing import origin_of
-from tilehist.dialects import hist
+from tilehist.dialects.analysis.buffer_function import holds_tiles
+from tilehist.dialects.analysis.calls import functions_of
+from tilehist.dialects.analysis.tile_function import is_tile_function
 from tilehist.explore.listings import Listing, ir_listing, output_listing
-from tilehist.program import Function
+from tilehist.function import Function
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
 from tilehist.targets.base import Options, Target
@@ -49,6 +51,14 @@ class Lowering:
     """Why the target stopped before its final output."""
 
 
+def interpreted(
+    module: ModuleOp, name: str, target: Target, options: Options, monitor: Monitor | None = None
+) -> Function:
+    """A function at the module's own level. The target matters only once no tile op is left."""
+    options = Options(interpret=True, cpu=options.cpu)
+    return Function(module, name, None if holds_tiles(module) else target, options, monitor)
+
+
 def follow(source: ModuleOp, target: Target, options: Options, run: Run | None) -> Lowering:
     lowering = Lowering(target.name, target.summary, target.lowering(options).name)
     module = source.clone()
@@ -56,8 +66,8 @@ def follow(source: ModuleOp, target: Target, options: Options, run: Run | None) 
     lowering.steps.append(Step("input", last))
 
     def count() -> None:
-        # Above this level each op runs once.
-        if run is not None and not any(isinstance(op, hist.TileOp) for op in numbered.walk()):
+        # In a function of tiles, each op runs once.
+        if run is not None and not is_tile_function(functions_of(numbered)[run.name]):
             _count_runs(last, numbered, target, options, run)
 
     def record(title: str, module: ModuleOp) -> None:
@@ -95,8 +105,7 @@ def _count_runs(
     runs = Counter[Operation]()
     monitor = Monitor(step_limit=MOST_STEPS, runs=runs)
     try:
-        interpreted = replace(options, interpret=True, qemu=False)
-        results = Function(numbered, run.name, target, interpreted, monitor).run(run.inputs)
+        results = interpreted(numbered, run.name, target, options, monitor).run(run.inputs)
     except Error as error:
         listing.note = f"Not counted: {error.message}."
         return

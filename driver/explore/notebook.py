@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tilehist.explore.page import explore
 from tilehist.explore.sources import ir_source
-from tilehist.program import choose_function, entry_names
+from tilehist.function import choose_function, entry_names
 from tilehist.source import to_text
 from tilehist.targets.base import Options
 from tilehist.webpage import Page

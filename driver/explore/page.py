@@ -4,7 +4,6 @@ import base64
 import gzip
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -12,13 +11,12 @@ from typing import Any
 import numpy as np
 
 from tilehist import pipeline
-from tilehist.dialects.analysis.tile_function import is_tile_function
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.explore.definitions import definitions_of
-from tilehist.explore.lowerings import Run, follow
+from tilehist.explore.lowerings import Run, follow, interpreted
 from tilehist.explore.sources import Source
+from tilehist.function import Function
 from tilehist.meaning import Result, explain_results
-from tilehist.program import Function
 from tilehist.runtime.locks import compiling
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options, Target
@@ -30,9 +28,7 @@ _ROWS_CHARTED, _POINTS_CHARTED = 32, 2048
 
 def reference_for(source: Source, name: str, options: Options) -> Function:
     """The function as the source has it, interpreted."""
-    at_tile_level = is_tile_function(entry_points(source.module)[name])
-    target = None if at_tile_level else pipeline.choose_target(source.module)
-    return Function(source.module, name, target, replace(options, interpret=True, qemu=False))
+    return interpreted(source.module, name, pipeline.choose_target(source.module), options)
 
 
 def explore(
