@@ -26,7 +26,12 @@ def new_context() -> Context:
 
 def load(path: str) -> ModuleOp:
     """Parse and verify a file, or for `-` standard input."""
-    return parse(read_text(path, limits.SOURCE_BYTES), display_name(path))
+    try:
+        return parse(read_text(path, limits.SOURCE_BYTES), display_name(path))
+    except Error as error:
+        if path.lower().endswith((".csv", ".tsv")):
+            error.with_hint("this is named like a table of data, and the program comes first")
+        raise
 
 
 def parse(text: str, name: str = "<string>") -> ModuleOp:

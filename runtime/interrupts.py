@@ -1,11 +1,10 @@
 """Letting Ctrl-C end a call whose native work cannot be cut into short shares."""
 
-import _thread
 import threading
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from tilehist.runtime.threads import run_all
+from tilehist.runtime.threads import run_all, start_thread
 
 _POLL_SECONDS = 0.1
 """A signal may go to another thread, and on Windows none ends a wait for a lock."""
@@ -36,9 +35,7 @@ def run_interruptibly(shares: Iterable[Callable[[], None]], threads: int) -> Non
         finally:
             finished.set()
 
-    try:
-        _thread.start_new_thread(work, ())
-    except (RuntimeError, MemoryError):  # The system allows no more threads.
+    if start_thread(work) is None:
         run_all(shares, threads)
         return
     try:

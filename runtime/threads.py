@@ -53,6 +53,20 @@ def run_all(shares: Iterable[Callable[[], None]], threads: int) -> None:
         raise job.errors[0]
 
 
+def start_thread(body: Callable[[], None]) -> int | None:
+    """Start a thread whose stack any kernel fits in. Returns its id, or None if none can start."""
+    with compiling:  # The size of new stacks is one setting for the whole process.
+        asked = _thread.stack_size()
+        try:
+            _thread.stack_size(max(asked, _STACK_BYTES))
+            # `Thread.start` would wait for ever for a thread that dies for want of memory.
+            return _thread.start_new_thread(body, ())
+        except (RuntimeError, MemoryError):  # A limit is reached, or Python is shutting down.
+            return None
+        finally:
+            _thread.stack_size(asked)
+
+
 class _Job:
     """The shares of one call. A worker holds one of its `seats` while it works on them."""
 
@@ -100,23 +114,10 @@ class _Pool:
     def offer(self, job: _Job) -> None:
         self.jobs.add(job)
         wanted = min(sum(len(other.seats) for other in self.jobs.copy()), _MAX_THREADS)
-        if len(self._workers) < wanted:
-            self._grow(wanted)
+        while len(self._workers) < wanted and (worker := start_thread(self._serve)) is not None:
+            self._workers.append(worker)
         for seat in job.seats[: len(self._workers)]:
             self._offers.put(partial(job.work_from, seat))
-
-    def _grow(self, size: int) -> None:
-        with compiling:  # The size of new stacks is one setting for the whole process.
-            asked = _thread.stack_size()
-            try:
-                _thread.stack_size(max(asked, _STACK_BYTES))
-                while len(self._workers) < size:
-                    # `Thread.start` would wait for ever for a thread that dies for want of memory.
-                    self._workers.append(_thread.start_new_thread(self._serve, ()))
-            except (RuntimeError, MemoryError):
-                pass  # The system allows no more threads, or Python is shutting down.
-            finally:
-                _thread.stack_size(asked)
 
     def _serve(self) -> None:
         while True:

@@ -5,8 +5,7 @@ import sys
 
 import pytest
 
-from tilehist.backends.llvm.exporter import compile_text, export
-from tilehist.runtime.cpus import CPUS
+import tilehist
 from tilehist.source import parse
 
 from support.processes import in_new_process
@@ -79,4 +78,4 @@ def test_a_large_frame_touches_each_of_its_pages(cpu, probe):
       %found = memref.load %frame[%m] : memref<70000xi8>
       func.return %found : i8
     }""")
-    assert re.search(probe, compile_text(export(module, CPUS[cpu]), CPUS[cpu]).assembly())
+    assert re.search(probe, tilehist.compile(module, "scalar", True, cpu=cpu).emit("asm"))

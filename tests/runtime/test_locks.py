@@ -75,6 +75,7 @@ def imports_outside_the_lock():
         tilehist.histogram(x, target=target, lengths=2 if target != "linx" else None)
     tilehist.topk(x.tolist(), 2, target="scalar", interpret=True)
     tilehist.histogram(np.zeros(1 << 22, bool), target="scalar")
+    tilehist.nanquantile(x.astype(np.float32), [0.2, 0.5], target="scalar")
     tile = "!hist.tile<1x1xbf16>"
     tilehist.compile(f"func.func @f(%x: {tile}) -> {tile} {{ func.return %x : {tile} }}")([1.0])
     assert tilehist.__version__

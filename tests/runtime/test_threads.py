@@ -18,6 +18,7 @@ def test_each_share_runs_once_however_few_threads_start(startable, monkeypatch):
         if len(started) == startable:
             raise RuntimeError("can't start new thread")
         started.append(start(*arguments))
+        return started[-1]
 
     monkeypatch.setattr(threads, "_pool", lambda: pool)
     monkeypatch.setattr(threads._thread, "start_new_thread", start_a_few)

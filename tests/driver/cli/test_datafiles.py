@@ -338,3 +338,8 @@ def test_what_is_written_reads_back(name, element):
 def test_any_text_gives_an_array_or_our_error(pieces, element):
     with suppress(Error):
         assert read("".join(pieces), element).dtype == ELEMENTS[element].numpy_name
+
+
+def test_a_table_in_place_of_a_program(tilehist):
+    Path("t.csv").write_text(CLEAN)
+    assert "named like a table of data" in tilehist("run t.csv").error
