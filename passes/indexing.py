@@ -27,14 +27,18 @@ from tilehist.passes.stepping import Registers
 from tilehist.passes.tiles import Operands, Tile
 from tilehist.runtime.elements import Element, unsigned
 from tilehist.runtime.signature import Scratch
+from tilehist.runtime.sizes import formula
 
 ByteTable = Callable[[Buffer], Callable[[Value], Value]]
 """A target's way with a table of 256 bytes: it gives the function that looks up a register."""
 
 _BYTE_VALUES = 256
-_UNROLL = 4
-_CACHED_BINS = 4096
-"""As many 64-bit counters as fill an L1 cache of 32 KiB."""
+_UNROLL = 8
+_MOST_TABLES = 4
+_CACHED_COUNTERS = 8192
+"""As many 32-bit counters as fill an L1 cache of 32 KiB."""
+_STAGGER = 16
+"""Keeps equal bins of two tables from being a whole number of pages apart."""
 
 
 def _each_position(
@@ -43,25 +47,29 @@ def _each_position(
     length: Value,
     element: Element,
     limit: Value,
-    use: Callable[[Value, Value], None],
+    use: Callable[[Value, int, Value], None],
     skip: Callable[[Value], None] = lambda col: None,
 ) -> None:
-    """`use(col, position)` for each element from 0 to below `limit`, and `skip(col)` for others."""
+    """
+    `use(col, turn, position)` for each element from 0 to below `limit`, and `skip(col)` for others.
 
-    def one(col: Value, checked: bool) -> None:
+    The turn is the element's place in the unrolled loop.
+    """
+
+    def one(col: Value, turn: int, checked: bool) -> None:
         position = widen(row[col], element, I64)
         with when(position < limit.to(I64) if checked else Constant(1, I1)):
-            use(col, position.to(INDEX))
+            use(col, turn, position.to(INDEX))
         with otherwise():
             skip(col)
 
     def sweep(checked: bool) -> None:
         whole = round_down(length, _UNROLL) if registers.bytes else index(0)
         with loop(0, whole, _UNROLL, name="col") as col:
-            for number in range(_UNROLL):
-                one(col + number, checked)
+            for turn in range(_UNROLL):
+                one(col + turn, turn, checked)
         with loop(whole, length, name="col") as col:
-            one(col, checked)
+            one(col, 0, checked)
 
     if registers.bytes and element in (unsigned(8), unsigned(16)):
         either(limit > element.all_ones, lambda: sweep(False), lambda: sweep(True))
@@ -70,36 +78,67 @@ def _each_position(
 
 
 def bincount_scratch(op: hist.BincountOp, shapes: Shapes) -> list[Scratch]:
-    """Counters of half the result's width, so that more of them stay in the cache."""
-    is_wide = hist.element_of(op.dst).bits == 64
-    return [Scratch(4, (shapes[op.dst].valid_cols,))] if is_wide else []
+    """Room for `_count_in_tables`."""
+    counters = formula("max", shapes[op.dst].valid_cols, _CACHED_COUNTERS)
+    return [Scratch(4, (counters,), extra=_MOST_TABLES * _STAGGER)]
 
 
 def bincount(registers: Registers, op: hist.BincountOp, operands: Operands) -> None:
     src, dst = operands[op.src], operands[op.dst]
     bins = dst.valid_cols
-
-    def count(elements: Buffer, length: Value, counts: Buffer) -> None:
-        def add_one(col: Value, bin: Value) -> None:
-            counts[bin] += 1
-
-        registers.fill(counts, bins, 0)
-        _each_position(registers, elements, length, src.element, bins, add_one)
-
     with loop(0, src.valid_rows, name="row") as row:
         elements, out = src.row(row), dst.row(row)
         length = operands.row_length(op.src, op.lengths, row)
 
-        def count_narrow() -> None:
-            (narrow,) = operands.scratch
-            count(elements, length, narrow)
-            for step in registers.steps(bins, 32, 64):
-                step.store(out, step.load(narrow).to(I64))
+        def in_place() -> None:
+            registers.fill(out, bins, 0)
+            _count(registers, elements, length, src.element, bins, [out])
 
-        pays = Constant(0, I1)
-        if operands.scratch:
-            pays = where(bins > _CACHED_BINS, (length > bins) & (length < 1 << 32), pays)
-        either(pays, count_narrow, lambda: count(elements, length, out))
+        def in_tables() -> None:
+            _count_in_tables(registers, elements, length, src.element, bins, *operands.scratch, out)
+
+        pays = (length > _MOST_TABLES * bins) & (length < 1 << 32)
+        either(pays if operands.scratch else Constant(0, I1), in_tables, in_place)
+
+
+def _count(
+    registers: Registers,
+    row: Buffer,
+    length: Value,
+    element: Element,
+    bins: Value,
+    tables: list[Buffer],
+) -> None:
+    def add_one(col: Value, turn: int, bin: Value) -> None:
+        tables[turn % len(tables)][bin] += 1
+
+    _each_position(registers, row, length, element, bins, add_one)
+
+
+def _count_in_tables(
+    registers: Registers,
+    row: Buffer,
+    length: Value,
+    element: Element,
+    bins: Value,
+    counters: Buffer,
+    out: Buffer,
+) -> None:
+    """
+    Count in 32 bits, so that more counters stay in the cache. Neighbours are often equal, and then
+    wait for each other's increment, so they take turns at as many tables as fit in the L1 cache.
+    """
+    last = where(bins * 2 > _CACHED_COUNTERS, 0, where(bins * 4 > _CACHED_COUNTERS, 1, index(3)))
+    stride = bins + _STAGGER
+    registers.fill(counters, (last + 1) * stride, 0)
+    tables = [counters + (last & turn) * stride for turn in range(_MOST_TABLES)]
+    _count(registers, row, length, element, bins, tables)
+    with loop(0, last, name="table") as number:
+        other = counters + (number + 1) * stride
+        for step in registers.steps(bins, 32):
+            step.store(counters, step.load(counters) + step.load(other))
+    for step in registers.steps(bins, 32, 8 * out.element_bytes):
+        step.store(out, step.load(counters).to(out.element))
 
 
 def gather(
@@ -110,7 +149,7 @@ def gather(
         entries = table.row(0 if hist.repeats(op.table, 0) else row)
         wanted, out = indices.row(0 if hist.repeats(op.indices, 0) else row), dst.row(row)
 
-        def fetch(col: Value, position: Value) -> None:
+        def fetch(col: Value, turn: int, position: Value) -> None:
             out[col] = entries[position]
 
         def miss(col: Value) -> None:

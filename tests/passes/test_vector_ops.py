@@ -36,7 +36,7 @@ def test_a_table_of_bytes(target, options):
         assert (run_on_junk(function, [table, indices])[0] == expected).all()
 
 
-@pytest.mark.parametrize("bins", [1000, 5000, 65536])
+@pytest.mark.parametrize("bins", [1000, 4096, 5000, 65536])
 def test_many_bins(bins):
     text = """
     func.func @count(%src: !hist.tile<?x?xui16>, %bins: index) -> !hist.tile<?x?xsi64> {
@@ -44,7 +44,7 @@ def test_many_bins(bins):
           : (!hist.tile<?x?xui16>, index) -> !hist.tile<?x?xsi64>
       func.return %counts : !hist.tile<?x?xsi64>
     }"""
-    src = np.random.default_rng(1).integers(0, 1 << 16, (2, 70_003), np.uint16)
+    src = np.random.default_rng(1).integers(0, 1 << 16, (2, 270_003), np.uint16)
     expected = [np.bincount(row, minlength=1 << 16)[:bins] for row in src]
     assert (run(text, [src, bins], "host")[0] == expected).all()
 
