@@ -20,6 +20,8 @@ from tilehist.runtime.errors import Error
 from tilehist.runtime.threads import run_all, threads_for
 from tilehist.targets.options import Choices, shows_options
 
+_LIKELY_BOUND = 64
+"""A `minlength` this large is most likely the number of values that can occur."""
 _ELEMENTS_PER_BIN = 16
 """A slice has its own bins to clear and add, which should be little beside its elements."""
 
@@ -53,8 +55,16 @@ def bincount(
     rows = Rows(np.empty(0, np.int64) if is_empty_list else x, axis, any_order=True)
     if rows.element.kind is Kind.FLOAT:
         raise Error(f"x must hold integers, found {rows.element.numpy_name}")
-    bins = max(minlength, _bins_needed(rows))
     kernel = kernel_for("bincount", rows.element.name, tuple(options.items()))
+    if _LIKELY_BOUND <= minlength <= rows.cols // _ELEMENTS_PER_BIN:
+        # If every element was counted, there is no need to look for the largest.
+        counts = _count(kernel, rows, minlength, threads)
+        if counts.sum() == rows.array.size:
+            return rows.restore(counts)
+    return rows.restore(_count(kernel, rows, max(minlength, _bins_needed(rows)), threads))
+
+
+def _count(kernel: Kernel, rows: Rows, bins: int, threads: int | None) -> Array:
     counts = rows.new_result(bins, np.int64)
     work = rows.count * (rows.cols + bins)
     threads = threads_for(work, threads)
@@ -63,7 +73,7 @@ def bincount(
         _count_in_slices(kernel, rows, width, counts, threads)
     else:
         run_on_rows(kernel, rows, (bins,), (counts,), work, threads)
-    return rows.restore(counts)
+    return counts
 
 
 def _count_in_slices(kernel: Kernel, rows: Rows, width: int, counts: Array, threads: int) -> None:

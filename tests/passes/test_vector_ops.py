@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import tilehist
 from tilehist.passes.hist.hist_fuse import PIECE
 
 from support.engines import needs, prepare, run, run_on_junk
@@ -88,3 +89,11 @@ def test_a_fused_map_is_read_piece_by_piece(reader, target):
     (found,) = run_on_junk(function, [a, b, np.uint32(lengths)])
     assert found.tolist() == [list(by_numpy(row, n)) for row, n in zip(a + b, lengths, strict=True)]
     assert function.signature.scratch_bytes({}) < 4 * PIECE
+
+
+def test_a_minlength_that_is_not_the_bound():
+    src = np.arange(5000) % 100
+    src[-1] = 300
+    assert tilehist.bincount(src, minlength=100).tolist() == np.bincount(src).tolist()
+    with pytest.raises(tilehist.Error, match="negative"):
+        tilehist.bincount(src - 1, minlength=300)
