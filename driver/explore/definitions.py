@@ -67,5 +67,5 @@ def definitions_of(names: Iterable[str]) -> dict[str, str]:
     context = source.new_context()
     return {
         name: _STOCK.get(name) or inspect.cleandoc(context.get_op(name).__doc__ or "")
-        for name in sorted(set(names) - {""})
+        for name in sorted(set(names))
     }

@@ -28,7 +28,7 @@ class Listing:
     lines: list[str]
     origins: list[list[int]]
     ops: list[str]
-    """The name of each row's op, if it has one."""
+    """The name of each row's op, if it has one. A line of Python may have several, with spaces."""
     folds: list[tuple[int, int]] = field(default_factory=list[tuple[int, int]])
     """The first and the last row of each function."""
     numbers: list[int] | None = None

@@ -57,7 +57,7 @@ def explore(
         "lowerings": lowerings,
         "first": first,
         "definitions": definitions_of(
-            op for each in (source.listing, *listings) for op in each.ops
+            op for each in (source.listing, *listings) for ops in each.ops for op in ops.split()
         ),
         "results": list(map(_chart, results)),
     }

@@ -4,6 +4,7 @@ import inspect
 import linecache
 import re
 from dataclasses import dataclass, replace
+from textwrap import dedent
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -62,7 +63,7 @@ def python_source(traced: ModuleOp) -> Source:
             shown |= {(place.file, n): text for n, text in enumerate(block, place.line)}
         shown.setdefault((place.file, place.line), place.text or f"# {place.file}:{place.line}")
     rows = {key: row for row, key in enumerate(shown)}
-    lines = [text.rstrip().expandtabs(4) for text in shown.values()]
+    lines = dedent("\n".join(text.rstrip().expandtabs(4) for text in shown.values())).split("\n")
     name = next((f"{op.sym_name.data}()" for op in module.ops if isinstance(op, FuncOp)), "")
     listing = Listing(name, "python", lines, [[] for _ in lines], [""] * len(lines))
     listing.numbers = [line for _, line in shown]
@@ -70,7 +71,7 @@ def python_source(traced: ModuleOp) -> Source:
         row = rows[place.file, place.line]
         stamp(op, replace(place, line=row + 1))
         listing.origins[row] = [row]
-        if isinstance(op, hist.TileOp) or not listing.ops[row]:
-            listing.ops[row] = op.name
+        if isinstance(op, hist.TileOp | FuncOp) and op.name not in listing.ops[row].split():
+            listing.ops[row] = f"{listing.ops[row]} {op.name}".lstrip()
     stamp(module, Location(name))
     return Source(listing, module)

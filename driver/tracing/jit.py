@@ -14,12 +14,13 @@ from tilehist.program import Program, compile, only_function
 from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
-from tilehist.runtime.locks import compiling
+from tilehist.runtime.locks import compiling, import_late
 from tilehist.targets import find_target
 from tilehist.targets.options import Choices, chosen, shows_options
 from tilehist.tracing.function import Trace, as_input, record, trace
 from tilehist.tracing.nesting import flatten, rebuild
 from tilehist.tracing.recording import ACTIVE
+from tilehist.webpage import Page
 
 _LARGEST_CONSTANT = 64
 """A constant of more elements is passed to the code. A smaller one is compiled into it."""
@@ -81,6 +82,22 @@ class Jitted:
     def program(self, /, *arguments: Any, **keywords: Any) -> Program:
         """What `compile` makes of `trace` on these arguments. It holds all its constants."""
         return compile(trace(self.undecorated, *arguments, **keywords), **self._options)
+
+    def explore(self, /, *arguments: Any, **keywords: Any) -> Page:
+        """The page of `tilehist explore` for this call, with the Python function as its source."""
+        with compiling:
+            traced = record(self.undecorated, arguments, keywords, _LARGEST_CONSTANT)
+        inputs = [*map(_plain, _key_and_arrays(arguments, keywords)[1]), *traced.hidden]
+        return self._page(traced.module, inputs)
+
+    def _repr_html_(self) -> str | None:
+        if self._latest is None:  # Before the first call, there are no shapes to trace with.
+            return None
+        return self._page(self._latest, None)._repr_html_()  # pyright: ignore[reportPrivateUsage]
+
+    def _page(self, module: ModuleOp, inputs: Sequence[Array] | None) -> Page:
+        notebook = import_late("tilehist.explore.notebook")
+        return notebook.explore_trace(module, *chosen(self._options), inputs)
 
     def __reduce__(self) -> str | tuple[object, ...]:
         # Where this has taken its function's name, the function cannot be pickled by that name.

@@ -1,5 +1,7 @@
 // The page's state: a target, a step of it, and the selected rows of the source.
 
+const HINT = "Select a line on either side to light up what belongs to it, and to read what its op does.";
+
 const byId = (id) => document.getElementById(id);
 
 async function unpack(text) {
@@ -57,7 +59,7 @@ function showStep(number) {
   light([...source.selected]);
   if (source.cursor < 0) source.cursor = [...source.selected][0] ?? -1;
   source.draw();
-  define(content.source.ops[source.cursor]);
+  define(content.source.ops[source.cursor], content.source.language === "mlir");
   revealLit(lowered);
 }
 
@@ -82,15 +84,15 @@ function selectRow(pane, other, row) {
   other.cursor = -1;
   light(pane.listing.origins[row]);
   revealLit(other);
-  define(pane.listing.ops[row], pane.listing.language !== "mlir");
+  define(pane.listing.ops[row], pane.listing.language === "mlir");
 }
 
-function define(name, isMadeFrom = false) {
-  const hint = "Select a line on either side to light up what belongs to it, and to read what its op does.";
-  const parts = name
-    ? [element("h2", "", name), ...prose(content.definitions[name] || "This op has no description.")]
-    : [element("p", "hint", hint)];
-  if (name && isMadeFrom) parts.unshift(element("p", "hint", "The op behind this line is"));
+/** `names` has a space between ops. Code that is no IR only stands for them. */
+function define(names, isIr = true) {
+  const entry = (name) => [element("h2", "", name), ...prose(content.definitions[name] || "It has no description.")];
+  const parts = names ? names.split(" ").flatMap(entry) : [];
+  if (!names) parts.push(element("p", "hint", HINT));
+  else if (!isIr) parts.unshift(element("p", "hint", "In the IR, this line is"));
   byId("definition").replaceChildren(...parts);
   byId("definition").scrollTop = 0;
 }
