@@ -6,6 +6,7 @@ from xdsl.dialects.builtin import (
     FileLineColLoc,
     FusedLoc,
     IntAttr,
+    LocationAttr,
     NameLoc,
     NoneAttr,
     StringAttr,
@@ -15,6 +16,9 @@ from xdsl.ir import Attribute, Operation
 from xdsl.utils.hints import isa
 
 from tilehist.runtime.errors import Location, locate
+
+_MOST_FUSED = 32
+"""Every op that is lowered from a fused one carries its location, so that must stay small."""
 
 
 @locate.register
@@ -40,6 +44,19 @@ def places_in(location: Attribute) -> list[Location]:
             return [place for part in parts for place in places_in(part)]
         case _:
             return []
+
+
+def fused_location(*ops: Operation) -> LocationAttr:
+    """The location of an op that does the work of all these. Errors point at the first."""
+    parts: list[Attribute] = []
+    for location in (op.location for op in ops):
+        if isinstance(location, FusedLoc) and isinstance(location.metadata, NoneAttr):
+            assert isa(location.locations, ArrayAttr)
+            parts += location.locations
+        elif not isinstance(location, UnknownLoc):
+            parts.append(location)
+    distinct = tuple(dict.fromkeys(parts))[:_MOST_FUSED]
+    return FusedLoc(distinct, NoneAttr()) if distinct else ops[0].location
 
 
 def stamp(op: Operation, at: Location) -> None:

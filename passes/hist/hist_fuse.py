@@ -15,6 +15,7 @@ from xdsl.pattern_rewriter import (
 
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import tile_functions
+from tilehist.dialects.common.locations import fused_location
 from tilehist.dialects.hist.mapping import argument_type
 from tilehist.passes.hist.requirements import keeping_requirements
 
@@ -80,7 +81,7 @@ def _merged(producer: hist.MapOp, consumer: hist.MapOp) -> hist.MapOp:
         elements[op.dst] = copies[op.yielded]
     block.add_op(hist.YieldOp(elements[consumer.dst]))
     merged = hist.MapOp.of(consumer.dst.type, body=Region(block), srcs=srcs)
-    merged.location = consumer.location
+    merged.location = fused_location(consumer, producer)
     return merged
 
 

@@ -188,7 +188,8 @@ class Pane {
       const litPart = lit ? [", ", element("b", "", `${inFull(lit)} lit`)] : [];
       made.append(element("span", "badge", counted(rows.length, "line"), ...litPart));
     } else if (this.badges.has(row)) {
-      made.append(element("span", "badge", `→ ${counted(this.badges.get(row), "line")}`));
+      made.append(element("span", "badge", `→ ${inFull(this.badges.get(row))}`));
+      made.lastChild.title = `${counted(this.badges.get(row), "line")} came from this one`;
     }
     return made;
   }

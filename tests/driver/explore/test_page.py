@@ -6,6 +6,7 @@ import json
 import re
 import shutil
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -159,15 +160,50 @@ def test_users_text_stays_text(visit, tmp_path):
     assert page.evaluate("[document.images.length, window.ran]") == [0, None]
 
 
-def test_a_notebook_shows_a_program(visit, tmp_path):
+@pytest.fixture
+def notebook(visit, tmp_path, monkeypatch):
+    """Shows an object as a notebook would, with only one target to save time."""
+    monkeypatch.setattr("tilehist.explore.page.TARGETS", ["scalar"])
+
+    def show(shown):
+        (tmp_path / "cell.html").write_text(shown._repr_html_(), "utf-8")
+        return visit(tmp_path / "cell.html").frame_locator("iframe")
+
+    return show
+
+
+def test_a_notebook_shows_a_program(notebook):
     text = "func.func @same(%a: !hist.tile<1x3xsi8>) -> !hist.tile<1x3xsi8> {\n"
     program = tilehist.compile(text + "func.return %a : !hist.tile<1x3xsi8>\n}", "scalar")
-    (tmp_path / "cell.html").write_text(program.explore([4, -5, 6])._repr_html_(), "utf-8")
-    frame = visit(tmp_path / "cell.html").frame_locator("iframe")
-    expect(frame.locator("#targets [aria-current]")).to_have_text("scalar")
+    frame = notebook(program.explore([4, -5, 6]))
+    assert program._repr_html_().startswith("<iframe")
     expect(frame.locator("#results output")).to_have_text("4, -5, 6")
     frame.locator("#source .row", has_text="func.return").click()
     expect(frame.locator("#status")).to_contain_text("from source line 3")
+
+
+def doubled(x):
+    return x * 2
+
+
+def test_a_notebook_shows_a_traced_function_as_python(notebook):
+    @tilehist.jit(target="scalar")
+    def odd(x):
+        # <b>Two maps, which are fused.</b>
+        return doubled(x) + 1
+
+    numbers = np.int16([[1, 2, -3]])
+    assert odd._repr_html_() is None
+    frame = notebook(odd.explore(numbers))
+    expect(frame.locator("#results output")).to_have_text("3, 5, -5")
+    expect(frame.locator("#source-1 .code")).to_have_text("# <b>Two maps, which are fused.</b>")
+    frame.locator("#lowered .row", has_text="memref.store").first.click()
+    assert [line.strip() for line in lit(frame, "source")] == [
+        "return doubled(x) + 1",
+        "return x * 2",
+    ]
+    odd(numbers)
+    assert odd._repr_html_().startswith("<iframe")
 
 
 def test_every_target_is_counted_and_every_op_is_defined(saved):
