@@ -3,19 +3,24 @@ Register instructions per 256 elements on `ascend`, beside two kernels of the ve
 
     python benchmarks/ascend.py
 
-Ours are counted by the interpreter's profile. These are instruction counts, not device time.
+Ours are counted by the interpreter's profile. These are instruction counts, not device time. The
+cycles are a lower bound from the vendor's throughput tables, and leave out every latency and copy.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from tilehist import source
+from tilehist import pipeline, source
 from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.interpreter.ops.ascend.launch import kernel_interpreter
+from tilehist.dialects.analysis.signatures import signature_of
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.dialects.ascend import ASCEND
 from tilehist.dialects.ascend.base import RegisterOp
-from tilehist.program import Function
+from tilehist.runtime.binding import bind
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 
@@ -31,16 +36,47 @@ BASELINES = {
     (32, 0): (21, 11),
 }
 SHORT, LONGER, STREAMED = 2048, 8192, 1 << 20
+K, SCORES = 2048, 131_072
 REGISTER_OPS = {op.name for op in ASCEND.operations if issubclass(op, RegisterOp)}
 
+# Cycles per register, from the appendices on register throughput and dual issue in the vendor's
+# asc-devkit (82b89a15f). An instruction that is not listed takes one cycle on either of two ports.
+# Every histogram here is of the cumulative kind.
+ON_EITHER_PORT = {"add": 2, "sub": 2, "arange": 2}
+ON_ONE_PORT = {
+    **{"histograms": 4, "squeeze": 5, "unsqueeze": 4, "permute": 4},
+    **{"reduce": 1, "interleave": 1, "deinterleave": 1, "unpack_mask": 1},
+}
+IN_LOCAL_MEMORY = {"load": 0.5, "load_deinterleaved": 1, "store": 1, "append": 1, "gather": 2}
 
-def instructions(text: str, inputs: Sequence[Any]) -> int:
-    monitor = Monitor()
-    Function(source.parse(text), "kernel", find_target("ascend"), Options(), monitor).run(inputs)
-    return sum(monitor.profile[name] for name in REGISTER_OPS)
+Profile = Counter[str]
 
 
-def histogram(bits: int, byte: int, cols: int) -> int:
+def profiles(text: str, inputs: Sequence[Any], cores: int = 1) -> list[Profile]:
+    """What each core runs. Several cores split the row."""
+    module, monitors = source.parse(text), [Monitor() for _ in range(cores)]
+    pipeline.lower(module, find_target("ascend"), Options(split_rows=cores > 1))
+    kernel = entry_points(module)["kernel"]
+    signature = signature_of(kernel)
+    assert signature is not None
+    kernel_interpreter(module, kernel, monitors)(bind(signature, inputs))
+    return [Counter({name: monitor.profile[name] for name in REGISTER_OPS}) for monitor in monitors]
+
+
+def cycle_bound(profile: Profile) -> float:
+    """No core can be faster than its busiest resource: one port, both ports, or local memory."""
+    one_port = either_port = memory = 0.0
+    for name, count in profile.items():
+        if (name := name.removeprefix("ascend.")) in IN_LOCAL_MEMORY:
+            memory += count * IN_LOCAL_MEMORY[name]
+        elif name in ON_ONE_PORT:
+            one_port += count * ON_ONE_PORT[name]
+        else:
+            either_port += count * ON_EITHER_PORT.get(name, 1)
+    return max(one_port, (one_port + either_port) / 2, memory)
+
+
+def histogram(bits: int, byte: int, cols: int) -> Profile:
     src, idx = f"!hist.tile<1x{cols}xui{bits}>", "!hist.tile<3x1xui8>"
     dst = "!hist.tile<1x256xui32>"
     text = f"""
@@ -49,34 +85,48 @@ def histogram(bits: int, byte: int, cols: int) -> int:
       func.return %dst : {dst}
     }}"""
     row = np.random.default_rng(0).integers(0, 1 << bits, (1, cols), f"uint{bits}")
-    return instructions(text, [row, np.zeros((3, 1), np.uint8)])
+    return profiles(text, [row, np.zeros((3, 1), np.uint8)])[0]
 
 
-def topk(bits: int, cols: int, k: int) -> int:
-    src = f"!hist.tile<1x{cols}xf{bits}>"
-    results = f"!hist.tile<1x{k}xf{bits}>, !hist.tile<1x{k}xsi64>"
+def topk(row: Any, clause: str = "", cores: int = 1) -> Profile:
+    """The profile of the busiest core."""
+    src = f"!hist.tile<1x{row.size}xf{8 * row.itemsize}>"
+    results = f"!hist.tile<1x{K}xf{8 * row.itemsize}>, !hist.tile<1x{K}xsi64>"
     text = f"""
     func.func @kernel(%src: {src}) -> ({results}) {{
-      %k = arith.constant {k} : index
-      %values, %indices = hist.topk %src, %k : ({src}, index) -> ({results})
+      %k = arith.constant {K} : index
+      %values, %indices = hist.topk %src, %k {clause} : ({src}, index) -> ({results})
       func.return %values, %indices : {results}
     }}"""
-    row = np.random.default_rng(0).standard_normal((1, cols)).astype(f"float{bits}")
-    return instructions(text, [row])
+    return max(profiles(text, [row], cores), key=Counter.total)
 
 
 def main() -> None:
-    print("| Mode | Steady state | Row of 2^20, all included | THISTOGRAM | Lightning indexer |")
-    print("|---|---|---|---|---|")
+    print("| Mode | Steady state | Cycle bound | Row of 2^20 | THISTOGRAM | Lightning indexer |")
+    print("|---|---|---|---|---|---|")
     for (bits, byte), (library, indexer) in BASELINES.items():
         extra = histogram(bits, byte, LONGER) - histogram(bits, byte, SHORT)
-        steady = extra / ((LONGER - SHORT) / 256)
-        whole = histogram(bits, byte, STREAMED) / (STREAMED / 256)
-        print(f"| u{bits} byte {byte} | {steady:g} | {whole:.2f} | {library} | {indexer} |")
-    print()
-    for bits in (16, 32):
-        count = topk(bits, 131_072, 2048) / (131_072 / 256)
-        print(f"Top 2,048 of 131,072 normal f{bits} values, all passes: {count:.0f}")
+        steady, bound = (n / ((LONGER - SHORT) / 256) for n in (extra.total(), cycle_bound(extra)))
+        whole = histogram(bits, byte, STREAMED).total() / (STREAMED / 256)
+        ours = f"{steady:g} | {bound:g} | {whole:.2f}"
+        print(f"| u{bits} byte {byte} | {ours} | {library} | {indexer} |")
+
+    normal = np.random.default_rng(0).standard_normal((1, SCORES))
+    singles, halves = normal.astype(np.float32), normal.astype(np.float16)
+    masked = np.where(np.arange(SCORES) < SCORES // 2, singles, -np.inf)
+    rows = {
+        "f16, normal": topk(halves),
+        "f32, normal": topk(singles),
+        "f32, normal, sorted": topk(singles, "sorted"),
+        "f32, half of them -inf": topk(masked),
+        "f32, all zeros of either sign": topk(0 * singles),
+        "f16, normal, busiest of 8 cores": topk(halves, cores=8),
+        "f32, normal, busiest of 8 cores": topk(singles, cores=8),
+    }
+    print(f"\n| Top {K:,} of {SCORES:,} | Instructions | Cycle bound |\n|---|---|---|")
+    for name, profile in rows.items():
+        count, bound = (n / (SCORES / 256) for n in (profile.total(), cycle_bound(profile)))
+        print(f"| {name} | {count:.1f} | {bound:.1f} |")
 
 
 if __name__ == "__main__":

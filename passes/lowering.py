@@ -77,6 +77,10 @@ class TileLowering(ModulePass, ABC):
     @abstractmethod
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]: ...
 
+    def lowerings_for(self, source: BufferFunction) -> Mapping[type[hist.TileOp], OpLowering]:
+        """The same ops' lowerings, where those depend on the function around them."""
+        return self.lowerings()
+
     def lowers(self, kind: type[hist.TileOp]) -> bool:
         """Whether the target takes this kind of op, at least in some forms."""
         return kind in self.lowerings() or (self.expands_select and issubclass(kind, Expandable))
@@ -148,7 +152,7 @@ class TileLowering(ModulePass, ABC):
             arena = Arena(source, editor)
             patterns: list[RewritePattern] = [
                 _CallKernel(kind, kernel, self.scratch, outlines, source.shapes, editor, arena)
-                for kind, kernel in self.lowerings().items()
+                for kind, kernel in self.lowerings_for(source).items()
             ]
             applier = GreedyRewritePatternApplier(patterns, dce_enabled=False)
             PatternRewriteWalker(applier, apply_recursively=False).rewrite_region(

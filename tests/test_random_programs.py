@@ -16,7 +16,6 @@ from dataclasses import asdict, replace
 import pytest
 
 from tilehist import source
-from tilehist.passes.lowering import Unsupported
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options
 
@@ -25,8 +24,6 @@ from support.programs import STYLES, random_program
 from support.reference import assert_same_bits
 
 HOST_CPUS = (None, None, "x86-64-v4", "x86-64-v3", "x86-64")
-STILL_REFUSING = {"ascend"}
-"""Any other target that refuses a program fails the test."""
 
 
 def rotation(seed, targets):
@@ -47,13 +44,8 @@ def rotation(seed, targets):
 
 def compare(program, expected, target, options):
     """Returns how the engine describes itself. Raises if it differs."""
-    try:
-        function = prepare(program.text, target, **asdict(options))
-        results = run_on_junk(function, program.inputs)
-    except Unsupported:
-        if target not in STILL_REFUSING:
-            raise
-        return f"{target}, refused"
+    function = prepare(program.text, target, **asdict(options))
+    results = run_on_junk(function, program.inputs)
     for found, wanted in zip(results, expected, strict=True):
         assert_same_bits(found, wanted)
     return function.how

@@ -16,6 +16,7 @@ from tilehist.dialects.ascend.liveness import live_after, underlying
 
 # These would evaluate an expression twice, or while its variables change.
 _REREADING = (scf.YieldOp, scf.ForOp, arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp)
+_LOOP_BOUNDS = 3
 _YIELDING = (scf.ForOp, scf.IfOp)
 
 
@@ -77,6 +78,16 @@ class Variables:
 
     def group(self, value: SSAValue) -> list[SSAValue]:
         return self._groups.get(value, [value])
+
+    def is_only_passed_on(self, value: SSAValue) -> bool:
+        """Whether a variable takes results of loops or branches that no other op reads."""
+        group = self.group(value)
+        uses = (use for member in group for use in member.uses)
+        return any(isinstance(member.owner, (*_YIELDING, scf.WhileOp)) for member in group) and all(
+            isinstance(use.operation, scf.YieldOp)
+            or (isinstance(use.operation, scf.ForOp) and use.index >= _LOOP_BOUNDS)
+            for use in uses
+        )
 
     def _define(self, values: tuple[SSAValue, ...], live: set[SSAValue]) -> None:
         for value in values:

@@ -110,12 +110,15 @@ class Writer:
         usual = "mask" if is_mask(value.type) else "reg" if as_vector(value.type) else "t"
         hints = (member.name_hint for member in (value, *group) if member.name_hint)
         self._expressions.update(dict.fromkeys(group, self.fresh(next(hints, wish or usual))))
-        return f"{self.type_of(value)} {self[value]}"
+        return f"{self._declared_type(value)} {self[value]}"
+
+    def _declared_type(self, value: SSAValue) -> str:
+        return "[[maybe_unused]] " * self._variables.is_only_passed_on(value) + self.type_of(value)
 
     def declare(self, *values: SSAValue) -> str:
         """The declaration of those of these values, of one type, that have no variable yet."""
         new = [value for value in values if self.target(value) != self[value]]
-        return f"{self.type_of(new[0])} {self.arguments(new)};" if new else ""
+        return f"{self._declared_type(new[0])} {self.arguments(new)};" if new else ""
 
     def assign(self, value: SSAValue, expression: str, wish: str | None = None) -> None:
         self.line(f"{self.target(value, wish)} = {expression};")

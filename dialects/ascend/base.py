@@ -174,6 +174,8 @@ class PipeAttr(EnumAttribute[Pipe], SpacedOpaqueSyntaxAttribute):
 
 
 class AscendOp(IRDLOperation, ABC):
+    IS_CONTEXT_FREE: ClassVar[bool] = True
+
     irdl_options = (ParsePropInAttrDict(),)
     assembly_format: ClassVar[str | None] = SIGNATURE
 

@@ -5,7 +5,7 @@ from abc import ABC
 from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, IntegerType, MemRefType
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import base, irdl_op_definition, operand_def, prop_def, result_def, traits_def
-from xdsl.traits import Pure
+from xdsl.traits import MemoryReadEffect, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from tilehist.dialects.ascend.base import (
@@ -159,6 +159,7 @@ class GetValueOp(KernelOp):
     """
 
     name = "ascend.get_value"
+    traits = traits_def(MemoryReadEffect())
 
     memory = operand_def(base(LocalType) | base(MemRefType))
     offset = operand_def(IndexType)
@@ -173,6 +174,7 @@ class ReadGlobalOp(KernelOp):
     """`ReadGmByPassDCache` on pipe `s`: one element of global memory, as it is now."""
 
     name = "ascend.read_global"
+    traits = traits_def(MemoryReadEffect())
 
     memory = operand_def(MemRefType)
     offset = operand_def(IndexType)

@@ -1,13 +1,15 @@
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
-from tilehist.backends.ascendc.emitter import ascend_c_listing, emit_ascend_c
+from tilehist.backends.ascendc.emitter import ascend_c_listing, emit_ascend_c, emit_header
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.ops.ascend.launch import kernel_interpreter
 from tilehist.backends.listing import Line
+from tilehist.dialects.ascend.kernel import waits_for_other_cores
 from tilehist.passes.ascend.convert_hist_to_ascend import ConvertHistToAscendPass
 from tilehist.passes.ascend.verify_ascend_limits import VerifyAscendLimitsPass
 from tilehist.passes.lowering import TileLowering
@@ -20,13 +22,16 @@ class AscendTarget(Target):
     listed_output = "cpp"
 
     def lowering(self, options: Options) -> TileLowering:
-        return ConvertHistToAscendPass()
+        return ConvertHistToAscendPass(options.split_rows)
 
     def pipeline(self, options: Options) -> Sequence[ModulePass]:
         return [*super().pipeline(options), VerifyAscendLimitsPass()]
 
     def outputs(self) -> Mapping[str, Emitter]:
-        return {"cpp": lambda module, options: emit_ascend_c(module)}
+        return {
+            "cpp": lambda module, options: emit_ascend_c(module),
+            "header": lambda module, options: emit_header(module),
+        }
 
     def listing(self, module: ModuleOp, options: Options) -> Sequence[Line]:
         return ascend_c_listing(module)
@@ -35,8 +40,11 @@ class AscendTarget(Target):
         self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor
     ) -> Engine:
         cores = "1 core" if options.cores == 1 else f"{options.cores} cores"
+        if waits_for_other_cores(function):
+            cores += ", rows split"
         runner = kernel_interpreter(module, function, [monitor] * options.cores)
         return Engine(Way.INTERPRETED, runner, cores)
 
     def engines_here(self) -> Sequence[Options]:
-        return [Options(interpret=True), Options(interpret=True, cores=3)]
+        several = Options(interpret=True, cores=3)
+        return [Options(interpret=True), several, replace(several, split_rows=True)]

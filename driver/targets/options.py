@@ -50,6 +50,9 @@ class Options:
     )
     qemu: bool = _option(False, bool, Stage.RUNNING, "sve2: run the real object under QEMU")
     cores: int = _option(1, int, Stage.RUNNING, "ascend: how many cores share the rows")
+    split_rows: bool = _option(
+        False, bool, Stage.LOWERING, "ascend: let several cores work on one long row"
+    )
     show_encoding: bool = _option(
         False, bool, Stage.PRINTING, "asm: put each instruction's bits beside it"
     )
@@ -79,6 +82,7 @@ class NamedChoices(TypedDict, total=False):
 
     qemu: bool
     cores: int
+    split_rows: bool
 
 
 class Choices(NamedChoices, total=False):

@@ -1,27 +1,55 @@
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
-
-from xdsl.ir import SSAValue
+from typing import Any
 
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.buffer_function import BufferFunction
-from tilehist.passes.ascend import histogram, selection
-from tilehist.passes.ascend.core import Core, core_index, is_input
-from tilehist.passes.builder import I1, Constant, when
+from tilehist.dialects.hist.shapes import Shapes
+from tilehist.passes.ascend import (
+    bins,
+    elementwise,
+    histogram,
+    lookup,
+    selection,
+    sharing,
+    sorting,
+    summing,
+    teams,
+)
+from tilehist.passes.ascend.core import Core
+from tilehist.passes.ascend.scalar_unit import convert_accesses, on_scalar_unit
 from tilehist.passes.lowering import OpLowering, TileLowering
+from tilehist.passes.scalar.convert_hist_to_scf import ConvertHistToScfPass
+from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 from tilehist.passes.tiles import Operands
+from tilehist.runtime.signature import Scratch
 
 _CoreLowering = Callable[[Any, Core], None]
 
 _LOWERINGS: dict[type[hist.TileOp], _CoreLowering] = {
     hist.HistogramOp: histogram.histogram,
-    hist.AddOp: histogram.add,
-    hist.CopyOp: histogram.copy,
-    hist.KthValueOp: selection.kth_value,
-    hist.TopKOp: selection.topk,
+    hist.BincountOp: histogram.bincount,
+    hist.FindBinOp: bins.find_bin,
+    hist.PickOp: selection.pick,
+    hist.CollectOp: selection.collect,
+    hist.KthValueOp: selection.kth_values,
+    hist.KthValuesOp: selection.kth_values,
+    hist.TopKOp: sorting.topk,
+    hist.ScatterOp: sorting.scatter,
+    hist.ArgsortOp: sorting.argsort,
+    hist.MapOp: elementwise.map_elements,
+    hist.AddOp: elementwise.add,
+    hist.CopyOp: elementwise.copy,
+    hist.SliceOp: elementwise.slice,
+    hist.ConcatOp: elementwise.concat,
+    hist.ReduceOp: summing.reduce,
+    hist.ScanOp: summing.scan,
+    hist.GatherOp: lookup.gather,
 }
+
+_FEW_COLUMNS = 4
+"""Rows this short are not worth a copy in, a vector function and a copy out."""
 
 
 @dataclass(frozen=True)
@@ -29,48 +57,54 @@ class ConvertHistToAscendPass(TileLowering):
     """
     Lowers each function of tiles to one Ascend kernel, and the vector functions that it calls.
 
-    Rows are dealt out to the cores in turn, and stream through local memory in double-buffered
-    pieces. Cores never wait for each other, so a function in which all rows read one computed
-    value, such as a shared filter, runs on core 0 alone.
+    Each core takes a block of rows, which stream through its local memory in pieces. Cores never
+    wait for each other, so a function in which a row needs another row of a computed tile runs on
+    core 0 alone.
 
-    It takes `hist.histogram`, `hist.add`, `hist.copy`, `hist.kth_value` and unsorted `hist.topk`.
+    With `split_rows=true` cores do wait: between ops, and within a histogram, a k-th value or a
+    top-k whose long rows they split. Such a kernel takes no more cores than the card has.
     """
 
     name = "convert-hist-to-ascend"
     target = "ascend"
     outlines_ops = False
     takes_stock_ops = False
-    shares_rows: ClassVar[bool] = True
+
+    split_rows: bool = False
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
-        return {kind: partial(self._lower_op, lowering) for kind, lowering in _LOWERINGS.items()}
+        return self._lowerings_under(sharing.Plan())
 
-    def refusal(self, op: hist.TileOp) -> str | None:
-        if isinstance(op, hist.TopKOp) and op.sorted is not None:
-            return "it has no sort, so it takes top-k only without `sorted`"
-        return super().refusal(op)
+    def lowerings_for(self, source: BufferFunction) -> Mapping[type[hist.TileOp], OpLowering]:
+        return self._lowerings_under(sharing.Plan.of(source, may_wait=self.split_rows))
 
-    def lower_function(self, source: BufferFunction) -> None:
-        if self.shares_rows and any(map(_reads_across_rows, source.ops)):
-            return _OnOneCore().lower_function(source)
-        return super().lower_function(source)
+    def _lowerings_under(self, plan: sharing.Plan) -> Mapping[type[hist.TileOp], OpLowering]:
+        return dict.fromkeys((*SCALAR_LOWERINGS, *_LOWERINGS), partial(_lower_op, plan))
 
-    def _lower_op(self, lowering: _CoreLowering, op: hist.TileOp, operands: Operands) -> None:
-        with when(Constant(1, I1) if self.shares_rows else core_index() == 0):
-            core = Core(operands, shares_rows=self.shares_rows)
-            lowering(op, core)
-            core.finish()
-
-
-@dataclass(frozen=True)
-class _OnOneCore(ConvertHistToAscendPass):
-    shares_rows = False
+    def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
+        if type(op) not in _LOWERINGS:
+            return ConvertHistToScfPass().scratch(op, shapes)
+        pieces: list[Scratch] = []
+        if self.split_rows and isinstance(op, hist.HistogramOp | hist.BincountOp):
+            pieces.append(teams.slots_for(hist.element_of(op.dst).size))
+        elif self.split_rows and isinstance(op, hist.KthValueOp | hist.KthValuesOp | hist.TopKOp):
+            pieces.append(teams.slots_for(4))
+        if isinstance(op, hist.ArgsortOp) or (isinstance(op, hist.TopKOp) and op.sorted):
+            pieces += sorting.scratch_for(op, shapes)
+        return pieces
 
 
-def _reads_across_rows(op: hist.TileOp) -> bool:
-    """Whether a row of `op` needs another row of a tile that the same kernel computes."""
-    per_row: list[SSAValue | None] = [getattr(op, name, None) for name in ("lengths", "prefix")]
-    shared = [tile for tile in per_row if tile is not None and hist.is_shared(tile)]
-    if isinstance(op, hist.HistogramOp) and op.idx and op.filter is hist.Filter.SHARED_IDX:
-        shared.append(op.idx)
-    return any(not is_input(tile) for tile in shared)
+def _lower_op(plan: sharing.Plan, op: hist.TileOp, operands: Operands) -> None:
+    lowering = on_scalar_unit if _is_small(op) else _LOWERINGS.get(type(op), on_scalar_unit)
+    with plan.share_of(op) as share:
+        core = Core(operands, share)
+        lowering(op, core)
+        convert_accesses(core, plan.written.union(buffer.memref for buffer in operands.scratch))
+        core.finish()
+
+
+def _is_small(op: hist.TileOp) -> bool:
+    if not isinstance(op, hist.MapOp | hist.AddOp | hist.ScanOp | hist.GatherOp | hist.ReduceOp):
+        return False
+    cols = hist.tile_type(op.src if isinstance(op, hist.ReduceOp) else op.dst).valid[1]
+    return cols is not None and cols <= _FEW_COLUMNS

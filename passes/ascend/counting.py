@@ -1,17 +1,25 @@
 """Counting one byte of a row's keys with `Histograms`, without ever overflowing its counters."""
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from tilehist.dialects.ascend.base import Counting, Half, lanes_for
+from tilehist.dialects.ascend.base import Counting, Half, lanes_for, local_bits
 from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
-from tilehist.dialects.common.types import signless
+from tilehist.dialects.common.types import integer
 from tilehist.dialects.hist import BINS
 from tilehist.passes.ascend import registers as reg
-from tilehist.passes.ascend.core import Core, in_pieces
-from tilehist.passes.ascend.planes import REPEAT, load_keys, matching
-from tilehist.passes.ascend.registers import Repeats, repeats_for, vector_function
-from tilehist.passes.ascend.rows import Row
-from tilehist.passes.builder import I16, Constant, Value, Var
+from tilehist.passes.ascend.core import REPEAT, Core, in_pieces
+from tilehist.passes.ascend.pipes import get_number
+from tilehist.passes.ascend.planes import load_keys, matching
+from tilehist.passes.ascend.rows import Piece, Row
+from tilehist.passes.ascend.vector_functions import (
+    Repeats,
+    each_repeat,
+    fill,
+    repeats_for,
+    vector_function,
+)
+from tilehist.passes.builder import I16, INDEX, Constant, Value, Var, either, otherwise, when
 from tilehist.runtime.elements import Element, Kind, unsigned
 
 
@@ -21,7 +29,7 @@ class Digit:
 
     element: Element
     byte: int
-    wanted: tuple[Value, ...]
+    wanted: tuple[Value, ...] = ()
     counting: Counting = Counting.ACCUMULATE
 
     def simplified(self) -> "Digit":
@@ -32,41 +40,83 @@ class Digit:
         return replace(self, element=unsigned(self.element.bits), wanted=wanted)
 
 
-class Counter:
-    """Counts rows into 256 totals in local memory, which wrap at the width of `total`."""
+Digits = Callable[[], Iterable[Digit]]
+"""Gives the digit to count. If that is chosen at run time, it yields each under its own branch."""
 
-    def __init__(self, core: Core, total: Element) -> None:
-        self._total = total
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """256 counts in local memory, which wrap at the width of the pointer's elements."""
+
+    usual: Value
+    wide: tuple[Value, Value] | None = None
+    """When 32 bits may not do, and the same memory as 64-bit counts, whose lanes are emulated."""
+
+    def pointers(self) -> Iterator[Value]:
+        if self.wide is None:
+            yield self.usual
+            return
+        with when(self.wide[0]):
+            yield self.wide[1]
+        with otherwise():
+            yield self.usual
+
+    def __getitem__(self, bin: Value) -> Value:
+        if self.wide is None:
+            return get_number(self.usual, bin)
+        is_wide = self.wide[0].to(INDEX)
+        low, high = (get_number(self.usual, (bin << is_wide) + word) for word in (0, is_wide))
+        return low | (high * is_wide) << 32
+
+
+class Counter:
+    def __init__(self, core: Core) -> None:
         self._counters = core.buffer(16, BINS, "counters")
 
-    def count(self, row: Row, digit: Digit, totals: Value) -> None:
-        digit, bits = digit.simplified(), self._total.bits
-        if row.resident is not None:
-            _count_row(totals, row.resident.data, repeats_for(row.length, REPEAT), digit, bits)
-            return
-        reg.fill(totals, Constant(0, signless(self._total)), BINS // lanes_for(bits))
-        # Widen only when one more piece could overflow a counter.
-        batch = COUNTER_LIMIT // row.channel.count * row.channel.count
-        with in_pieces(0, row.length, batch, "batch") as (start, count):
-            reg.fill(self._counters, Constant(0, I16), BINS // lanes_for(16))
-            with row.pieces(start, start + count) as piece:
-                _count_piece(self._counters, piece.data, repeats_for(piece.count, REPEAT), digit)
-            _widen(totals, self._counters, bits)
+    def count(self, row: Row, digits: Digits, totals: Totals, is_last_pass: Value) -> None:
+        """Count this core's columns of `row`."""
+
+        def at_once() -> None:
+            piece = row.piece(row.start, row.own_length, is_last_pass)
+            for digit in digits():
+                count_piece(piece, digit, totals.usual)
+
+        def piece_by_piece() -> None:
+            for pointer in totals.pointers():
+                fill(pointer, Constant(0, integer(local_bits(pointer.ssa))), BINS)
+            # Widen only when one more piece could overflow a counter.
+            batch = COUNTER_LIMIT // row.cache.count * row.cache.count
+            with in_pieces(row.start, row.stop, batch, "batch") as (start, count):
+                fill(self._counters, Constant(0, I16), BINS)
+                with row.pieces(is_last_pass, (start, start + count)) as piece:
+                    repeats = repeats_for(piece.count, REPEAT)
+                    for digit in digits():
+                        _count_more(self._counters, piece.data, repeats, digit.simplified())
+                for pointer in totals.pointers():
+                    _widen(pointer, self._counters)
+
+        either(row.is_one_piece, at_once, piece_by_piece)
+
+
+def count_piece(piece: Piece, digit: Digit, totals: Value) -> None:
+    _count(totals, piece.data, repeats_for(piece.count, REPEAT), digit.simplified())
 
 
 @vector_function
-def _count_row(totals: Value, data: Value, repeats: Repeats, digit: Digit, bits: int) -> None:
+def _count(totals: Value, data: Value, repeats: Repeats, digit: Digit) -> None:
     zeros = [reg.duplicate(Constant(0, I16)) for _ in Half]
-    reg.store(totals, 0, _resized(_counted(zeros, data, repeats, digit), bits))
+    counters = _counted(zeros, data, repeats, digit)
+    reg.store(totals, 0, _resized(counters, local_bits(totals.ssa)))
 
 
 @vector_function
-def _count_piece(counters: Value, data: Value, repeats: Repeats, digit: Digit) -> None:
+def _count_more(counters: Value, data: Value, repeats: Repeats, digit: Digit) -> None:
     reg.store(counters, 0, _counted(_load_counters(counters), data, repeats, digit))
 
 
 @vector_function
-def _widen(totals: Value, counters: Value, bits: int) -> None:
+def _widen(totals: Value, counters: Value) -> None:
+    bits = local_bits(totals.ssa)
     for number, counts in enumerate(_resized(_load_counters(counters), bits)):
         offset = number * lanes_for(bits)
         reg.store(totals, offset, [reg.add(reg.load(totals, offset), counts).named("sums")])
@@ -79,7 +129,7 @@ def _load_counters(counters: Value) -> list[Value]:
 def _counted(initial: list[Value], data: Value, repeats: Repeats, digit: Digit) -> list[Value]:
     """The inner loop: split into planes, filter, and count each half of the bins."""
     counters = {half: Var(bins, f"{half}_bins") for half, bins in zip(Half, initial, strict=True)}
-    for offset, active in reg.each_repeat(repeats, 8):
+    for offset, active in each_repeat(repeats, 8):
         counted, *above = load_keys(data, offset, digit.element)[digit.byte :]
         if digit.wanted:
             active = matching(above, digit.wanted, active)

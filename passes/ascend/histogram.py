@@ -1,37 +1,57 @@
-"""Histograms, and the ops that add and copy them."""
+"""`hist.histogram`, and `hist.bincount` as one filtered histogram for each 256 bins."""
 
 from tilehist.dialects import hist
-from tilehist.dialects.ascend.base import Counting, Pipe, lanes_for
+from tilehist.dialects.ascend.base import Counting, Pipe
 from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
+from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS
-from tilehist.passes.ascend import registers as reg
-from tilehist.passes.ascend.core import Core, Filler, copy_in, copy_out, in_pieces, piece_for
-from tilehist.passes.ascend.counting import Counter, Digit
-from tilehist.passes.ascend.planes import REPEAT, bytes_of
-from tilehist.passes.ascend.registers import vector_function
-from tilehist.passes.ascend.rows import Rows
-from tilehist.passes.builder import I16, I32, Value, ceil_div, loop, where
+from tilehist.passes.ascend.core import Core, Filler, in_pieces
+from tilehist.passes.ascend.counting import Counter, Digit, Totals
+from tilehist.passes.ascend.pipes import copy_out
+from tilehist.passes.ascend.planes import bytes_of
+from tilehist.passes.ascend.rows import LAST_PASS, Row, Rows
+from tilehist.passes.ascend.teams import team_for
+from tilehist.passes.builder import Buffer, Operand, Value, minimum, when, where
 from tilehist.passes.keys import row_prefix
+from tilehist.runtime.elements import Kind, unsigned
 
-_SOURCE_SLOT_BYTES = 120 << 10
+_SLOT_BYTES = 120 << 10
 """Two of these leave 8 KiB of local memory for counters, totals and padding."""
-_ELEMENTWISE_SLOT_BYTES = 32 << 10
+_TEAM_SLOT_BYTES = 112 << 10
+
+
+class _Histograms:
+    """Counts rows, alone or in a team, and copies the counts out."""
+
+    def __init__(self, op: hist.HistogramOp | hist.BincountOp, core: Core) -> None:
+        src = core.operands[op.src]
+        slot_bytes = _TEAM_SLOT_BYTES if core.share.may_wait else _SLOT_BYTES
+        piece = min(slot_bytes // src.element.size, COUNTER_LIMIT)
+        self.team = team_for(core, src)
+        self.rows = Rows(core, self.team, op.src, op.lengths, piece)
+        self._counter = Counter(core)
+        self._results = core.channel(Pipe.V, Pipe.MTE3, BINS, totals=core.operands[op.dst].element)
+
+    def count(
+        self, row: Row, digit: Digit, is_last_pass: Value, target: Buffer, bins: Operand
+    ) -> None:
+        with self._results.turn() as (totals,):
+            self._counter.count(row, lambda: [digit], Totals(totals), is_last_pass)
+            self.team.add_up(totals, totals, for_leader=True)
+            self._results.pass_on()
+            with when(self.team.leads):
+                copy_out(target, totals, bins)
 
 
 def histogram(op: hist.HistogramOp, core: Core) -> None:
-    dst = core.operands[op.dst]
-    piece = min(_SOURCE_SLOT_BYTES // op.element.size, COUNTER_LIMIT // REPEAT * REPEAT)
-    rows, counter = Rows(core, op.src, op.lengths, piece), Counter(core, dst.element)
-    results = core.channel(Pipe.V, Pipe.MTE3, BINS, totals=dst.element)
+    dst, histograms = core.operands[op.dst], _Histograms(op, core)
     counting = Counting.ACCUMULATE if op.cumulative else Counting.FREQUENCY
-    for row in rows:
+    with histograms.rows.each() as row:
         prefix = row_prefix(op, core.operands, row.number)
         above = range(op.byte_number + 1, op.element.size)
         wanted = () if prefix is None else bytes_of(prefix, above)
-        with results.turn() as (totals,):
-            counter.count(row, Digit(op.element, op.byte_number, wanted, counting), totals)
-            results.pass_on()
-            copy_out(dst.row(row.number), totals, BINS)
+        digit = Digit(op.element, op.byte_number, wanted, counting)
+        histograms.count(row, digit, LAST_PASS, dst.row(row.number), BINS)
     if op.padding is not None:
         padding = Filler(core, dst.element, op.padding, "padding")
         with core.rows(dst.rows) as number:
@@ -39,38 +59,17 @@ def histogram(op: hist.HistogramOp, core: Core) -> None:
             padding.fill(dst.row(number), where(counted, BINS, 0), dst.cols)
 
 
-def add(op: hist.AddOp, core: Core) -> None:
-    lhs, rhs, dst = (core.operands[tile] for tile in (op.lhs, op.rhs, op.dst))
-    element = dst.element
-    piece = piece_for(dst.valid_cols, _ELEMENTWISE_SLOT_BYTES // element.size)
-    inputs = core.channel(Pipe.MTE2, Pipe.V, piece, left=element, right=element)
-    results = core.channel(Pipe.V, Pipe.MTE3, piece, sums=element)
-    with core.rows(dst.valid_rows) as row, in_pieces(0, dst.valid_cols, piece, "col") as (col, n):
-        with inputs.turn() as (left, right), results.turn() as (sums,):
-            copy_in(left, lhs.row(row) + col, n)
-            copy_in(right, rhs.row(row) + col, n)
-            inputs.pass_on()
-            _add_piece(
-                sums, left, right, ceil_div(n, lanes_for(element.bits)).to(I16), element.bits
-            )
-            results.pass_on()
-            copy_out(dst.row(row) + col, sums, n)
-
-
-@vector_function
-def _add_piece(sums: Value, left: Value, right: Value, repeats: Value, bits: int) -> None:
-    """Needs no tail mask: the sums of junk past the end are not copied out."""
-    with loop(0, repeats, name="repeat") as repeat:
-        offset = (repeat.to(I32) * lanes_for(bits)).named("offset")
-        reg.store(sums, offset, [reg.add(reg.load(left, offset), reg.load(right, offset))])
-
-
-def copy(op: hist.CopyOp, core: Core) -> None:
-    src, dst = core.operands[op.src], core.operands[op.dst]
-    piece = piece_for(dst.valid_cols, _ELEMENTWISE_SLOT_BYTES // dst.element.size)
-    channel = core.channel(Pipe.MTE2, Pipe.MTE3, piece, piece=dst.element)
-    with core.rows(dst.valid_rows) as row, in_pieces(0, dst.valid_cols, piece, "col") as (col, n):
-        with channel.turn() as (data,):
-            copy_in(data, src.row(row) + col, n)
-            channel.pass_on()
-            copy_out(dst.row(row) + col, data, n)
+def bincount(op: hist.BincountOp, core: Core) -> None:
+    element, dst = core.operands[op.src].element, core.operands[op.dst]
+    histograms, raw = _Histograms(op, core), unsigned(element.bits)
+    # The bits of a negative number must not be taken for a bin.
+    values = 1 << min(element.bits - (element.kind is Kind.SIGNED), 32)
+    reachable = minimum(dst.valid_cols, values).named("reachable")
+    with histograms.rows.each() as row, in_pieces(0, reachable, BINS, "bin") as (first, bins):
+        wanted = bytes_of(first.to(signless(raw)), range(1, raw.size))
+        digit, target = Digit(raw, 0, wanted, Counting.FREQUENCY), dst.row(row.number) + first
+        histograms.count(row, digit, first + bins == reachable, target, bins)
+    with when(reachable < dst.valid_cols):
+        zeros = Filler(core, dst.element, 0, "zeros")
+        with core.rows(dst.valid_rows) as number:
+            zeros.fill(dst.row(number), reachable, dst.valid_cols)

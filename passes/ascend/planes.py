@@ -10,10 +10,10 @@ from functools import reduce
 
 from tilehist.dialects.ascend.base import lanes_for
 from tilehist.passes.ascend import registers as reg
+from tilehist.passes.ascend.core import REPEAT
 from tilehist.passes.builder import I8, Value
 from tilehist.runtime.elements import Element, Kind
 
-REPEAT = lanes_for(8)
 _SIGN, _ONES = 0x80, 0xFF
 
 

@@ -1,20 +1,18 @@
-"""Building vector functions: a Python function for each register instruction."""
+"""A Python function for each register instruction."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import wraps
-from typing import ParamSpec
+from collections.abc import Callable, Sequence
 
-from xdsl.dialects.builtin import UnitAttr
 from xdsl.ir import Attribute
 from xdsl.irdl import IRDLOperation
 
 from tilehist.dialects.ascend import arithmetic, compute, memory
 from tilehist.dialects.ascend.base import (
-    VECTOR_FUNCTION,
     Counting,
     CountingAttr,
     Half,
     HalfAttr,
+    Reduction,
+    ReductionAttr,
     Relation,
     RelationAttr,
     StreamType,
@@ -26,22 +24,16 @@ from tilehist.dialects.ascend.base import (
 )
 from tilehist.dialects.common.types import integer
 from tilehist.passes.builder import (
-    I16,
     I32,
     Constant,
     Operand,
     Value,
     bitcast,
-    call_outlined,
     coerce,
     emit,
     hoist,
-    index,
-    loop,
 )
 from tilehist.passes.builder.scopes import current_scope
-
-P = ParamSpec("P")
 
 
 def build(
@@ -53,19 +45,6 @@ def build(
     values = [operand.ssa for operand in operands]
     op = emit(kind.build(operands=values, result_types=result_types, properties=properties))
     return [Value(result) for result in op.results]
-
-
-def vector_function(body: Callable[P, None]) -> Callable[P, None]:
-    """Make each use of `body` a call to a vector function, specialised for its constants."""
-
-    @wraps(body)
-    def call(*args: P.args, **kwargs: P.kwargs) -> None:
-        assert not kwargs, "vector functions take positional arguments"
-        attributes: dict[str, Attribute] = {VECTOR_FUNCTION: UnitAttr()}
-        name = body.__name__.lstrip("_")
-        call_outlined(name, body, body, args, attributes, keep_constants=True)
-
-    return call
 
 
 def _once(
@@ -88,8 +67,8 @@ def constant(number: int, bits: int) -> Value:
     return _once(compute.DuplicateOp, [scalar], register_type(bits), f"x{number:x}_b{bits}")
 
 
-def first_lanes(count: Value, bits: int) -> Value:
-    return build(compute.UpdateMaskOp, [count], mask_type(bits), I32)[0]
+def first_lanes(count: Operand, bits: int) -> Value:
+    return build(compute.UpdateMaskOp, [coerce(count, I32)], mask_type(bits), I32)[0]
 
 
 def duplicate(scalar: Value) -> Value:
@@ -109,25 +88,58 @@ def _binary(kind: type[arithmetic.BinaryOp]) -> Callable[[Value, Operand], Value
     return apply
 
 
-add, smaller = _binary(arithmetic.AddOp), _binary(arithmetic.MinOp)
-either, xor = _binary(arithmetic.OrOp), _binary(arithmetic.XorOp)
+add, subtract = _binary(arithmetic.AddOp), _binary(arithmetic.SubOp)
+multiply, divide = _binary(arithmetic.MulOp), _binary(arithmetic.DivOp)
+shift_left, shift_right = _binary(arithmetic.ShiftLeftOp), _binary(arithmetic.ShiftRightOp)
+smaller, larger = _binary(arithmetic.MinOp), _binary(arithmetic.MaxOp)
+both, either, xor = _binary(arithmetic.AndOp), _binary(arithmetic.OrOp), _binary(arithmetic.XorOp)
 
 
-def compare(source: Value, relation: str, scalar: Operand, among: Value | None = None) -> Value:
-    """The lanes, of all or of those in `among`, that stand in `relation` to `scalar`."""
+def differing(lhs: Value, rhs: Value, among: Value) -> Value:
+    """The lanes of `among` that are in one of two masks only."""
+    return build(arithmetic.XorOp, [lhs, rhs, among], lhs.type)[0]
+
+
+def compare(source: Value, relation: str, other: Operand, among: Value | None = None) -> Value:
+    """The lanes, of all or of `among`, that stand in `relation` to a scalar or a register."""
     among = all_lanes(source.bits) if among is None else among
-    operands = [source, coerce(scalar, integer(source.bits)), among]
     attribute = RelationAttr(Relation(relation))
+    if isinstance(other, Value) and other.is_vector:
+        return build(arithmetic.CompareOp, [source, other, among], among.type, relation=attribute)[
+            0
+        ]
+    operands = [source, coerce(other, integer(source.bits)), among]
     return build(arithmetic.ComparesOp, operands, among.type, relation=attribute)[0]
+
+
+def reduce(how: str, source: Value, among: Value | None = None) -> Value:
+    """The `sum`, `min` or `max` of all lanes or of `among`, in lane 0."""
+    among = all_lanes(source.bits) if among is None else among
+    kind = register_type(max(source.bits, 32) if how == "sum" else source.bits)
+    attribute = ReductionAttr(Reduction(how))
+    return build(compute.ReduceOp, [source, among], kind, reduction=attribute)[0]
+
+
+def population(mask: Value) -> Value:
+    """The number of active lanes, in lane 0 of a register that the mask could govern."""
+    bits = mask_bits(mask.ssa)
+    return bitcast(reduce("sum", constant(1, bits), mask), integer(bits))
+
+
+def broadcast(source: Value) -> Value:
+    return build(compute.BroadcastOp, [source, all_lanes(source.bits)], source.type)[0]
+
+
+def active_below(mask: Value) -> Value:
+    return build(compute.UnsqueezeOp, [mask], register_type(mask_bits(mask.ssa)))[0]
+
+
+def permute(source: Value, indices: Value) -> Value:
+    return build(compute.PermuteOp, [source, indices], source.type)[0]
 
 
 def select(mask: Value, if_true: Value, if_false: Value) -> Value:
     return build(arithmetic.SelectOp, [if_true, if_false, mask], if_true.type)[0]
-
-
-def unpack_mask(mask: Value, half: Half) -> Value:
-    wider = mask_type(2 * mask_bits(mask.ssa))
-    return build(compute.UnpackMaskOp, [mask], wider, half=HalfAttr(half))[0]
 
 
 def interleave(lhs: Value, rhs: Value) -> list[Value]:
@@ -169,12 +181,14 @@ def store(pointer: Value, offset: Operand, registers: Sequence[Value]) -> None:
     """Store whole registers end to end."""
     for number, register in enumerate(registers):
         place = coerce(offset, I32) + number * lanes_for(local_bits(pointer.ssa))
-        build(memory.StoreOp, [pointer, place, register, all_lanes(register.bits)])
+        # The API emulates a store of 64-bit lanes with three instructions.
+        lanes = bitcast(register, integer(min(register.bits, 32)))
+        build(memory.StoreOp, [pointer, place, lanes, all_lanes(lanes.bits)])
 
 
-def store_lanes(pointer: Value, offset: Value, register: Value, count: int) -> None:
-    mask = first_lanes(Constant(count, I32), register.bits)
-    build(memory.StoreOp, [pointer, offset, register, mask])
+def store_lanes(pointer: Value, offset: Operand, register: Value, count: int) -> None:
+    mask = first_lanes(count, register.bits)
+    build(memory.StoreOp, [pointer, coerce(offset, I32), register, mask])
 
 
 def gather(pointer: Value, indices: Value, mask: Value) -> Value:
@@ -194,37 +208,3 @@ class Stream:
 
     def flush(self) -> None:
         build(memory.FlushOp, [self._pointer, self._state])
-
-
-Repeats = tuple[Value, Value, Value]
-"""The whole repeats, the partial ones (0 or 1) and the lanes of the partial one."""
-
-
-def repeats_for(count: Operand, lanes: int) -> Repeats:
-    """Worked out by the kernel, so that the vector function gets plain loop bounds."""
-    count = index(count).to(I32).named("elements")
-    whole, rest = (count // lanes).to(I16).named("whole"), (count % lanes).named("rest")
-    return whole, (rest != 0).to(I16), rest
-
-
-def each_repeat(repeats: Repeats, bits: int) -> Iterator[tuple[Value, Value]]:
-    """
-    Loop over elements a register of `bits`-wide lanes at a time, giving the offset and the mask.
-
-    The tail is peeled, so that the main loop spends nothing on masks. It is a loop of at most one
-    turn, because a branch would not be a hardware loop.
-    """
-    whole, partial, rest = repeats
-    with loop(0, whole.named("whole"), name="repeat") as repeat:
-        yield (repeat.to(I32) * lanes_for(bits)).named("offset"), all_lanes(bits)
-    with loop(0, partial.named("partial"), name="repeat"):
-        offset = (whole.to(I32) * lanes_for(bits)).named("offset")
-        yield offset, first_lanes(rest.named("rest"), bits).named("tail")
-
-
-@vector_function
-def fill(buffer: Value, value: Value, registers: int) -> None:
-    """Put `value` in every element of some registers' worth of `buffer`."""
-    filled = duplicate(value).named("filled")
-    with loop(0, Constant(registers, I16), name="repeat") as repeat:
-        store(buffer, repeat.to(I32) * lanes_for(value.bits), [filled])

@@ -1,164 +1,166 @@
-"""The k-th value and unsorted top-k: radix select, then one pass that picks out the elements."""
+"""`hist.pick` and `hist.collect`, and the k-th value and top-k, which put a search before them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+
+from xdsl.ir import SSAValue
 
 from tilehist.dialects import hist
 from tilehist.dialects.ascend.base import Pipe
 from tilehist.dialects.common.types import signless
-from tilehist.dialects.hist import BINS, INDEX_ELEMENT
-from tilehist.passes.ascend import registers as reg
-from tilehist.passes.ascend.compaction import Positions
-from tilehist.passes.ascend.core import (
-    Core,
-    Filler,
-    copy_out,
-    get_value,
-    in_pieces,
-    piece_for,
-    reading_results,
-)
-from tilehist.passes.ascend.counting import Counter, Digit
-from tilehist.passes.ascend.rows import Row, Rows
+from tilehist.passes.ascend.core import Core
+from tilehist.passes.ascend.cuts import Cut
+from tilehist.passes.ascend.listing import LARGEST_PIECE, Pair, Positions, Writer
+from tilehist.passes.ascend.pipes import get_number, hand_over
+from tilehist.passes.ascend.rows import LAST_PASS, Row, Rows
+from tilehist.passes.ascend.search import RadixSelect, shares_its_key
+from tilehist.passes.ascend.teams import Solo, team_for
 from tilehist.passes.builder import (
-    I8,
+    I1,
     INDEX,
     Constant,
     Value,
     Var,
+    index,
     loop,
     minimum,
+    otherwise,
     when,
-    where,
 )
-from tilehist.runtime.elements import Element, Kind, unsigned
+from tilehist.passes.rank_loops import list_for
+from tilehist.runtime.elements import Element, Kind
 
 _SLOT_BYTES = 64 << 10
-_LARGEST_PIECE = 1 << 15
-"""Pieces are powers of two, and a position within one fits a signed 16-bit lane."""
-_RESULT_PIECE = 1024
+_YES, _NO = Constant(1, I1), Constant(0, I1)
+
+PairOfRow = Callable[[Value], Pair]
 
 
-@dataclass(frozen=True, eq=False)
-class _Threshold:
-    """The k-th key of a row, how many elements have it, and how many of those are among the k."""
+class _Chooser:
+    """The rows of a source, and the passes that take elements out of them."""
 
-    key: tuple[Value, ...]
-    """Its bytes, the lowest first."""
-    equal: Value
-    ties: Value
+    def __init__(self, core: Core, team: Solo, src: SSAValue, lengths: SSAValue | None) -> None:
+        self._element: Element = core.operands[src].element
+        piece = min(_SLOT_BYTES // self._element.size, LARGEST_PIECE)
+        self.rows = Rows(core, team, src, lengths, piece)
+        self.positions = Positions(core, self.rows.piece)
 
+    def pick(self, row: Row, key: Value, nth: Value) -> Value:
+        """The column of the `nth` element with this key, counting from 1; or -1."""
+        column, ties = Var(-1, "column"), Var(nth, "ties")
+        from_key, above_key = (Cut.beyond(self._element, key, True, both) for both in (_YES, _NO))
+        with row.pieces(LAST_PASS, only_while=lambda: ties != 0) as piece:
+            listed = self.positions.find(piece, from_key)
+            listed = self.positions.thin(piece, listed, above_key, ties, keep_sure=False)
+            with when(ties == 0):
+                column.set(piece.start + get_number(self.positions.list, listed - 1))
+                hand_over(Pipe.S, Pipe.V)
+        return column.get()
 
-class _RadixSelect:
-    def __init__(self, core: Core, op: hist.KthValueOp | hist.TopKOp, largest: bool) -> None:
-        self._element, self._largest = op.element, largest
-        piece = min(_SLOT_BYTES // op.element.size, _LARGEST_PIECE)
-        self.rows = Rows(core, op.src, op.lengths, piece)
-        cols = core.operands[op.src].valid_cols.known
-        total = unsigned(32 if cols is not None and cols < 1 << 32 else 64)
-        self._counter, self._totals = Counter(core, total), core.buffer(total.bits, BINS, "totals")
-
-    def threshold(self, row: Row, k: Value) -> _Threshold:
-        """Find the key a byte at a time from the top. `k` is from 1 to the row's length."""
-        rank = row.length - k + 1 if self._largest else k
-        key: tuple[Value, ...] = ()
-        equal = row.length
-        for byte in reversed(range(self._element.size)):
-            self._counter.count(row, Digit(self._element, byte, key), self._totals)
-            with reading_results():
-                bin, below, through = self._find_bin(rank, equal)
-            equal = (through - below).named("equal")
-            key, rank = (bin.to(I8).named("key"), *key), (rank - below).named("rank")
-        return _Threshold(key, equal, equal - rank + 1 if self._largest else rank)
-
-    def _find_bin(self, rank: Value, counted: Value) -> tuple[Value, Value, Value]:
-        """By bisection: the first bin whose total reaches `rank`, the total before, and its own."""
-        bin, below, through = Var(0, "bin"), Var(0, "below"), Var(counted, "through")
-        with loop(0, 8, name="halving") as halving:
-            beyond = (bin + (Constant(BINS // 2, INDEX) >> halving)).named("beyond")
-            total = get_value(self._totals, beyond - 1).to(INDEX).named("total")
-            short = (total < rank).named("falls_short")
-            bin.set(where(short, beyond, bin))
-            below.set(where(short, total, below))
-            through.set(where(short, through, total))
-        return bin.get(), below.get(), through.get()
-
-
-def kth_value(op: hist.KthValueOp, core: Core) -> None:
-    element, values = op.element, core.operands[op.values]
-    select = _RadixSelect(core, op, op.largest is not None)
-    positions = Positions(core, element, select.rows.piece)
-    results = core.channel(Pipe.V, Pipe.MTE3, 256 // element.size, value=element)
-    for row in select.rows:
-        bits = Var(Constant(0, signless(element)), "bits")
-        with when(row.length > 0):
-            threshold = select.threshold(row, minimum(core.operands.number(op.k), row.length))
-            key = _number(threshold.key, element)
-            bits.set(_bits_of_key(key, element))
-            if element.kind is Kind.FLOAT:
-                # Only zeros and NaNs share a key, and have to be looked up to keep their bits.
-                with when((key == element.sign_bit) | (key == element.all_ones)):
-                    bits.set(row.elements[_column_of_last_tie(row, threshold, positions)])
-        with results.turn() as (value,):
-            reg.fill(value, bits.get(), 1)
-            results.pass_on()
-            copy_out(values.row(row.number), value, 1)
+    def collect(
+        self,
+        row: Row,
+        key: Value,
+        largest: bool,
+        ties: tuple[Value, Value],
+        output: tuple[Writer, Pair],
+        columns: tuple[Value, Value],
+    ) -> Value:
+        """
+        Write the elements beyond `key`, and some equal to it, to a range of the output's columns.
+        `ties` is how many equal ones, and whether there may be more. Returns the first free column.
+        """
+        (writer, target), (first, limit) = output, columns
+        ties_left, column = Var(ties[0], "ties"), Var(first, "column")
+        with row.pieces(LAST_PASS, only_while=lambda: column < limit) as piece:
+            takes_ties = (ties_left != 0).named("takes_ties")
+            cut = Cut.beyond(self._element, key, largest, takes_ties)
+            listed = Var(self.positions.find(piece, cut), "listed")
+            with when(takes_ties & ties[1]):
+                sure = Cut.beyond(self._element, key, largest, _NO)
+                listed.set(self.positions.thin(piece, listed, sure, ties_left, keep_sure=True))
+            count = minimum(listed, limit - column).named("chosen")
+            writer.write(target, column.get(), self.positions.list, (0, count), piece)
+            column += count
+        return column.get()
 
 
-def _number(key: tuple[Value, ...], element: Element) -> Value:
-    number = Constant(0, signless(element))
-    for position, byte in enumerate(key):
-        number = number | byte.to(signless(element)) << 8 * position
-    return number.named("key")
+def pick(op: hist.PickOp, core: Core) -> None:
+    operands = core.operands
+    chooser = _Chooser(core, Solo(core, operands[op.src]), op.src, op.lengths)
+    with chooser.rows.each() as row:
+        key = operands.per_row(op.key, row.number).to(signless(op.element))
+        nth = operands.per_row(op.nth, row.number).to(INDEX)
+        column, bits = chooser.pick(row, key, nth), Var(Constant(0, key.type), "bits")
+        with when(column >= 0):
+            bits.set(row.elements[column])
+        operands[op.values].row(row.number)[0] = bits
 
 
-def _bits_of_key(key: Value, element: Element) -> Value:
-    if element.kind is Kind.UNSIGNED:
-        return key
-    if element.kind is Kind.SIGNED:
-        return key ^ element.sign_bit
-    return where(key < element.sign_bit, ~key, key ^ element.sign_bit)
+def kth_values(op: hist.KthValueOp | hist.KthValuesOp, core: Core) -> None:
+    """One search for each rank. The element is looked for only if its bits or column need that."""
+    operands, largest = core.operands, op.largest is not None
+    team = team_for(core, operands[op.src])
+    chooser = _Chooser(core, team, op.src, op.lengths)
+    select = RadixSelect(core, team, chooser.positions, op.src, largest=largest, stops_early=False)
+    with chooser.rows.each() as row, loop(0, operands[op.values].valid_cols, name="nth") as place:
+        if isinstance(op, hist.KthValueOp):
+            k, indices = operands.number(op.k), None
+        else:
+            k = list_for(operands, op.ranks, row.number)[place].to(INDEX)
+            indices = results_of(op, core)(row.number).indices
+        k, values = minimum(k, row.length).named("k"), operands[op.values].row(row.number)
+        if indices is None and op.element.kind is not Kind.FLOAT:
+            bits = select.bits(row, k)
+            with when(team.leads):
+                values[place] = bits
+            return
+        found = select.threshold(row, k)
+        with when((k > 0) & (shares_its_key(found.key, op.element) | int(indices is not None))):
+            with when(found.has_last_tie):
+                column = chooser.pick(row, found.key, found.ties)
+                values[place] = row.elements[column]
+                if indices is not None:
+                    indices[place] = column.to(indices.element)
+        with otherwise(), when(team.leads):
+            values[place] = found.bits
+            if indices is not None:
+                indices[place] = -1
 
 
-def _column_of_last_tie(row: Row, threshold: _Threshold, positions: Positions) -> Value:
-    ties, column = Var(threshold.ties, "ties"), Var(0, "column")
-    with row.pieces(only_while=lambda: ties > 0) as piece:
-        column.set(piece.start + positions.end_of_ties(piece, threshold.key, ties) - 1)
-    return column.get()
+def collect(op: hist.CollectOp, core: Core) -> None:
+    operands, k = core.operands, core.operands.number(op.k)
+    chooser = _Chooser(core, Solo(core, operands[op.src]), op.src, op.lengths)
+    writer = Writer(core, op.element, operands[op.indices].element, k, pads=True)
+    with chooser.rows.each() as row:
+        key = operands.per_row(op.key, row.number).to(signless(op.element))
+        ties = operands.per_row(op.ties, row.number).to(INDEX), _YES
+        target, largest = results_of(op, core)(row.number), op.largest is not None
+        end = chooser.collect(row, key, largest, ties, (writer, target), (index(0), k))
+        writer.pad(target, end, k)
 
 
-def topk(op: hist.TopKOp, core: Core) -> None:
-    values, indices = core.operands[op.values], core.operands[op.indices]
-    k, largest = core.operands.number(op.k), op.smallest is None
-    select = _RadixSelect(core, op, largest)
-    positions = Positions(core, op.element, select.rows.piece)
-    results = core.channel(
-        Pipe.V, Pipe.MTE3, piece_for(k, _RESULT_PIECE), values=op.element, indices=INDEX_ELEMENT
-    )
-    unused = []
-    if op.lengths is not None:
-        unused = [
-            (values, Filler(core, op.element, 0, "no_values")),
-            (indices, Filler(core, INDEX_ELEMENT, -1, "no_indices")),
-        ]
-    for row in select.rows:
-        wanted = k if op.lengths is None else minimum(k, row.length).named("wanted")
-        with when(wanted > 0):
-            threshold = select.threshold(row, wanted)
-            ties, found = Var(threshold.ties, "ties"), Var(0, "found")
-            crowded = (threshold.ties < threshold.equal).named("crowded")
-            with row.pieces(only_while=lambda found=found, wanted=wanted: found < wanted) as piece:
-                # Where every equal key is among the k, as on distinct data, ties need no pass.
-                end = Var(where(ties > 0, piece.count, 0), "end_of_ties")
-                with when(crowded & (ties > 0)):
-                    end.set(positions.end_of_ties(piece, threshold.key, ties))
-                chosen = positions.choose(piece, threshold.key, end.get(), largest)
-                with in_pieces(0, chosen, results.count, "first") as (first, count):
-                    with results.turn() as (new_values, new_indices):
-                        positions.fetch(new_values, new_indices, piece, first, count)
-                        results.pass_on()
-                        column = (found + first).named("column")
-                        copy_out(values.row(row.number) + column, new_values, count)
-                        copy_out(indices.row(row.number) + column, new_indices, count)
-                found += chosen
-        for tile, filler in unused:
-            filler.fill(tile.row(row.number), wanted, k)
+def unsorted_topk(op: hist.TopKOp, core: Core, targets: PairOfRow, *, pads: bool) -> None:
+    team, k = team_for(core, core.operands[op.src]), core.operands.number(op.k)
+    chooser, largest = _Chooser(core, team, op.src, op.lengths), op.smallest is None
+    select = RadixSelect(core, team, chooser.positions, op.src, largest=largest, stops_early=True)
+    writer = Writer(core, op.element, core.operands[op.indices].element, k, pads=pads)
+    with chooser.rows.each() as row:
+        wanted, target = minimum(k, row.length).named("wanted"), targets(row.number)
+        found = select.threshold(row, wanted)
+        ties, columns = (found.ties, found.leaves_ties), (found.first, found.first + found.count)
+        chooser.collect(row, found.key, largest, ties, (writer, target), columns)
+        if pads:
+            with when(team.leads):
+                writer.pad(target, wanted, k)
+
+
+def results_of(
+    op: hist.TopKOp | hist.KthValuesOp | hist.CollectOp | hist.ScatterOp, core: Core
+) -> PairOfRow:
+    operands = core.operands
+
+    def pair(row: Value) -> Pair:
+        tiles = (op.values, op.indices)
+        return Pair(*(operands[t].row(row) if operands.is_read(t) else None for t in tiles))
+
+    return pair

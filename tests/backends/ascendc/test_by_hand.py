@@ -188,3 +188,39 @@ def test_32_vector_registers_fit_and_33_do_not():
     np.testing.assert_array_equal(tilehist.compile(holding(32))(3), np.full(256, 96))
     with pytest.raises(tilehist.Error, match=r"33 vector registers are live here, but .* has 32"):
         tilehist.compile(holding(33))
+
+
+def test_a_local_tensor_is_whole_blocks():
+    assert "VECCALC, 0, 4);" in ascend.emitted(SCALARS.replace("count = 32", "count = 1"))
+
+
+def test_a_function_cannot_have_the_name_of_a_launcher():
+    with pytest.raises(tilehist.Error, match="'swaps_launch' is needed for launching 'swaps'"):
+        ascend.emitted(SWAPS + SCALARS.replace("@scalars", "@swaps_launch"))
+
+
+CALLER = """
+#include "kernel.h"
+int main(void) {
+  static uint8_t src[5000];
+  static uint32_t counts[256], scratch[1 << 15];
+  for (int n = 0; n < 5000; ++n) src[n] = n % 100;
+  if (kernel_scratch_bytes(1, 5000) > sizeof scratch) return 1;
+  kernel_launch(NULL, 2, src, 1, 5000, counts, scratch);
+  return counts[9] == 500 && counts[255] == 5000 ? 0 : 2;
+}
+"""
+
+
+@needs("gcc", "g++")
+def test_a_c_program_calls_a_kernel_through_its_header(tmp_path):
+    text = Case("", np.zeros((1, 1), np.uint8), 0, dynamic=True).text
+    (tmp_path / "kernel.h").write_text(ascend.emitted(text, True, "header"))
+    (tmp_path / "kernel.cpp").write_text(ascend.for_the_model(ascend.emitted(text, True)))
+    (tmp_path / "main.c").write_text(CALLER)
+    for command in (
+        ["gcc", "-Wall", "-Werror", "-c", "main.c"],
+        [*ascend.COMPILER, "-include", "kernel.h", "kernel.cpp", "main.o"],
+        ["./a.out"],
+    ):
+        subprocess.run(command, cwd=tmp_path, check=True)

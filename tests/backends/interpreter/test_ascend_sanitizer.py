@@ -21,30 +21,37 @@ LONG = Case("long", np.zeros((3, 62_000), np.uint32), 3)
 SHORT = Case("short", np.zeros((3, 600), np.uint16), 1)
 
 
-def run_edited(case, old, new, cores=1):
-    text, count = re.subn(old, new, source.to_text(ascend.lowered(case.text)))
+def run_edited(case, old, new, cores=1, split_rows=False):
+    text, count = re.subn(old, new, source.to_text(ascend.lowered(case.text, split_rows)))
     assert count
     return run(text, case.inputs, "ascend", cores=cores)
 
 
-def test_every_flag_and_barrier_of_a_kernel_is_needed():
-    ordering = (kernel.FlagOp, kernel.BarrierOp)
-    count = sum(isinstance(op, ordering) for op in ascend.lowered(LONG.text).walk())
-    assert count > 15
-    for number in range(count):
+def test_every_flag_and_barrier_that_runs_is_needed():
+    def profile_of(module):
+        monitor = Monitor()
+        Function(module, *entry_points(module), ascend.TARGET, Options(), monitor).run(LONG.inputs)
+        return monitor.profile
+
+    ordering, complaints = (kernel.FlagOp, kernel.BarrierOp), []
+    whole = profile_of(ascend.lowered(LONG.text).clone())
+    for number in range(sum(isinstance(op, ordering) for op in ascend.lowered(LONG.text).walk())):
         module = ascend.lowered(LONG.text).clone()
         op = [op for op in module.walk() if isinstance(op, ordering)][number]
         op.parent.erase_op(op)
-        function = Function(module, *entry_points(module), ascend.TARGET, Options(), Monitor())
-        with pytest.raises(tilehist.Error, match=r"flag|barrier"):
-            function.run(LONG.inputs)
+        try:
+            assert profile_of(module)[op.name] == whole[op.name]
+        except tilehist.Error as error:
+            complaints.append(str(error))
+    assert len(complaints) > 15
+    assert all(re.search("flag|barrier", complaint) for complaint in complaints)
 
 
 @pytest.mark.parametrize(
     ("pipes", "race"),
     [
-        ("mte2 to v", "load_deinterleaved: pipe v reads %piece while pipe mte2 may still be writ"),
-        ("v to mte2", "copy_in: pipe mte2 writes %piece while pipe"),
+        ("mte2 to v", "load_deinterleaved: pipe v reads %slots while pipe mte2 may still be writ"),
+        ("v to mte2", "copy_in: pipe mte2 writes %slots while pipe"),
         ("v to mte3", "copy_out: pipe mte3 reads %totals while pipe v may still be writing"),
         ("mte3 to v", "store: pipe v writes %totals while pipe"),
     ],
@@ -55,7 +62,7 @@ def test_removed_pair_of_flags(pipes, race):
 
 
 def test_misaligned_load():
-    with pytest.raises(tilehist.Error, match="load_deinterleaved: misaligned: byte 1028 of %piece"):
+    with pytest.raises(tilehist.Error, match="load_deinterleaved: misaligned: byte 2820 of %slots"):
         run_edited(SHORT, "arith.constant 512 : i32", "arith.constant 514 : i32")
 
 
@@ -72,8 +79,22 @@ def test_an_unmasked_tail_counts_junk():
 
 
 def test_cores_must_not_write_the_same_result():
-    with pytest.raises(tilehist.Error, match="core 1 writes element 256 of %result0, as another"):
-        run_edited(SHORT, "ascend.core_count", "arith.constant 1 : index", cores=2)
+    with pytest.raises(tilehist.Error, match="core 1 writes element 0 of %result0, as another"):
+        run_edited(SHORT, "ascend.core_index", "arith.constant 0 : index", cores=2)
+
+
+ONE_ROW = Case("one-row", np.zeros((1, 4096), np.uint8), 0)
+
+
+def test_a_core_that_misses_the_barrier():
+    only_leader = "scf.if %leads {\n ascend.sync_all \n}\n ascend.barrier all"
+    with pytest.raises(tilehist.Error, match=r"core 1 misses an ascend.sync_all, so core 0 would"):
+        run_edited(ONE_ROW, "ascend.sync_all", only_leader, cores=2, split_rows=True)
+
+
+def test_reading_another_cores_slot_without_the_barrier():
+    with pytest.raises(tilehist.Error, match=r"%scratch, which was never written"):
+        run_edited(ONE_ROW, "ascend.sync_all", "ascend.barrier all", cores=2, split_rows=True)
 
 
 def kernel_of(*lines, buffer="{address = 0, count = 256}"):

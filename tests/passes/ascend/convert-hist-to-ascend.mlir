@@ -1,7 +1,8 @@
 // RUN: tilehist-opt %s -p convert-hist-to-ascend,verify-ascend-limits | filecheck %s
+// RUN: tilehist-opt %s -p 'convert-hist-to-ascend{split_rows=true}' | filecheck %s --check-prefix SPLIT
 // RUN: tilehist-opt %s -t 'tilehist{target=ascend output=cpp}' | filecheck %s --check-prefix CPP
 
-// A row that fits local memory takes one copy in, one vector function and one copy out.
+// A row that fits local memory takes one vector function, while the next row is on its way.
 func.func @short_rows(%src: !hist.tile<4x600xui32>, %idx: !hist.tile<2x1xui8>) -> !hist.tile<4x256xui32> {
   %dst = hist.histogram %src, %idx byte 1 : (!hist.tile<4x600xui32>, !hist.tile<2x1xui8>) -> !hist.tile<4x256xui32>
   func.return %dst : !hist.tile<4x256xui32>
@@ -9,15 +10,12 @@ func.func @short_rows(%src: !hist.tile<4x600xui32>, %idx: !hist.tile<2x1xui8>) -
 // CHECK:       tilehist.target = "ascend"
 // CHECK-LABEL: func.func @short_rows(%src: memref<?xi32>, %idx: memref<?xi8>, %result0: memref<?xi32>)
 // CHECK-SAME:    tilehist.signature
-// CHECK:         scf.for %row = %core to %c4 step %cores
-// CHECK:           ascend.wait_flag v to mte2, %in_slot
-// CHECK:           ascend.copy_in %piece_slot, %src, {{.*}}, %c600
-// CHECK-NEXT:      ascend.set_flag mte2 to v, %in_slot
-// CHECK-NEXT:      ascend.wait_flag mte2 to v, %in_slot
-// CHECK:           func.call @count_row(
+// CHECK:         scf.for %row = %first_row to %row_limit step %c1
+// CHECK:           ascend.copy_in %{{.*}}, %src, {{.*}}, %c600
+// CHECK:           ascend.copy_in %{{.*}}, %src, %upcoming, %upcoming_count
+// CHECK:           func.call @count(
 // CHECK-NEXT:      ascend.set_flag v to mte3, %out_slot
 // CHECK:           ascend.copy_out %totals_slot, %result0, {{.*}}, %c256
-// CHECK:           ascend.set_flag v to mte2, %in_slot
 // CHECK:         ascend.barrier all
 // CHECK-NEXT:    func.return
 
@@ -30,25 +28,32 @@ func.func @long_row(%src: !hist.tile<1x200000xui32>) -> !hist.tile<1x256xui64> {
 // CHECK:         scf.for %batch = %c0 to %c200000 step %c61440
 // CHECK:           scf.for %col = %batch to {{.*}} step %c30720
 // CHECK:             ascend.copy_in
-// CHECK:             func.call @count_piece(
+// CHECK:             func.call @count_more(
 // CHECK:             scf.yield
 // CHECK:           func.call @widen(
 
-// Each pass of the radix select reads the row where it lies in local memory.
+// The vector unit finds the bins, and values that nobody reads are not gathered.
 func.func @top8(%src: !hist.tile<2x512xui16>) -> !hist.tile<2x8xsi64> {
   %k = arith.constant 8 : index
   %values, %indices = hist.topk %src, %k : (!hist.tile<2x512xui16>, index) -> (!hist.tile<2x8xui16>, !hist.tile<2x8xsi64>)
   func.return %indices : !hist.tile<2x8xsi64>
 }
 // CHECK-LABEL: func.func @top8(
-// CHECK:         ascend.copy_in
-// CHECK-NOT:     ascend.copy_in
-// CHECK:         func.call @list_chosen(
+// CHECK:         func.call @pass_over_bins(
+// CHECK:         func.call @list_passing(
 // CHECK:         ascend.stream_bytes
-// CHECK:         func.call @fetch(
+// CHECK:         func.call @thin(
+// CHECK-NOT:     func.call @fetch
+// CHECK:         func.call @number(
+// CHECK-NOT:     ascend.sync_all
+// SPLIT-LABEL: func.func @long_row(
+// SPLIT:         ascend.copy_out %totals_slot, %piece0
+// SPLIT:         ascend.sync_all
+// SPLIT:         ascend.copy_in %inbox, %piece0
+// SPLIT:         func.call @add_slots(
 
 // The inner loop has chained compares and no tail mask. The tail follows it.
-// CHECK-LABEL: func.func private @count_row(
+// CHECK-LABEL: func.func private @count(
 // CHECK-SAME:    ascend.vector_function
 // CHECK:         scf.for %repeat = %c0_i16 to %c2_i16 step %c1_i16
 // CHECK-NOT:       ascend.update_mask
@@ -59,12 +64,14 @@ func.func @top8(%src: !hist.tile<2x512xui16>) -> !hist.tile<2x8xsi64> {
 // CHECK-NEXT:      scf.yield
 // CHECK:         ascend.update_mask %c88_i32
 
-// CPP:       bisheng kernel.asc --npu-arch=dav-3510
-// CPP:       static __simd_vf__ inline void count_row(
+// CPP:       bisheng -shared -fPIC kernel.asc -o libkernel.so --npu-arch=dav-3510
+// CPP:       static __simd_vf__ inline void count(
 // CPP:         for (uint16_t repeat = 0; repeat < uint16_t(2); ++repeat) {
 // CPP-NOT:       Move
 // CPP:           Reg::Histograms<uint8_t, uint16_t, Reg::HistogramsBinType::BIN1, Reg::HistogramsType::ACCUMULATE>(high_bins, byte1s, matches_1);
 // CPP-NEXT:    }
-// CPP:       short_rows<<<cores, 0, stream>>>(src_gm, idx_gm, result0_gm);
 // CPP:       __global__ __vector__ void short_rows(
-// CPP:         asc_vf_call<count_row>(
+// CPP:         asc_vf_call<count>(
+// CPP:       extern "C" void short_rows_launch(
+// CPP:         short_rows<<<cores, 0, stream>>>((uint8_t*)src, (uint8_t*)idx, (uint8_t*)result0);
+// CPP:       extern "C" size_t short_rows_scratch_bytes(void) {

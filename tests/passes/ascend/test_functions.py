@@ -5,11 +5,11 @@ import pytest
 
 import tilehist
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.passes.ascend import convert_hist_to_ascend
+from tilehist.passes.ascend import sharing
 
 from support import ascend, reference
 from support.cases import column, crowded, uniform
-from support.engines import needs
+from support.engines import needs, run
 
 SRC, COUNTS, BYTES = "!hist.tile<?x?xui16>", "!hist.tile<?x256xui32>", "!hist.tile<?x1xui8>"
 PADDED, WORDS, IDX = "!hist.tile<7x300xui8>", "!hist.tile<?x?xui32>", "!hist.tile<2x1xui8>"
@@ -87,9 +87,9 @@ def _programs(rng):
 PROGRAMS = dict(_programs(np.random.default_rng(8)))
 
 
-def check(run, text, inputs, expected):
+def check(runner, text, inputs, expected):
     for cores in (1, 3):
-        for found, wanted in zip(run(text, inputs, cores), expected, strict=True):
+        for found, wanted in zip(runner(text, inputs, cores), expected, strict=True):
             reference.assert_same_bits(found, wanted)
 
 
@@ -105,15 +105,18 @@ def test_functions_as_cpp(tmp_path):
         check(compiled.run, *program)
 
 
-@pytest.mark.parametrize(("name", "working"), [("own-filter", 3), ("shared-filter", 0)])
-def test_rows_are_shared_unless_all_need_one_computed_value(name, working):
-    (text, inputs, _), monitor = PROGRAMS[name], Monitor()
-    ascend.interpret(text, inputs, 3, monitor)
-    assert monitor.profile["ascend.core_count"] == 2 * working
+@pytest.mark.parametrize(
+    ("name", "split_rows", "working"),
+    [("own-filter", False, 3), ("shared-filter", False, 1), ("shared-filter", True, 2)],
+)
+def test_rows_are_shared_unless_all_need_one_computed_value(name, split_rows, working):
+    (text, inputs, expected), monitors = PROGRAMS[name], [Monitor() for _ in range(3)]
+    reference.assert_same_bits(*ascend.interpret(text, inputs, 3, split_rows, monitors), *expected)
+    assert sum(monitor.profile["ascend.histograms"] > 0 for monitor in monitors) == working
 
 
 def test_reading_what_another_core_wrote_is_caught(monkeypatch):
-    monkeypatch.setattr(convert_hist_to_ascend, "_reads_across_rows", lambda op: False)
+    monkeypatch.setattr(sharing, "_row_for_row", lambda op, view: True)
     text, inputs, _ = PROGRAMS["shared-filter"]
-    with pytest.raises(tilehist.Error, match="element 1 of %scratch, which was never written"):
-        tilehist.compile(text, "ascend", cores=2)(*inputs)
+    with pytest.raises(tilehist.Error, match="core 1 reads element 0 of %scratch, as another core"):
+        run(text, inputs, "ascend", cores=2)

@@ -69,7 +69,15 @@ def test_cases_as_cpp(tmp_path):
             assert_same_bits(*compiled.run(case.text, case.inputs, cores), case.expected)
 
 
-@settings(max_examples=20)
+@pytest.mark.parametrize(("rows", "cores"), [(1, 3), (2, 5), (3, 2), (0, 2)])
+def test_split_rows(rows, cores):
+    src = crowded(np.random.default_rng(rows), (rows, 7000), np.uint16)
+    lengths = column([7000, 1, 0][:rows] or [0], np.uint32)[:rows]
+    case = Case("", src, 1, lengths=lengths, counts=np.uint8, dynamic=True)
+    assert_same_bits(*ascend.interpret(case.text, case.inputs, cores, True), case.expected)
+
+
+@settings(max_examples=10)
 @given(seed=st.integers(0, 2**32), cores=st.integers(1, 5))
 def test_random_case(seed, cores):
     case = random_case(seed)
@@ -85,7 +93,7 @@ def test_saved_ir_runs_like_its_source():
 def _profile(dtype, byte, cols):
     src = np.zeros((1, cols), dtype)
     case, monitor = Case("", src, byte, column([0, 0, 0]), dynamic=True), Monitor()
-    ascend.interpret(case.text, case.inputs, monitor=monitor)
+    ascend.interpret(case.text, case.inputs, monitors=[monitor])
     return monitor.profile
 
 

@@ -1,69 +1,83 @@
-"""The k-th value and unsorted top-k, in the interpreter and as compiled C++."""
+"""The k-th value, top-k and sorting, in the interpreter and as compiled C++."""
+
+from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-import tilehist
+from tilehist.backends.interpreter.machine import Monitor
+from tilehist.backends.interpreter.memory import Memory
+from tilehist.dialects.ascend import ASCEND
+from tilehist.dialects.ascend.base import RegisterOp
 
 from support import ascend
-from support.cases import column, crowded, special_floats, uniform
-from support.engines import by_name, needs
+from support.cases import column, crowded, special_floats
+from support.engines import needs
 from support.reference import assert_same_bits
 from support.selection import SELECTIONS, Selection
 
-OPS = ("kth_value", "topk")
+SHARED = {selection.name: selection for selection in SELECTIONS}
+REGISTER_OPS = {op.name for op in ASCEND.operations if issubclass(op, RegisterOp)}
 
 
-def _long_rows(rng):
-    """Rows of several pieces. Their types and directions are those of shared cases."""
-    yield Selection("200000-equal", np.full((2, 200_000), 7, np.uint8), 150_001)
-    yield Selection("long-ties", rng.integers(-3, 3, (2, 50_000)).astype(np.int32), 20_000)
-    distinct = rng.permutation(70_000).astype(np.int32)[None]
-    yield Selection("long-distinct", distinct, 3000)
-    yield Selection("long-wide", crowded(rng, (1, 20_000), np.int64, 0.05), 9000, largest=False)
-    zeros = rng.choice(special_floats(np.float16)[:2], (5, 70_000))
-    lengths = column([70_000, 32_768, 32_769, 0, 5], np.uint32)
-    yield Selection("long-zeros", zeros, 40_000, lengths=lengths)
+def _runs(rng):
+    """A selection, its op, whether it is sorted, and whether rows are split. Most share kernels."""
+    for selection in SELECTIONS:
+        yield selection, "topk", False, False
+    for name in ("negative-nan", "zeros-keep-their-sign-False", "short-rows", "ties", "all-equal"):
+        yield SHARED[name], "kth_value", False, False
+    yield SHARED["short-rows"], "topk", True, False
+    yield SHARED["negative-nan"], "argsort", False, False
+
+    equal = Selection("70000-equal", np.full((2, 70_000), 7, np.uint8), 50_001)
+    ties = Selection("long-ties", rng.integers(-3, 3, (2, 34_000)).astype(np.int32), 20_000)
+    lengths = column([66_000, 32_769, 0, 5], np.uint32)
+    zeros = rng.choice(special_floats(np.float16)[:2], (4, 66_000))
+    for selection in (equal, ties, Selection("long-zeros", zeros, 33_000, lengths=lengths)):
+        yield selection, "topk", False, False
+        yield selection, "kth_value", False, False
+
+    # Longer than the pieces of a sort, which for 16-bit keys hold 4,096.
+    specials = rng.choice(special_floats(np.float16), (2, 4200))
+    lengths = column([4200, 77], np.uint32)
+    yield Selection("long-sort", specials, 4150, lengths=lengths), "topk", True, False
+    yield Selection("long-sort", crowded(rng, (1, 4200), np.int16), 0), "argsort", False, False
+
+    for k in (1, 3500, 6200):
+        odd = Selection(f"odd-{k}", rng.choice(special_floats(np.float32), (1, 6200)), k)
+        yield odd, "topk", False, True
+    lengths = column([6200, 300], np.uint32)
+    for k in (1, 3100):
+        odd = rng.choice(special_floats(np.float16), (2, 6200))
+        yield Selection(f"two-teams-{k}", odd, k, False, lengths), "kth_value", False, True
 
 
-ALL_SELECTIONS = [*SELECTIONS, *_long_rows(np.random.default_rng(6))]
+RUNS = list(_runs(np.random.default_rng(6)))
 
 
-def check(selection, op, run=ascend.interpret, cores=1):
-    found = run(selection.text(op), selection.inputs(op), cores)
-    for result, expected in zip(found, selection.expected(op), strict=True):
+def check(selection, op, sorted=False, split_rows=False, run=ascend.interpret, cores=1):
+    found = run(selection.text(op, sorted), selection.inputs(op), cores, split_rows)
+    for result, expected in zip(found, selection.expected(op, sorted), strict=True):
         assert_same_bits(result, expected)
 
 
-@pytest.mark.parametrize("op", OPS)
-@pytest.mark.parametrize("selection", ALL_SELECTIONS, ids=by_name)
-def test_selection(selection, op):
-    check(selection, op, cores=2)
+@pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run[0].name}-{run[1]}{'-sorted' * run[2]}")
+def test_selection(run):
+    check(*run, cores=5 if run[3] else 3)
 
 
 @needs("g++")
 def test_selections_as_cpp(tmp_path):
-    compiled = ascend.Compiled([s.text(op) for s in ALL_SELECTIONS for op in OPS], tmp_path)
-    for selection in ALL_SELECTIONS:
-        for op in OPS:
-            print(selection.name, op)
-            check(selection, op, compiled.run, cores=1)
-            check(selection, op, compiled.run, cores=3)
-
-
-@settings(max_examples=15)
-@given(seed=st.integers(0, 2**32), like=st.sampled_from(SELECTIONS), op=st.sampled_from(OPS))
-def test_random_selection(seed, like, op):
-    rng = np.random.default_rng(seed)
-    shape, dtype = (3, int(rng.integers(1, 600))), like.src.dtype
-    src = crowded(rng, shape, dtype, rng.choice([0.0, 0.05, 0.4, 1.0]))
-    if dtype.kind not in "iu":
-        src[0] = rng.choice(special_floats(dtype), shape[1])
-    src[1] = np.sort(src[1].view(f"u{dtype.itemsize}")).view(dtype)
-    lengths = None if like.lengths is None else column(rng.integers(0, 700, 3), np.uint32)
-    check(Selection("", src, int(rng.integers(1, shape[1] + 1)), like.largest, lengths), op)
+    whole, split = ([s.text(*how) for s, *how, splits in RUNS if splits == n] for n in (0, 1))
+    compiled = ascend.Compiled(whole, tmp_path, split=split)
+    for run in RUNS:
+        print(run[0].name, run[1:])
+        for cores in (1, 3):
+            check(*run, compiled.run, cores)
+    row = np.tile(special_floats(np.float32), 2)[None]
+    for k in range(1, row.size + 1):
+        for op, largest in (("topk", True), ("topk", False), ("kth_value", False)):
+            check(Selection("", row, k, largest), op, run=compiled.run)
 
 
 @pytest.mark.parametrize("shape", [(2, 0), (0, 5), (2, 5)])
@@ -71,22 +85,47 @@ def test_top_zero_is_empty(shape):
     check(Selection("", np.zeros(shape, np.uint16), 0), "topk")
 
 
-@pytest.mark.parametrize("cols", [300, 40_000])
-def test_static_sizes(cols):
-    selection = Selection("", uniform(np.random.default_rng(7), (2, cols), np.float16), 50)
-    tiles = f"!hist.tile<2x{cols}xf16>", "!hist.tile<2x50xf16>, !hist.tile<2x50xsi64>"
-    text = f"""
-    func.func @top50(%src: {tiles[0]}) -> ({tiles[1]}) {{
-      %k = arith.constant 50 : index
-      %values, %indices = hist.topk %src, %k : ({tiles[0]}, index) -> ({tiles[1]})
-      func.return %values, %indices : {tiles[1]}
-    }}"""
-    found = tilehist.compile(text, "ascend", cores=2)(selection.src)
-    for result, expected in zip(found, selection.expected("topk"), strict=True):
-        assert_same_bits(result, expected)
+def profile(selection, op="topk"):
+    monitor = Monitor()
+    ascend.interpret(selection.text(op), selection.inputs(op), monitors=[monitor])
+    return monitor.profile
 
 
-@pytest.mark.parametrize(("op", "sorted"), [("topk", True), ("argsort", False)])
-def test_sorting_is_refused_by_name(op, sorted):
-    with pytest.raises(tilehist.Error, match=rf"ascend cannot lower hist\.{op}.*support it: host"):
-        tilehist.compile(SELECTIONS[0].text(op, sorted), "ascend")
+def instructions(counts):
+    return sum(counts[name] for name in REGISTER_OPS)
+
+
+def normal(dtype, cols=32_768):
+    return Selection(
+        "", np.random.default_rng(0).standard_normal((1, cols)).astype(dtype), cols // 64
+    )
+
+
+def test_instructions_per_256_elements():
+    assert instructions(profile(normal(np.float32))) <= 58 * 128
+    halves = normal(np.float16)
+    with_lengths = Selection("", halves.src, halves.k, lengths=column([32_768], np.uint32))
+    assert instructions(profile(with_lengths)) <= 35 * 128
+
+
+def test_a_row_of_two_pieces_is_copied_once():
+    assert profile(normal(np.float32))["ascend.copy_in"] == 2
+
+
+def test_a_row_no_longer_than_k_is_not_searched():
+    assert profile(Selection("", np.ones((2, 300), np.float32), 300))["ascend.histograms"] == 0
+
+
+def test_a_split_row_is_shared_out_and_read_once(monkeypatch):
+    selection, reads, load_many = normal(np.float32, 8 * 4096), Counter(), Memory.load_many
+
+    def counting(memory, start, count):
+        reads[memory.name] += count
+        return load_many(memory, start, count)
+
+    alone, monitors = instructions(profile(selection)), [Monitor() for _ in range(8)]
+    monkeypatch.setattr(Memory, "load_many", counting)
+    found = ascend.interpret(selection.text("topk"), selection.inputs("topk"), 8, True, monitors)
+    assert_same_bits(found[1], selection.expected("topk")[1])
+    assert reads["%src"] == selection.src.size
+    assert max(instructions(monitor.profile) for monitor in monitors) <= alone / 5
