@@ -4,16 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.api.selecting import TopK
+from tilehist.api.selecting import TopK, check_within
 from tilehist.dialects import hist
 from tilehist.runtime import limits
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.errors import Error
-from tilehist.tracing.arranging import concatenate
 from tilehist.tracing.places import at_users_line, refusal
 from tilehist.tracing.recording import is_float, recording
 from tilehist.tracing.rows import Rows
-from tilehist.tracing.tile import Tile, name_variables
+from tilehist.tracing.tile import Tile, name_variables, value_of
 
 _INT64 = np.dtype(np.int64)
 
@@ -80,24 +79,25 @@ def bincount(x: Any, minlength: Any, axis: Any) -> Tile:
 
 
 @at_users_line
-def kth_value(x: Any, k: Any, largest: Any, lengths: Any, axis: Any, keepdims: Any) -> Any:
-    rows = _rows(x, axis)
+def kth_value(x: Any, k: Any, largest: Any, lengths: Any, axis: Any, keepdims: Any) -> Tile:
+    rows, is_list = _rows(x, axis), np.ndim(k) > 0
+    ranks = [as_integer(rank, "k") for rank in (k if is_list else [k])]
     column = rows.lengths(lengths)
     known = rows.cols if lengths is None or isinstance(lengths, Tile) else lengths
-    shortest = int(min(np.ravel(known), default=rows.cols))
-
-    def select(rank: Any) -> Tile:
-        if (rank := as_integer(rank, "k")) < 1:
-            raise Error(f"k counts from 1, found {rank}")
-        _check_within(rank, shortest)
-        kind, index = rows.result(1, rows.dtype), recording().index(rank)
-        found = recording().emit(
-            hist.KthValueOp, kind, src=rows.src, k=index, lengths=column, largest=bool(largest)
-        )
-        return (rows.restore if keepdims or np.ndim(k) else rows.restore_column)(found, rows.dtype)
-
-    found = select(k) if np.ndim(k) == 0 else concatenate(map(select, k), axis or 0)
-    return found.reshape(*[1] * (np.ndim(x) - 1), -1) if keepdims and axis is None else found
+    if min(ranks, default=1) < 1:
+        raise Error(f"k counts from 1, found {min(ranks)}")
+    check_within(max(ranks, default=0), int(min(np.ravel(known), default=rows.cols)))
+    kind = rows.result(len(ranks), rows.dtype)
+    parts = {"src": rows.src, "lengths": column, "largest": bool(largest)}
+    if is_list:
+        wanted = value_of(np.array(ranks, np.uint64))
+        op = hist.KthValuesOp.of(kind, rows.result(len(ranks), _INT64), ranks=wanted, **parts)
+        recording().add(op)
+        return rows.restore(op.values, rows.dtype)
+    found = recording().emit(hist.KthValueOp, kind, k=recording().index(ranks[0]), **parts)
+    if keepdims and axis is None:
+        return Tile(found, (1,) * np.ndim(x), rows.dtype)
+    return (rows.restore if keepdims else rows.restore_column)(found, rows.dtype)
 
 
 @at_users_line
@@ -106,7 +106,7 @@ def topk(x: Any, k: Any, largest: Any, sorted: Any, lengths: Any, axis: Any) -> 
     if k < 0:
         raise Error(f"k must not be negative, found {k}")
     if lengths is None:
-        _check_within(k, rows.cols)
+        check_within(k, rows.cols)
     op = hist.TopKOp.of(
         rows.result(k, rows.dtype),
         rows.result(k, _INT64),
@@ -127,8 +127,3 @@ def argsort(x: Any, descending: Any, axis: Any) -> Tile:
     kind = rows.result(rows.cols, _INT64)
     order = recording().emit(hist.ArgsortOp, kind, src=rows.src, descending=bool(descending))
     return rows.restore(order, _INT64)
-
-
-def _check_within(k: int, length: int) -> None:
-    if k > length:
-        raise Error(f"k is {k}, but a row has only {length} element(s)")
