@@ -158,7 +158,8 @@ def _from_the_start(picks: Operand, length: int) -> Operand:
 
 def _on_stand_ins(function: Callable[..., Any]) -> Callable[..., Any]:
     def rule(*arguments: Any, **keywords: Any) -> Any:
-        return function(*map(stand_in, arguments), **keywords)
+        named = {name: stand_in(value) for name, value in keywords.items()}
+        return function(*map(stand_in, arguments), **named)
 
     return rule
 

@@ -9,12 +9,16 @@ from tilehist.dialects import hist
 from tilehist.runtime import limits
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.errors import Error
+from tilehist.targets.options import chosen
 from tilehist.tracing.places import at_users_line, refusal
 from tilehist.tracing.recording import is_float, recording
 from tilehist.tracing.rows import Rows
 from tilehist.tracing.tile import Tile, name_variables, value_of
 
 _INT64 = np.dtype(np.int64)
+
+check_options = at_users_line(chosen)
+"""A call's own options change no result and are ignored. A misspelt keyword must not be."""
 
 
 def _rows(x: Any, axis: Any) -> Rows:

@@ -164,6 +164,9 @@ class Tile(Traced, NDArrayOperatorsMixin):
     def __repr__(self) -> str:
         return f"<traced tile of {self.dtype}, shape {self.shape}>"
 
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else repr(self)
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         name = f"np.{ufunc.__name__}" + ("" if method == "__call__" else f".{method}")
         return apply_rule((np.ufunc, method), name, ufunc, *inputs, **keywords)

@@ -1,0 +1,159 @@
+"""Calling, caching and sharing a jitted function, and what `trace` gives."""
+
+import inspect
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import tilehist
+from tilehist import cli, program
+from tilehist.dialects import hist
+from tilehist.dialects.common.locations import location_of
+
+from support.reference import assert_same_bits
+
+X = np.arange(12, dtype=np.int16).reshape(3, 4)
+
+
+@tilehist.jit(target="scalar")
+def scaled(x, factor=2):
+    """Multiplies."""
+    product = x * factor
+    return product
+
+
+def negated(x):
+    return -x
+
+
+def counted(function, **options):
+    """The function, jitted, and a list that grows with each trace."""
+    traces = []
+
+    def noting(*arguments, **keywords):
+        traces.append(1)
+        return function(*arguments, **keywords)
+
+    return tilehist.jit(noting, target="scalar", **options), traces
+
+
+def test_it_is_traced_again_only_for_other_shapes_types_and_python_numbers():
+    def function(x, number):
+        return np.where(x > 3, x, number)
+
+    jitted, traces = counted(function, interpret=True)
+    calls = [(X, 1), (X[:2], 1), (X.view(np.uint16), 1), (X, 2), (X, 0.0), (X, -0.0), (X, 1.0)]
+    for count, (x, number) in enumerate(calls, 1):
+        for other in (x, x + 1):
+            assert_same_bits(jitted(other, number), function(other, number))
+        assert len(traces) == count
+
+
+def test_numpy_scalars_are_values_at_run_time():
+    jitted, traces = counted(lambda x, bound: (x > bound).sum())
+    found = [jitted(X, np.int16(bound)) for bound in (3, 9)]
+    assert (found, type(found[0]), len(traces)) == ([8, 2], np.int64, 1)
+
+
+def test_keywords_and_nested_arguments_and_results():
+    class State(NamedTuple):
+        low: object
+        high: object
+
+    def function(state, *, a, b):
+        return {"state": State(state.high, state.low - a), "rest": [b[0] - a, len(a), None]}
+
+    jitted = tilehist.jit(function, target="scalar")
+    for keywords in ({"a": X * 3, "b": [X * 7]}, {"b": [X * 7], "a": X * 3}):
+        found = jitted(State(X, X + 1), **keywords)
+        assert type(found["state"]) is State
+        np.testing.assert_equal(found, function(State(X, X + 1), **keywords))
+
+
+@pytest.mark.parametrize("interpret", [False, True])
+def test_any_layout_of_memory(interpret):
+    jitted = tilehist.jit(negated, target="scalar", interpret=interpret)
+    unaligned = np.frombuffer(b"\0" + X.tobytes(), np.int16, offset=1).reshape(3, 4)
+    for x in (X[::-1, ::-1], np.asfortranarray(X), X.astype(">i2"), unaligned):
+        assert_same_bits(jitted(x), -x)
+    assert_same_bits(jitted(np.broadcast_to(X[0], (3, 4))), -X[[0, 0, 0]])
+
+
+def test_a_large_constant_is_passed_to_the_code_and_fixed_when_traced():
+    table = np.arange(5000)[None] ** 2
+    jitted = tilehist.jit(lambda x: np.take_along_axis(table, x, axis=1), target="scalar")
+    expected = X.astype(np.int64) ** 2
+    assert_same_bits(jitted(X), expected)
+    assert not any(isinstance(op, hist.ConstantOp) for op in jitted._latest.walk())
+    assert "hist.constant" in str(tilehist.trace(jitted, X))
+    table[:] = 0
+    assert_same_bits(jitted(X), expected)
+
+
+def test_a_jitted_function_becomes_part_of_its_caller():
+    def function(x):
+        plus_x = tilehist.jit(lambda y: y + x)
+        return plus_x(scaled(X)) + scaled(x, factor=3)
+
+    assert_same_bits(tilehist.jit(function, target="scalar")(X), X * 6)
+
+
+def test_threads_trace_once():
+    (jitted, traces), start = counted(negated), Barrier(6)
+
+    def call(offset):
+        start.wait(600)
+        return jitted(X + offset)
+
+    with ThreadPoolExecutor(6) as pool:
+        for offset, found in enumerate(pool.map(call, range(6))):
+            assert_same_bits(found, -X - offset)
+    assert len(traces) == 1
+
+
+def test_the_disk_cache_serves_it(monkeypatch):
+    tilehist.jit(negated, target="scalar")(X)
+    monkeypatch.delattr(program, "lower")
+    assert_same_bits(tilehist.jit(negated, target="scalar")(X), -X)
+
+
+def test_pickling():
+    assert pickle.loads(pickle.dumps(scaled)) is scaled
+    jitted = tilehist.jit(negated, target="scalar")
+    jitted(X)
+    copy = pickle.loads(pickle.dumps(jitted))
+    assert_same_bits(copy(X), -X)
+    assert "scalar" in repr(copy.program(X))
+
+
+def test_it_looks_like_its_function_and_gives_its_program():
+    assert (scaled.__doc__, str(inspect.signature(scaled))) == ("Multiplies.", "(x, factor=2)")
+    assert_same_bits(scaled.undecorated(X), X * 2)
+    compiled = scaled.program(X, factor=5)
+    assert_same_bits(compiled(X), X * 5)
+    assert "@scaled" in compiled.emit("ir")
+
+
+def test_the_module_is_ir_that_the_commands_take(tmp_path, capsys):
+    text = str(tilehist.trace(scaled, factor=X[0], x=X))
+    assert "@scaled(%x: !hist.tile<3x4xsi16>, %factor: !hist.tile<1x4xsi16>)" in text
+    (path := tmp_path / "scaled.mlir").write_text(text)
+    assert cli.main(["check", str(path), "--target", "scalar"]) == 0, capsys.readouterr()
+
+
+def test_ops_carry_their_python_line_and_values_their_names():
+    def function(x):
+        doubled = scaled(x)
+        return doubled.sum(axis=0)
+
+    module = tilehist.trace(function, X)
+    places = {op.name: location_of(op) for op in module.walk()}
+    assert {place.file for place in places.values()} == {__file__}
+    assert places["func.func"].text.strip() == "def function(x):"
+    assert places["hist.map"].text.strip() == "product = x * factor"
+    assert places["hist.reduce"].text.strip() == "return doubled.sum(axis=0)"
+    assert "%doubled = hist.map %x" in str(module)
