@@ -45,7 +45,7 @@ def bincount(
     array([1, 0, 0, 2, 0])
     """
     if isinstance(x, Traced):
-        return on_tiles().bincount(x, minlength, axis)
+        return on_tiles(options).bincount(x, minlength, axis)
     minlength = as_integer(minlength, "minlength")
     if not 0 <= minlength <= limits.BINCOUNT_BINS:
         raise Error(f"minlength must be from 0 to {limits.BINCOUNT_BINS:,}, found {minlength}")

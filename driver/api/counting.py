@@ -47,7 +47,7 @@ def histogram(
     array([0, 2, 2, 3, 3], dtype=uint32)
     """
     if isinstance(x, Traced) or isinstance(prefix, Traced) or isinstance(lengths, Traced):
-        return on_tiles().histogram(x, byte, prefix, lengths, cumulative, dtype, out, axis)
+        return on_tiles(options).histogram(x, byte, prefix, lengths, cumulative, dtype, out, axis)
     if is_chunked(x):
         what = {"byte": byte, "cumulative": cumulative, "dtype": dtype}
         return on_chunks().histogram(x, what, prefix, lengths, out, axis, threads, options)

@@ -51,7 +51,7 @@ def kth_value(
     array([ 2.,  7., nan])
     """
     if isinstance(x, Traced) or isinstance(lengths, Traced):
-        return on_tiles().kth_value(x, k, largest, lengths, axis, keepdims)
+        return on_tiles(options).kth_value(x, k, largest, lengths, axis, keepdims)
     if type(k) is not int and _is_a_list(k):
         return _at_ranks(x, _ranks(k), bool(largest), lengths, axis, threads, options)
     k = as_integer(k, "k")
@@ -155,7 +155,7 @@ def topk(
     TopK(values=array([nan,  7.]), indices=array([1, 0]))
     """
     if isinstance(x, Traced) or isinstance(lengths, Traced):
-        return on_tiles().topk(x, k, largest, sorted, lengths, axis)
+        return on_tiles(options).topk(x, k, largest, sorted, lengths, axis)
     k = as_integer(k, "k")
     if k < 0:
         raise Error(f"k must not be negative, found {k}")
@@ -202,7 +202,7 @@ def argsort(
     array([2, 0, 3, 1])
     """
     if isinstance(x, Traced):
-        return on_tiles().argsort(x, descending, axis)
+        return on_tiles(options).argsort(x, descending, axis)
     rows = Rows(x, axis)
     choices = tuple(options.items())
     kernel = kernel_for("argsort", rows.element.name, choices, bool(descending))

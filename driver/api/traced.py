@@ -9,6 +9,8 @@ class Traced:
     """The base class of what stands for an array while a function is traced."""
 
 
-def on_tiles() -> Any:
+def on_tiles(options: object) -> Any:
     """The module that has each array function's form for traced tiles."""
-    return import_late("tilehist.tracing.keyed")
+    keyed = import_late("tilehist.tracing.keyed")
+    keyed.check_options(options)
+    return keyed

@@ -164,7 +164,9 @@ def test_values_that_numpy_would_refuse():
         )
 
     inputs = X, np.array([-5, 100, 2], np.int8)
-    picked, counts, indices, third, matching = run(str(tilehist.trace(function, *inputs)), inputs, "tile")
+    picked, counts, indices, third, matching = run(
+        str(tilehist.trace(function, *inputs)), inputs, "tile"
+    )
     assert picked.tolist() == [[0, 0, 5, 0], [0, 3, 3, 3], [0, 0, 2, 9]]
     assert counts.tolist() == [[1, 0, 0, 0], [0, 0, 0, 2], [0, 0, 1, 0]]
     assert indices.tolist() == [[-1, -1, -1], [1, 3, 2], [0, 1, -1]]
