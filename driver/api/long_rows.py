@@ -4,7 +4,7 @@ Selecting and sorting with more threads than rows: the threads share each row.
 Each function returns whether it filled in the results. It declines where one thread is as fast.
 """
 
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from math import isqrt
 
@@ -18,7 +18,7 @@ from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Element, Kind
 from tilehist.runtime.threads import run_all
 
-SHORTEST = 1 << 22
+SHORTEST = 1 << 23
 """On shorter rows, the work that one thread does before and after the others outweighs them."""
 
 _SAMPLE = 1 << 14
@@ -80,7 +80,8 @@ def _kth_of_row(
     """A sample brackets the answer, the threads gather what lies inside, and one selects."""
     sample = _sample(row)
     expected = k * _SAMPLE // len(row)
-    margin = 4 * isqrt(expected * (_SAMPLE - expected) // _SAMPLE) + 8  # Standard deviations.
+    deviation = isqrt(expected * (_SAMPLE - expected) // _SAMPLE)
+    margin = deviation * 7 // 2 + 8  # The bracket then misses in about one call of 2,000.
 
     def key_at(rank: int) -> int:
         if not 1 <= rank <= _SAMPLE:
@@ -90,11 +91,10 @@ def _kth_of_row(
         return int(_keys(found, element).item())
 
     low, high = sorted((key_at(expected - margin), key_at(expected + margin)))
-    sample_keys = _keys(sample, element)
-    likely = int(np.count_nonzero((low <= sample_keys) & (sample_keys <= high)))
+    between = kernel_for("values_between", element.name, kernel.choices)
+    _, likely = _between(between, sample, low, high, sample[:0])
     if likely > 8 * margin:
         return False  # The row has many ties, which the kernel counts instead of gathering them.
-    between = kernel_for("values_between", element.name, kernel.choices)
     found: dict[int, tuple[Array, int]] = {}
 
     def gather(start: int, part: Array) -> None:
@@ -145,9 +145,14 @@ def _is_easy_to_sort(keys: Array, order: Array, element: Element) -> bool:
 
 
 def _sample(row: Array) -> Array:
-    """An element from each of equal parts, at scrambled places so as not to beat with a pattern."""
-    numbers, spacing = np.arange(_SAMPLE), len(row) // _SAMPLE
-    return row[numbers * spacing + (numbers * 40503 % 65536 * spacing >> 16)]
+    return row.take((_sampled_places() * len(row)).astype(np.intp))
+
+
+@cache
+def _sampled_places() -> Array:
+    """A fraction in each of equal parts, at a scrambled place so as not to beat with a pattern."""
+    parts = np.arange(_SAMPLE)
+    return (parts + parts * 40503 % 65536 / 65536) / _SAMPLE
 
 
 def _keys(values: Array, element: Element) -> Array:
