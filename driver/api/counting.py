@@ -79,7 +79,8 @@ def histogram(
         counts = rows.new_result(BINS, dtype)
     variant = (rows.element.name, choices, byte, 8 * dtype.itemsize)
     if (
-        not columns
+        rows.pitch is None
+        and not columns
         and has_channels(rows)
         and (kernel := kernel_for("column_histogram", *variant, bool(cumulative))).is_native
     ):

@@ -2,24 +2,37 @@
 `hist.column_histogram` on the host, which is meant for few columns, such as an image's channels.
 
 The rows are taken a chunk at a time, so that memory is read once for all columns. Scalar counting
-reads each column where it lies. The popcount kernel needs it dealt out first, and is worth that.
+reads the columns where they lie: two to four that lie end to end in one pass, others one by one.
+The popcount kernel needs them dealt out first, and is worth that.
 """
 
 from dataclasses import replace
+from functools import partial
 
 from tilehist.dialects import hist
-from tilehist.dialects.common.types import signless
-from tilehist.passes.builder import Value, either, index, local, loop, maximum, minimum
+from tilehist.dialects.hist import BINS
+from tilehist.passes.builder import (
+    I32,
+    I64,
+    Buffer,
+    Value,
+    either,
+    index,
+    local,
+    loop,
+    maximum,
+    minimum,
+    when,
+)
 from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.counters import clear, write_counts
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.host.kernel_choice import has_kernel
 from tilehist.passes.host.staging import count_directly
-from tilehist.passes.host.subtables import count_every_nth
+from tilehist.passes.host.subtables import count_every_nth, count_interleaved
 from tilehist.passes.host.transposing import MOST_CHANNELS, deal_channels, has_channels
 from tilehist.passes.keys import Digits
 from tilehist.passes.tiles import Operands, Tile
-from tilehist.runtime.elements import unsigned
 
 _CHUNK_BYTES = 1 << 18
 _FEWEST_ROWS = 8192
@@ -30,13 +43,12 @@ _DEALT_BYTES = 1 << 16
 def column_histogram(isa: Isa, op: hist.ColumnHistogramOp, operands: Operands) -> None:
     src, dst = operands[op.src], operands[op.dst]
     digits = Digits(src.element, 8 * op.byte.value.data)
-    # Counters of fewer than 32 bits are slow, and the kernels have no others.
-    counts = local(hist.BINS, signless(unsigned(max(dst.element.bits, 32))), "counts")
+    counts = local(MOST_CHANNELS * BINS, I64 if dst.element.bits == 64 else I32, "counts")
 
-    def add_to_result(col: Value) -> None:
+    def add_to_result(col: Value, counts: Buffer = counts) -> None:
         write_counts(isa, counts, dst.row(col), op.frequencies is None, adding=True)
 
-    def in_place() -> None:
+    def one_by_one() -> None:
         height = maximum(
             index(_CHUNK_BYTES) // maximum(src.cols * src.element.size, 1), _FEWEST_ROWS
         )
@@ -44,8 +56,17 @@ def column_histogram(isa: Isa, op: hist.ColumnHistogramOp, operands: Operands) -
             with loop(0, src.valid_cols, name="col") as col:
                 column = Run(isa, src.row(first) + col, minimum(src.valid_rows - first, height))
                 clear(isa, counts)
-                count_every_nth(column, src.cols, digits, counts)
+                count_every_nth(column, digits, counts, src.cols)
                 add_to_result(col)
+
+    def interleaved() -> None:
+        clear(isa, counts, MOST_CHANNELS * BINS)
+        pixels = Run(isa, src.buffer, src.valid_rows * src.cols)
+        for channels in range(2, MOST_CHANNELS + 1):
+            with when(src.cols == channels):
+                count_interleaved(pixels, digits, counts, channels)
+        with loop(0, src.valid_cols, name="col") as col:
+            add_to_result(col, counts + col * BINS)
 
     def dealt_out() -> None:
         room = _DEALT_BYTES // src.element.size
@@ -64,4 +85,8 @@ def column_histogram(isa: Isa, op: hist.ColumnHistogramOp, operands: Operands) -
     with loop(0, src.valid_cols, name="col") as col:
         clear(isa, dst.row(col))
     is_tall = src.valid_rows >= _DEALT_BYTES // src.element.size // MOST_CHANNELS
-    either(has_channels(src) & is_tall & has_kernel(isa, "popcount"), dealt_out, in_place)
+    either(
+        has_channels(src),
+        partial(either, is_tall & has_kernel(isa, "popcount"), dealt_out, interleaved),
+        one_by_one,
+    )

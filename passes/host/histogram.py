@@ -8,13 +8,11 @@ behind. Any other is made at run time.
 from tilehist.dialects import hist
 from tilehist.dialects.hist import BINS
 from tilehist.passes.builder import (
-    I1,
     I8,
     I32,
     I64,
     INDEX,
     Buffer,
-    Constant,
     Value,
     Var,
     either,
@@ -24,8 +22,8 @@ from tilehist.passes.builder import (
     when,
     where,
 )
-from tilehist.passes.host import float_bytes, hot_values, short_rows
-from tilehist.passes.host.blocks import BLOCK, CACHE_LINE, Run
+from tilehist.passes.host import float_bytes, hot_nibbles, hot_values, short_rows
+from tilehist.passes.host.blocks import CACHE_LINE, Run
 from tilehist.passes.host.counters import clear, write_counts
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.host.kernel_choice import UNFORCED, KernelChoice, has_kernel
@@ -86,29 +84,33 @@ def _count_row(
     """Add a row's digits to `counts`. `longest` bounds its length, and may be static."""
     if (longest >= _WORTH_ALIGNING).known != 0:
         run = _count_unaligned_start(run, digits, counts)
-    shortest = BLOCK if choice.forced == "hot-values" else hot_values.min_length(run.isa)
+    shortest = (hot_values if run.isa is Isa.AVX512_GFNI else hot_nibbles).MIN_LENGTH
+    if choice.forced == "hot-values":
+        shortest = hot_nibbles.SHORTEST_START
     may_be_hot = choice.prefers("hot-values") & (longest >= shortest)
     if digits.filtered or not has_kernel(run.isa, "hot-values") or may_be_hot.known == 0:
         _count_any_digits(run, digits, counts, choice)
         return
-    hot = local(hot_values.HOT, I8, "hot")
     with loop(0, run.length, hot_values.MAX_LENGTH, name="segment") as start:
         segment = run.part(start, minimum(run.length - start, hot_values.MAX_LENGTH))
-        is_long, done = (longest >= shortest) & (segment.length >= shortest), Var(0, "done")
-        with when(is_long), when(_has_hot_values(segment, digits, hot, choice)):
-            done.set(hot_values.count_with_hot_values(segment, digits, hot, counts))
+        done = Var(0, "done")
+        with when(segment.length >= shortest):
+            done.set(_count_if_skewed(segment, digits, counts, choice))
         _count_any_digits(segment.part(done, segment.length - done), digits, counts, choice)
 
 
-def _has_hot_values(run: Run, digits: Digits, hot: Buffer, choice: KernelChoice) -> Value:
-    """Whether to count with the hot values, which are then in `hot`."""
-    if run.isa is Isa.AVX512_GFNI or choice.forced == "hot-values":
-        return choice.prefers("hot-values", hot_values.choose_hot_values(run, digits, hot))
-    # The other families sample rows so short that a quicker look first saves time.
-    pays = Var(Constant(0, I1), "pays")
-    with when(digits_repeat(run, digits)):
-        pays.set(hot_values.choose_hot_values(run, digits, hot))
-    return pays.get()
+def _count_if_skewed(run: Run, digits: Digits, counts: Buffer, choice: KernelChoice) -> Value:
+    """Count with hot values as much of the run as pays. Returns how much that was."""
+    done, is_forced = Var(0, "done"), choice.forced == "hot-values"
+    if run.isa is Isa.AVX512_GFNI:
+        hot = local(hot_values.HOT, I8, "hot")
+        with when(hot_values.choose_hot_values(run, digits, hot) | is_forced):
+            hot_values.count_with_hot_values(run, digits, hot, counts)
+            done.set(run.length)
+    else:
+        with when(digits_repeat(run, digits) | is_forced):
+            done.set(hot_nibbles.count_with_hot_nibbles(run, digits, counts, is_forced))
+    return done.get()
 
 
 def _count_any_digits(run: Run, digits: Digits, counts: Buffer, choice: KernelChoice) -> None:

@@ -5,6 +5,8 @@ Neighbouring elements go to different tables, so that repeats do not wait for ea
 Where digits seldom repeat, one table is faster: it has nothing to merge and fewer cache lines.
 """
 
+from collections.abc import Sequence
+
 from tilehist.dialects.hist import BINS
 from tilehist.passes.builder import (
     INDEX,
@@ -47,45 +49,58 @@ def count_in_tables(run: Run, digits: Digits, counts: Buffer) -> None:
         with when(~digits_repeat(segment, digits)):
             count_in_one_table(segment, digits, counts)
         with otherwise():
-            _count_in_eight_tables(segment, 1, digits, counts)
+            _count_in_subtables(segment, digits, counts)
 
 
 @outlined
 def count_in_one_table(run: Run, digits: Digits, counts: Buffer) -> None:
-    _count_scalar(run, 1, digits, counts, 0)
+    _count_scalar(run, digits, counts, [0] * _TABLES)
 
 
 @outlined
-def count_every_nth(run: Run, pitch: Value, digits: Digits, counts: Buffer) -> None:
+def count_every_nth(run: Run, digits: Digits, counts: Buffer, pitch: Value) -> None:
     """Count `run.length` elements that lie `pitch` apart."""
-    _count_in_eight_tables(run, pitch, digits, counts)
+    _count_in_subtables(run, digits, counts, pitch=pitch)
 
 
-def _count_in_eight_tables(run: Run, pitch: Operand, digits: Digits, counts: Buffer) -> None:
-    tables = local(_TABLES * _STRIDE, counts.element, "tables")
-    clear(run.isa, tables, _TABLES * _STRIDE)
-    _count_scalar(run, pitch, digits, tables, _STRIDE)
-    width = lanes_for(run.isa, counts)
+@outlined
+def count_interleaved(run: Run, digits: Digits, counts: Buffer, channels: int) -> None:
+    """Count elements that belong to each channel in turn. `counts` has 256 bins per channel."""
+    _count_in_subtables(run, digits, counts, channels=channels)
+
+
+def _count_in_subtables(
+    run: Run, digits: Digits, counts: Buffer, *, pitch: Operand = 1, channels: int = 1
+) -> None:
+    starts = range(0, _TABLES // channels * channels * _STRIDE, _STRIDE)
+    tables, width = local(starts.stop, counts.element, "tables"), lanes_for(run.isa, counts)
+    clear(run.isa, tables, starts.stop)
+    _count_scalar(run, digits, tables, starts, pitch)
     with loop(0, BINS, width, name="bin") as bin:
-        parts = (tables.load(bin + table * _STRIDE, width) for table in range(_TABLES))
-        counts.store(bin, sum(parts, start=counts.load(bin, width)))
+        for channel in range(channels):
+            own = counts + channel * BINS
+            parts = (tables.load(bin + start, width) for start in starts[channel::channels])
+            own.store(bin, sum(parts, start=own.load(bin, width)))
 
 
-def _count_scalar(run: Run, pitch: Operand, digits: Digits, tables: Buffer, stride: int) -> None:
-    """Count into tables `stride` apart, in turn. With no stride they are all the same table."""
-    whole = round_down(run.length, _TABLES)
-    with loop(0, whole, _TABLES) as position:
+def _count_scalar(
+    run: Run, digits: Digits, tables: Buffer, starts: Sequence[int], pitch: Operand = 1
+) -> None:
+    """Count into the tables at `starts` in turn. Those are evenly spaced, or all the same."""
+    whole = round_down(run.length, len(starts))
+    with loop(0, whole, len(starts)) as position:
         here = run.elements + position * pitch
         if run.upcoming is not None:
-            run.prefetch(position, _TABLES)
+            run.prefetch(position, len(starts))
         elif isinstance(pitch, Value):
             here.prefetch(pitch * _AHEAD)
         # Loading all the digits before the first store measures 5% faster.
-        bins = [digits.digit(here[lane * pitch]).to(INDEX) for lane in range(_TABLES)]
-        for table, bin in enumerate(bins):
-            tables[bin + table * stride] += 1
+        bins = [digits.digit(here[lane * pitch]).to(INDEX) for lane in range(len(starts))]
+        for start, bin in zip(starts, bins, strict=True):
+            tables[bin + start] += 1
     with loop(whole, run.length) as position:
-        tables[digits.digit(run.elements[position * pitch]).to(INDEX)] += 1
+        bin = digits.digit(run.elements[position * pitch]).to(INDEX)
+        tables[bin + (position - whole) * starts[1]] += 1
 
 
 def digits_repeat(run: Run, digits: Digits) -> Value:

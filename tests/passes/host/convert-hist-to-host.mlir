@@ -45,7 +45,7 @@ func.func @long(%src: !hist.tile<1x262144xui32>) -> !hist.tile<1x256xui32> {
 // CHECK-LABEL: func.func @long
 // CHECK:       %[[SKEWED:.*]] = func.call @choose_hot_values
 // CHECK-NEXT:  scf.if %[[SKEWED]] -> (index) {
-// CHECK-NEXT:    func.call @count_hot_by_permuting
+// CHECK-NEXT:    func.call @count_with_hot_values
 // CHECK:       func.call @count_by_popcount
 
 // -----

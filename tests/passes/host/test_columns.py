@@ -46,7 +46,9 @@ def test_transpose(element, cpu):
 def test_column_histogram(cpu, counts):
     count = one_op("hist.column_histogram %src byte 3", "si32", f"?x256x{counts}", cpu)
     rng = np.random.default_rng(1)
-    shapes = [(0, 2), (7, 1), (4100, 2), (50, 5)] + [(50_001, 3)] * find_cpu(cpu).runs_here
+    shapes = [(0, 2), (7, 1), (4100, 2), (50, 5), (9, 3), (7, 4)] + [(50_001, 3)] * find_cpu(
+        cpu
+    ).runs_here
     for shape in shapes:
         src = uniform(rng, shape, np.int32)
         expected = [np.bincount((column >> 24) + 128, minlength=256).cumsum() for column in src.T]

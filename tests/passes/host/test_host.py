@@ -22,7 +22,8 @@ families = pytest.mark.parametrize("cpu", CPUS)
 
 @pytest.mark.parametrize("case", CASES, ids=by_name)
 def test_case(case):
-    check_case(case, "host", cpu=CPUS[0])
+    if find_cpu(CPUS[0]).runs_here:
+        check_case(case, "host", cpu=CPUS[0])
     check_case(case, "host", cpu=CPUS[CASES.index(case) % len(CPUS)], interpret=True)
 
 
@@ -46,7 +47,8 @@ def counted_by_numpy(src, byte, prefix):
 
 def digit_rows(rng, length):
     """Rows of digits that load the kernels in different ways."""
-    sampled_places_lie = rng.integers(0, 256, length)
+    spread = rng.integers(0, 256, length)
+    sampled_places_lie = spread.copy()
     for place in (1, 3, 5):
         sampled_places_lie[max(0, length * place // 6 - 100) : length * place // 6 + 100] = 9
     return np.array(
@@ -58,6 +60,7 @@ def digit_rows(rng, length):
             np.where(rng.random(length) < 0.9, rng.integers(124, 132, length), rng.integers(256)),
             np.arange(length) * 256 // max(length, 1),
             sampled_places_lie,
+            np.where(np.arange(length) % 9000 < 7000, rng.integers(0, 17, length) * 15, spread),
         ]
     )
 
@@ -65,7 +68,7 @@ def digit_rows(rng, length):
 # On both sides of each threshold between kernels, and of each bound on an inner counter.
 LENGTHS = [0, 63, 64, 255, 256, 1023, 1024, 1984, 3968, 4095, 4096, 7935, 7936, 11_903, 16_383]
 LENGTHS += [16_384, 24_577, 32_768, 70_001, 524_288, 524_289 + 16_384]
-INTERPRETED_LENGTHS = [0, 63, 255, 256, 1024, 7936]
+INTERPRETED_LENGTHS = [0, 255, 256, 1024, 4000]
 
 
 @families
@@ -79,7 +82,7 @@ def test_every_kernel_at_its_limits(cpu, dtype, byte, counts):
     for length in LENGTHS if find_cpu(cpu).runs_here else INTERPRETED_LENGTHS:
         src = digit_rows(rng, length).astype(dtype) << 8 * byte
         if filtered:
-            passing = np.array([1, 1, 0.5, 0.5, 0.1, 0.004, 0])[:, None]
+            passing = np.array([1, 1, 0.5, 0.5, 0.1, 0.004, 0, 0.05])[:, None]
             src |= np.where(rng.random(src.shape) < passing, 0x8100, 0x0100).astype(dtype)
         prefix = column([0x81]) if filtered else None
         case = Case("", src, byte, prefix=prefix, counts=counts, dynamic=True)
@@ -91,7 +94,7 @@ def test_every_kernel_at_its_limits(cpu, dtype, byte, counts):
 @families
 def test_sanitizer_passes_long_rows(cpu):
     rng = np.random.default_rng(2)
-    src = digit_rows(rng, 17_000)[[0, 4, 6]].astype(np.uint16) * 256 + 7
+    src = digit_rows(rng, 17_000)[[0, 6, 7]].astype(np.uint16) * 256 + 7
     check_case(Case("", src, 1), "host", cpu=cpu, interpret=True)
     src = (
         np.where(rng.random((2, 34_000)) < [[0.6], [0.01]], 0x0500, 0)
