@@ -11,6 +11,7 @@ import numpy as np
 
 from tilehist.api.axes import axes_of
 from tilehist.api.lazy import is_chunked, on_chunks
+from tilehist.api.pieces import suits_column_kth
 from tilehist.api.ranks import Ranking
 from tilehist.api.rows import Rows
 from tilehist.api.selecting import kth_of_rows
@@ -34,6 +35,8 @@ _ROUNDINGS: dict[str, Callable[[Array], Array]] = {
 _METHODS = ("linear", *_ROUNDINGS, "midpoint")
 _SEPARATE_RANKS = 3
 """Up to this many ranks, as a median has, are found faster one at a time."""
+_FASTER_TOGETHER = range(32, 1 << 16)
+"""That is, except in rows of these lengths."""
 
 
 @shows_options
@@ -184,10 +187,12 @@ class _Slices:
 
 
 def _values_in_memory(ranking: Ranking, ranks: Array) -> Array:
-    shared = ranks[:1].ravel().tolist()
-    if not 0 < len(set(shared)) <= _SEPARATE_RANKS or 0 in shared or (ranks != shared).any():
+    rows, shared = ranking.rows, ranks[:1].ravel().tolist()
+    are_few = 0 < len(set(shared)) <= _SEPARATE_RANKS and 0 not in shared
+    suit_one_rank = rows.cols not in _FASTER_TOGETHER or suits_column_kth(rows)
+    if not (are_few and suit_one_rank and (ranks == shared).all()):
         return ranking.values_at(ranks)
-    rows, threads = ranking.rows, threads_for(ranking.rows.view.size, ranking.threads)
+    threads = threads_for(rows.view.size, ranking.threads)
     found = {k: kth_of_rows(rows, k, False, None, threads, ranking.choices) for k in set(shared)}
     return np.hstack([found[k] for k in shared])
 

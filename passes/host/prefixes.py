@@ -41,7 +41,7 @@ from tilehist.passes.builder import (
 )
 from tilehist.passes.host.blocks import BLOCK, Block, Run
 from tilehist.passes.host.counters import lanes_for
-from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.isa import Isa, count_lanes
 from tilehist.passes.host.network import bit_length
 from tilehist.passes.host.order import Order
 from tilehist.passes.rank_loops import digit_bits, list_for, prefix_mask
@@ -54,6 +54,8 @@ _CHUNK = 512
 _UNROLLED = 8
 _COMPARED = 12
 """Up to this many prefixes are compared with whole vectors. For more, each key is looked up."""
+_CROWDED = _CHUNK // 8
+"""If more keys of a chunk than this pass the filter, many are likely to be equal."""
 _HASHES = 1 << 16
 _HASHES_PER_PREFIX = 256
 """So about one key in this many passes the filter in vain."""
@@ -145,12 +147,20 @@ def _each_match(
     table: Prefixes,
     visit_all: Callable[[_Chunk, Value], None],
     visit_one: Callable[[_Chunk, Value, Value], None],
+    visit_ties: Callable[[Value, Value, Value], None] | None = None,
 ) -> None:
-    """In order, `visit_all(chunk, prefix's number)` or `visit_one(chunk, number, place)`."""
-    keys, places = local(_CHUNK, run.elements.element, "keys"), local(_CHUNK, I16, "places")
+    """
+    In order, `visit_all(chunk, prefix's number)` or `visit_one(chunk, number, place)`.
+
+    With `visit_ties(key, number, count)`, a key that crowded the chunk before, as the zeros of
+    sparse data do, is counted with vectors and visited once.
+    """
+    keys = local(_CHUNK, run.elements.element, "keys")
+    places = local(_CHUNK + _UNROLLED, I16, "places")
     # A short list repeats its last prefix.
     compared = [table.prefixes[minimum(n + 1, table.count)] for n in range(_COMPARED)]
     hashes = [(prefix >> table.shift).to(I16) for prefix in compared]
+    tied, passed = Var(Constant(0, keys.element), "tied"), Var(0, "passed")
     with loop(0, run.length, _CHUNK, name="start") as start:
         chunk = _with_keys(run.part(start, minimum(run.length - start, _CHUNK)), table, keys)
         with when(chunk.differing & table.mask == 0):
@@ -158,11 +168,22 @@ def _each_match(
             with when(number != 0):
                 visit_all(chunk, number - 1)
         with otherwise():
-            listed = Var(0, "listed")
+            listed, ties = Var(0, "listed"), Var(0, "ties")
+            is_crowded = (passed > _CROWDED) & (chunk.run.length == _CHUNK) & bool(visit_ties)
             with when(table.count <= _COMPARED):
-                _list(chunk, _by_comparing(chunk, table, hashes), places, listed)
+                passes = _by_comparing(chunk, table, hashes)
+                _list(chunk, passes, places, listed, (is_crowded, tied, ties))
             with otherwise():
-                _list(chunk, _by_looking_up(chunk, table), places, listed)
+                passes = _by_looking_up(chunk, table)
+                _list(chunk, passes, places, listed, (is_crowded, tied, ties))
+            if visit_ties is not None:
+                with when(ties > 0):
+                    number = table.number_of(tied)
+                    with when(number != 0):
+                        visit_ties(tied, number - 1, ties)
+                passed.set(listed + ties)
+                with when(listed > ties):
+                    tied.set(keys[places[0].to(INDEX)])
             with loop(0, listed, name="hit") as hit:
                 place = places[hit].to(INDEX)
                 number = table.number_of(keys[place])
@@ -202,13 +223,24 @@ def _by_looking_up(chunk: _Chunk, table: Prefixes) -> Filter:
     return lambda position: heads.load(position, BLOCK) != 0
 
 
-def _list(chunk: _Chunk, passes: Filter, places: Buffer, listed: Var) -> None:
+def _list(
+    chunk: _Chunk, passes: Filter, places: Buffer, listed: Var, crowd: tuple[Value, Value, Var]
+) -> None:
+    """List the places of the keys that pass, but in a crowded chunk only count the tied ones."""
+    is_crowded, tied, ties = crowd
     with loop(0, chunk.run.length, BLOCK, name="block") as position:
         bits = Var(to_bits(passes(position)), "bits")
-        with repeat_while(lambda: bits != 0):
-            places[listed] = (position + trailing_zeros(bits).to(INDEX)).to(I16)
-            listed += 1
-            bits &= bits - 1
+        with when(is_crowded):
+            equal = to_bits(chunk.keys.load(position, BLOCK) == tied)
+            ties += count_lanes(equal)
+            bits &= ~equal
+        # Several at a time, even if fewer are left, so that the branch is easier to predict.
+        end = listed + count_lanes(bits)
+        with loop(listed.get(), end, _UNROLLED, name="first") as first:
+            for offset in range(_UNROLLED):
+                places[first + offset] = (position + trailing_zeros(bits).to(INDEX)).to(I16)
+                bits &= bits - 1
+        listed.set(end)
 
 
 @outlined
@@ -224,10 +256,13 @@ def count_next_digits(run: Run, table: Prefixes, bits: Value, bins: Value, count
     def count_one(chunk: _Chunk, number: Value, place: Value) -> None:
         counter(number, chunk.keys[place])[0] += 1
 
+    def count_equal(key: Value, number: Value, count: Value) -> None:
+        counter(number, key)[0] += count.to(counts.element)
+
     def count_all(chunk: _Chunk, number: Value) -> None:
         length = chunk.run.length
         with when(chunk.differing >> shift & last_digit == 0):
-            counter(number, chunk.keys[0])[0] += length.to(counts.element)
+            count_equal(chunk.keys[0], number, length)
         with otherwise():
             digits, own = chunk.fields(shift, last_digit), counts + number * bins
             whole = round_down(length, _UNROLLED)
@@ -238,7 +273,7 @@ def count_next_digits(run: Run, table: Prefixes, bits: Value, bins: Value, count
                 own[digits[place].to(INDEX)] += 1
 
     fill(counts, 0, table.count * bins, 0)
-    _each_match(run, table, count_all, count_one)
+    _each_match(run, table, count_all, count_one, count_equal)
 
 
 @outlined

@@ -36,7 +36,7 @@ from tilehist.passes.builder import (
 from tilehist.passes.host.blocks import BLOCK, Block, Run
 from tilehist.passes.host.counters import lanes_for
 from tilehist.passes.host.isa import Isa
-from tilehist.passes.host.network import bit_length, padded_count, sort_whole
+from tilehist.passes.host.network import GROUP, bit_length, padded_count, sort_whole
 from tilehist.passes.host.order import Order
 from tilehist.passes.host.prefixes import Prefixes, copy_matches, count_next_digits, enter
 from tilehist.passes.host.scans import extremes, locate
@@ -46,9 +46,10 @@ from tilehist.passes.scalar_ops import fill
 from tilehist.passes.tiles import Operands
 from tilehist.runtime.elements import Kind
 from tilehist.runtime.signature import Scratch
+from tilehist.runtime.sizes import formula
 
-_SORTED, _SORTED_PER_RANK = 4096, 8
-"""Up to this many elements, and a few more for each rank, are sorted in place of being counted."""
+_SORTED, _SORTED_PER_RANK = 4096, 512
+"""Up to this many elements, and some more for each rank, are faster to sort than count."""
 _COPIED_SHARE = 3
 """There is room to copy one element in this many."""
 _COUNTERS, _COUNTERS_PER_RANK = 1 << WIDEST_DIGIT, 256
@@ -84,12 +85,14 @@ class _Search:
 def scratch_for(op: hist.KthValuesOp, shapes: Shapes) -> list[Scratch]:
     """The buffers of `_Search`, then those of `Prefixes`."""
     size, count = op.element.size, shapes[op.ranks].valid_cols
+    cols, per_rank = shapes[op.src].valid_cols, formula("mul", count, _SORTED_PER_RANK)
+    most_sorted = formula("add", per_rank, _SORTED)
     return [
         *(Scratch(item, (count,), extra=1) for item in (8, size, 8, size)),
         Scratch(8, (count, _COUNTERS_PER_RANK), extra=_COUNTERS + 1),
         # The network pads to a power of two, and needs lanes of 32 bits or more.
-        Scratch(max(size, 4), (count, 2 * _SORTED_PER_RANK), extra=2 * _SORTED),
-        Scratch(size, (shapes[op.src].valid_cols,), _COPIED_SHARE),
+        Scratch(max(size, 4), (formula("min", most_sorted, cols), 2), extra=GROUP * BLOCK),
+        Scratch(size, (cols,), _COPIED_SHARE),
         *Prefixes.scratch(size, count),
     ]
 

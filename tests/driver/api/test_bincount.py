@@ -28,6 +28,12 @@ def test_rows_and_flattening(threads):
     assert_same_bits(tilehist.bincount(X.T, axis=None, threads=threads), expected.sum(axis=0))
 
 
+@pytest.mark.parametrize("minlength", [0, 9, 4096, 5000])
+def test_a_long_row_has_no_spare_bins(minlength):
+    x = X[0] >> 4
+    assert_same_bits(tilehist.bincount(x, minlength=minlength), np.bincount(x, minlength=minlength))
+
+
 def test_empty():
     assert_same_bits(tilehist.bincount([], target="scalar"), np.zeros(0, np.int64))
     assert_same_bits(tilehist.bincount(X[:, :0], minlength=2), np.zeros((3, 2), np.int64))
