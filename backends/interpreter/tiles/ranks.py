@@ -14,7 +14,7 @@ def _list_for(frame: Frame, tile: SSAValue, row: int) -> list[int]:
 
 
 def _kth_values(op: hist.KthValuesOp, frame: Frame, values: Array, indices: Array) -> None:
-    indices.view(np.int64)[:] = -1
+    indices.view(f"i{indices.itemsize}")[:] = -1
     for row, bits in frame.rows(op.src, op.lengths):
         order = np.argsort(keys_of(bits, op.element, op.largest is not None), kind="stable")
         for number, rank in enumerate(_list_for(frame, op.ranks, row)):
