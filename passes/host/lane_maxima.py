@@ -43,7 +43,7 @@ from tilehist.passes.builder import (
     zeros,
 )
 from tilehist.passes.host.bit_select import select_among_few
-from tilehist.passes.host.blocks import BLOCK, Run
+from tilehist.passes.host.blocks import BLOCK, CACHE_LINE, Run
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.host.kernel_choice import KernelChoice
 from tilehist.passes.host.loops import covering, lane_bits, local_row
@@ -62,8 +62,12 @@ _PANEL_CHUNKS = 512
 """The chunks between two updates of the bound. They are still in the cache when read again."""
 _LEADERS_PER_WANTED = 2
 """With twice as many lanes as wanted elements, about 1.4 times as many are within the bound."""
+_PREFETCH_BYTES = 2048
+"""Measured: fetching from further ahead is slower, even from main memory."""
 _VECTORS_AT_ONCE = 4
 """With more in one step, LLVM loads them all first, and runs out of registers."""
+_SPANS, _SHORTEST_SPAN, _LONGEST_SPAN = 32, 256, 2048
+"""The best element is looked for in spans. Each takes a reduction, and the winner is read again."""
 
 _Fold = tuple[Callable[[Value, Value], Value], Callable[[Value], Value], int]
 """How to combine two vectors, what to make of each one first, and the number to start from."""
@@ -117,8 +121,10 @@ def _fold(run: Run, folds: Sequence[_Fold]) -> list[Value]:
     totals = [Var(splat(Constant(unit, run.elements.element), width)) for _, _, unit in folds]
     at_once = min(_VECTORS_AT_ONCE * width, CHUNK)
     with loop(0, run.length, at_once) as start:
-        run.prefetch(start, at_once)
-        vectors = [(run.elements + start).load(n, width) for n in range(0, at_once, width)]
+        here, size = run.elements + start, run.elements.element_bytes
+        for line in range(0, at_once * size, CACHE_LINE):
+            here.prefetch((line + _PREFETCH_BYTES) // size)
+        vectors = [here.load(position, width) for position in range(0, at_once, width)]
         for total, (combine, prepare, _) in zip(totals, folds, strict=True):
             total.set(combine(total, functools.reduce(combine, map(prepare, vectors))))
     return [total.get() for total in totals]
@@ -129,8 +135,8 @@ def first_best(run: Run, order: Order) -> Value:
     """The index of the first element of least key, in a row of at least one chunk."""
     element = order.element
     best, start = Var(Constant(-1, run.elements.element), "best"), Var(0, "start")
-    span = minimum(round_down(run.length, CHUNK), maximum(round_down(run.length // 32, CHUNK), 256))
-    span = minimum(span, 2048)
+    span = minimum(maximum(run.length // _SPANS, _SHORTEST_SPAN), _LONGEST_SPAN)
+    span = round_down(minimum(span, run.length), CHUNK)
     with covering(run.length, span) as position:
         key = reduce("minui", _lane_bests(run.part(position, span), order))
         start.set(where(key < best, position, start))
@@ -231,7 +237,7 @@ def _gather_lane(run: Run, order: Order, first: Value, last: Value, hits: Hits, 
 def _at_least_kth(run: Run, keys: Buffer, count: Value, k: Value) -> Value:
     """The k-th least key. For 64-bit keys, which the network cannot hold, a little more."""
     width = run.isa.register_bytes // 4
-    tags = local(max(MOST_WANTED * _LEADERS_PER_WANTED, GROUP * width), I32, "tags")
+    tags = local_row(max(MOST_WANTED * _LEADERS_PER_WANTED, GROUP * width), I32, "tags")
     is_wide = keys.element == I64
     least, shift = _scale(keys, count, width) if is_wide else (Constant(0, keys.element),) * 2
     with loop(0, count, width) as position:

@@ -35,8 +35,8 @@ from tilehist.passes.builder import (
 from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.host.kernel_choice import KernelChoice
-from tilehist.passes.host.loops import covering, lane_bits
-from tilehist.passes.host.network import QUAD, sort_columns, transposed
+from tilehist.passes.host.loops import covering, lane_bits, local_row
+from tilehist.passes.host.network import QUAD, sort_columns, sort_least, transposed
 from tilehist.passes.host.order import Order
 from tilehist.passes.tiles import Tile
 
@@ -92,7 +92,7 @@ class ShortRows:
         `unordered(row, run)` for each other row.
         """
         width, rows = self.isa.register_bytes // 4, self.src.valid_rows
-        tags = local(MOST_COLUMNS * width, I32, "tags")
+        tags = local_row(MOST_COLUMNS * width, I32, "tags")
 
         def column_of(lane: Value, rank: Value) -> Value:
             column = (tags[rank * width + lane] & _COLUMN).to(INDEX)
@@ -137,7 +137,7 @@ class _Batch:
             self._find_first(least)
         with otherwise():
             inexact = self._make_tags(least, greatest)
-            sort_columns(self.rows.isa, self.tags, self.cols)
+            sort_least(self.rows.isa, self.tags, self.cols, ranks.stop)
             doubtful = Var(self._agreeing(ranks) & inexact, "doubtful")
             with repeat_while(lambda: doubtful != 0):
                 lane = trailing_zeros(doubtful)
@@ -183,11 +183,13 @@ class _Batch:
         """Returns a bit for each lane whose tags leave out some bits of the keys."""
         dropped_bits = least.bits - (32 - _COLUMN_BITS)
         unused_bits = leading_zeros((greatest - least) | 1)
+        columns = Var(zeros(self.width, I32), "columns")
         with loop(0, self.cols, name="col") as col:
             keys = self.keys.load(col * self.width, self.width)
             if dropped_bits > 0:
                 keys = (keys - least) << unused_bits >> dropped_bits
-            tags = keys.to(I32) << _COLUMN_BITS | col.to(I32)
+            tags = keys.to(I32) << _COLUMN_BITS | columns
+            columns += 1
             self.tags.store(col * self.width, self._within_row(col, tags, -1))
         return lane_bits(unused_bits < dropped_bits) if dropped_bits > 0 else Constant(0, I64)
 

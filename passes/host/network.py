@@ -33,6 +33,7 @@ from tilehist.passes.builder import (
     shuffle,
     splat,
     take,
+    when,
 )
 from tilehist.passes.host.counters import lanes_for
 from tilehist.passes.host.isa import Isa
@@ -67,12 +68,37 @@ def in_order(vectors: Sequence[Value]) -> list[Value]:
     return vectors
 
 
-@outlined
 def sort_columns(isa: Isa, numbers: Buffer, count: Value) -> None:
     """Sort each column of `count` vectors. The buffer must have room for `padded_count(count)`."""
-    width, padded = lanes_for(isa, numbers), padded_count(count)
+    _sort_stretches(isa, numbers, count, padded_count(count))
+
+
+def sort_least(isa: Isa, numbers: Buffer, count: Value, wanted: Value) -> None:
+    """Like `sort_columns`, but only the vectors up to and including number `wanted` are right."""
+    width, size = lanes_for(isa, numbers), padded_count(minimum(wanted, count))
+    _sort_stretches(isa, numbers, count, size)
+    with when(size < count):
+        stretch = size * width
+        end = Var((count + size - 1 & 0 - size) * width, "end")
+        next_least = Var(splat(Constant(-1, numbers.element), width), "next_least")
+        # Of two stretches, a merge's first stage finds the lesser half. The other is dropped.
+        with repeat_while(lambda: end > stretch):
+            merged = end // 2 & 0 - stretch
+            with loop(0, merged, width) as position:
+                pair = [numbers.load(place, width) for place in (position, end - width - position)]
+                numbers.store(position, minimum(*pair))
+                next_least.set(minimum(next_least, maximum(*pair)))
+            _finish_merges(isa, numbers, merged, stretch)
+            end -= merged
+        numbers.store(stretch, next_least.get())
+
+
+@outlined
+def _sort_stretches(isa: Isa, numbers: Buffer, count: Value, size: Value) -> None:
+    """Sort the columns of each `size` vectors, after filling up the last with all ones."""
+    width = lanes_for(isa, numbers)
     end = count * width
-    with loop(end, padded * width, width, name="padding") as position:
+    with loop(end, (count + size - 1 & 0 - size) * width, width, name="padding") as position:
         numbers.store(position, splat(Constant(-1, numbers.element), width))
     with loop(0, end, GROUP * width, name="group") as start:
         places = [number * width for number in range(GROUP)]
@@ -81,7 +107,7 @@ def sort_columns(isa: Isa, numbers: Buffer, count: Value) -> None:
 
     # Padding never moves, so steps that would touch nothing else are left out.
     half = Var(GROUP * width, "half")
-    with repeat_while(lambda: half < end):
+    with repeat_while(lambda: half < size * width):
         stride = half // (GROUP // 2)
         with loop(0, end - half, 2 * half, name="pair") as start:
             _begin_merge(numbers + start, stride, width)

@@ -37,7 +37,7 @@ from tilehist.passes.builder import (
 )
 from tilehist.passes.host import buckets
 from tilehist.passes.host.isa import Isa
-from tilehist.passes.host.loops import covering, in_groups, lane_bits, low_bits
+from tilehist.passes.host.loops import covering, in_groups, lane_bits, local_row, low_bits
 from tilehist.passes.host.network import (
     QUAD,
     bit_length,
@@ -170,7 +170,7 @@ def _through_network(
     isa: Isa, result: Buffer, start: Value, count: Value, bits: Value, waiting: _Stack
 ) -> None:
     words, out, width = waiting.spare, result + start, isa.register_bytes // 4
-    columns, tags = local(_MOST_TAGS, I32, "columns"), local(_MOST_TAGS, I32, "tags")
+    columns, tags = local_row(_MOST_TAGS, I32, "columns"), local(_MOST_TAGS, I32, "tags")
     vectors = padded_count((count + (width - 1)) // width)
     position_mask = (vectors * width - 1).to(I32)
 
