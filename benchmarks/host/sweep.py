@@ -20,6 +20,8 @@ import tilehist
 from tilehist.runtime.elements import ELEMENTS
 
 _ELEMENTS_PER_CALL = 1 << 18
+_BYTES_PER_SCAN = 1 << 23
+"""Top 1 is so quick that it needs more rows to fill the shortest call."""
 _SHORTEST_CALL = 100e-6
 """Quicker calls measure Python more than the kernel."""
 _CLEAR_LEAD = 3
@@ -37,9 +39,15 @@ def _data(name: str, count: int) -> Array:
     return rng.standard_normal(count).astype(dtype)
 
 
-def _races(x: Array) -> Iterator[tuple[str, Race]]:
-    few, half = min(8, x.shape[1] // 2), x.shape[1] // 2
+def _rows(data: Array, length: int, elements: int) -> Array:
+    return data[: max(1, elements // length) * length].reshape(-1, length)
+
+
+def _races(data: Array, length: int) -> Iterator[tuple[str, Race]]:
+    x = _rows(data, length, min(_BYTES_PER_SCAN // data.itemsize, _ELEMENTS_PER_CALL * length // 4))
     yield "top 1", (partial(tilehist.topk, x, 1), peers.top_one(x))
+    x = _rows(data, length, _ELEMENTS_PER_CALL)
+    few, half = min(8, x.shape[1] // 2), x.shape[1] // 2
     yield f"top {few}", (partial(tilehist.topk, x, few), peers.top_k(x, few, is_sorted=True))
     yield "median", (partial(tilehist.kth_value, x, half, largest=True), peers.kth_largest(x, half))
     yield "argsort", (partial(tilehist.argsort, x), peers.stable_argsort(x))
@@ -78,13 +86,12 @@ def main() -> None:
     lengths = [4**n + more for n in range(1, 13) if 4**n <= args.longest for more in (0, 1)]
     found: list[tuple[float, str]] = []
     for name in args.types:
-        data = _data(name, max(lengths[-1], _ELEMENTS_PER_CALL))
+        data = _data(name, max(lengths[-1], _BYTES_PER_SCAN))
         for length in lengths:
-            rows = max(1, _ELEMENTS_PER_CALL // length)
-            for op, (ours, others) in _races(data[: rows * length].reshape(rows, length)):
+            for op, (ours, others) in _races(data, length):
                 ratio, peer, seconds = _ratio(partial(ours, threads=1, cpu=args.cpu), others)
                 if seconds >= _SHORTEST_CALL:
-                    found.append((ratio, f"{op} of {rows}x{length} {name}, against {peer}"))
+                    found.append((ratio, f"{op} of rows of {length} {name}, against {peer}"))
     print(f"The worst of {len(found)} calls")
     for ratio, case in sorted(found)[: args.worst]:
         print(f"{ratio:5.2f}x  {case}")

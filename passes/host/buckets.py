@@ -5,7 +5,6 @@ Those bits alone would not do: most floats share a few exponents. So the leading
 *cell*, and a cell is divided by as many further bits as its share of a sample calls for.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from tilehist.passes.builder import (
@@ -21,11 +20,8 @@ from tilehist.passes.builder import (
     local,
     loop,
     minimum,
-    reduce,
-    when,
-    zeros,
 )
-from tilehist.passes.host.loops import in_groups
+from tilehist.passes.host.counting_sort import distribute, find_starts
 from tilehist.passes.host.network import bit_length
 from tilehist.passes.scalar_ops import fill
 
@@ -38,9 +34,6 @@ _MOST_CELL_BITS = 12
 _WORDS_PER_CELL = 64
 """A cell costs about as much as two words, even if it is empty."""
 MOST_BUCKETS = (1 << _MOST_CELL_BITS) + _MOST_SAMPLES
-
-_PREFETCH_WORDS = 8
-"""A cache line ahead. There are too many write streams for the CPU to follow by itself."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,58 +72,9 @@ def split(words: Buffer, out: Buffer, count: Value, bits: Value, ends: Buffer) -
         word = words[position]
         return cells.bucket_of(word), word
 
-    distribute(count, look_at, out, ends, buckets)
+    find_starts(count, look_at, ends, buckets)
+    distribute(count, look_at, out, ends)
     return buckets
-
-
-def distribute(
-    count: Value,
-    look_at: Callable[[Value], tuple[Value, Value]],
-    out: Buffer,
-    ends: Buffer,
-    buckets: Value,
-    *,
-    may_change: bool = False,
-) -> None:
-    """
-    A stable counting sort. `look_at` gives the bucket of a position, and what to put there.
-
-    It is asked twice. If its answer `may_change`, and the sizes of the buckets do, `out` is filled
-    with zeros. `buckets` must then be a multiple of 8.
-    """
-
-    def tally(positions: list[Value]) -> None:
-        for bucket, _ in [look_at(position) for position in positions]:
-            ends[bucket] += 1
-
-    def take_place(bucket: Value) -> Value:
-        place = ends[bucket]
-        ends[bucket] = place + 1
-        return minimum(place.to(INDEX), count - 1) if may_change else place.to(INDEX)
-
-    def move(positions: list[Value]) -> None:
-        items = [look_at(position) for position in positions]
-        for place, item in [(take_place(bucket), item) for bucket, item in items]:
-            out[place] = item
-            out.prefetch(place + _PREFETCH_WORDS)
-
-    expected = local(MOST_BUCKETS, I64, "expected")
-    fill(ends, 0, buckets, 0)
-    in_groups(count, tally)
-    total = Var(Constant(0, ends.element), "total")
-    with loop(0, buckets, name="bucket") as bucket:
-        size = ends[bucket]
-        ends[bucket] = total
-        total += size
-        if may_change:
-            expected[bucket] = total
-    in_groups(count, move)
-    if may_change:
-        differences = Var(zeros(8, I64), "differences")
-        with loop(0, buckets, 8) as bucket:
-            differences |= ends.load(bucket, 8) ^ expected.load(bucket, 8)
-        with when(reduce("or", differences) != 0):
-            fill(out, 0, count, 0)
 
 
 def _divide(cells: _Cells, words: Buffer, count: Value) -> Value:

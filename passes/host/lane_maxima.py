@@ -5,13 +5,8 @@ The bests of different lanes belong to different elements, so the k-th best of t
 bound: no sample can mislead. Only the lanes whose best is within the bound are read again.
 """
 
-import functools
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from xdsl.dialects import arith
-
-from tilehist.dialects.vec import Predicate
 from tilehist.passes.builder import (
     I1,
     I16,
@@ -22,7 +17,6 @@ from tilehist.passes.builder import (
     Constant,
     Value,
     Var,
-    compare,
     concatenate,
     index,
     local,
@@ -33,27 +27,24 @@ from tilehist.passes.builder import (
     outlined,
     reduce,
     repeat_while,
-    result,
     round_down,
     splat,
-    to_bits,
     trailing_zeros,
     when,
     where,
     zeros,
 )
 from tilehist.passes.host.bit_select import select_among_few
-from tilehist.passes.host.blocks import BLOCK, CACHE_LINE, Run
+from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.host.kernel_choice import KernelChoice
-from tilehist.passes.host.loops import covering, lane_bits, local_row
+from tilehist.passes.host.lane_bests import LONGEST_STEP, lane_bests, lanes_of
+from tilehist.passes.host.loops import lane_bits, local_row
 from tilehist.passes.host.network import GROUP, bit_length, padded_count, sort_whole
-from tilehist.passes.host.order import Order, has_one_pattern
-from tilehist.passes.host.scans import Hits, gather_up_to, locate
-from tilehist.passes.keys import bits_of_key
-from tilehist.runtime.elements import Kind
+from tilehist.passes.host.order import Order
+from tilehist.passes.host.scans import Hits, gather_up_to
 
-CHUNK = 128
+CHUNK = LONGEST_STEP
 MOST_WANTED = 128
 MOST_LISTED = 2 * MOST_WANTED + 2 * CHUNK
 """The list is cut back to k once it has twice that and half a chunk. A chunk may come on top."""
@@ -62,98 +53,12 @@ _PANEL_CHUNKS = 512
 """The chunks between two updates of the bound. They are still in the cache when read again."""
 _LEADERS_PER_WANTED = 2
 """With twice as many lanes as wanted elements, about 1.4 times as many are within the bound."""
-_PREFETCH_BYTES = 2048
-"""Measured: fetching from further ahead is slower, even from main memory."""
-_VECTORS_AT_ONCE = 4
-"""With more in one step, LLVM loads them all first, and runs out of registers."""
-_SPANS, _SHORTEST_SPAN, _LONGEST_SPAN = 32, 256, 2048
-"""The best element is looked for in spans. Each takes a reduction, and the winner is read again."""
-
-_Fold = tuple[Callable[[Value, Value], Value], Callable[[Value], Value], int]
-"""How to combine two vectors, what to make of each one first, and the number to start from."""
-
-
-def _lanes(run: Run) -> int:
-    return max(run.isa.register_bytes // run.elements.element_bytes, 8)
-
-
-def finds_first(choice: KernelChoice, length: Value, k: Value) -> Value:
-    """Whether to call `first_best`."""
-    return (k == 1) & (length >= CHUNK) & choice.prefers("lane-maxima")
 
 
 def makes_shortlist(choice: KernelChoice, run: Run, k: Value) -> Value:
     """Whether to call `shortlist`. With too few lanes, the bound would leave little out."""
-    has_lanes = run.length // CHUNK * _lanes(run) >= k * _LEADERS_PER_WANTED
+    has_lanes = run.length // CHUNK * lanes_of(run) >= k * _LEADERS_PER_WANTED
     return (k > 0) & (k <= MOST_WANTED) & choice.prefers("lane-maxima", has_lanes)
-
-
-def _lane_bests(run: Run, order: Order) -> Value:
-    """The least key in each lane of whole chunks. For floats, only the winners' keys are made."""
-    element, sign = order.element, order.element.sign_bit
-    if element.kind is not Kind.FLOAT:
-        return _fold(run, [(minimum, order.key, -1)])[0]
-    # As unsigned numbers, floats run from +0 to infinity and NaNs, and then likewise from -0.
-    if order.reverse:
-        nearest_zero, farthest, highest = _fold(
-            run, [(minimum, _same, -1), (maximum, _same, 0), (_signed_maximum, _same, sign)]
-        )
-        best = where(compare(Predicate.SLT, highest, 0), nearest_zero, highest)
-        has_negative_nan = farthest > (sign | element.infinity)
-        return where(has_negative_nan, 0, order.key(best))
-    # Adding this takes negative infinity to all ones, and wraps the negative NaNs round.
-    wrap = element.all_ones - (sign | element.infinity)
-    nearest_zero, wrapped = _fold(run, [(minimum, _same, -1), (maximum, lambda v: v + wrap, 0)])
-    lowest = wrapped - wrap
-    return order.key(where(lowest - sign <= element.infinity, lowest, nearest_zero))
-
-
-def _same(vector: Value) -> Value:
-    return vector
-
-
-def _signed_maximum(lhs: Value, rhs: Value) -> Value:
-    return result(arith.MaxSIOp(lhs.ssa, rhs.ssa))
-
-
-def _fold(run: Run, folds: Sequence[_Fold]) -> list[Value]:
-    width = _lanes(run)
-    totals = [Var(splat(Constant(unit, run.elements.element), width)) for _, _, unit in folds]
-    at_once = min(_VECTORS_AT_ONCE * width, CHUNK)
-    with loop(0, run.length, at_once) as start:
-        here, size = run.elements + start, run.elements.element_bytes
-        for line in range(0, at_once * size, CACHE_LINE):
-            here.prefetch((line + _PREFETCH_BYTES) // size)
-        vectors = [here.load(position, width) for position in range(0, at_once, width)]
-        for total, (combine, prepare, _) in zip(totals, folds, strict=True):
-            total.set(combine(total, functools.reduce(combine, map(prepare, vectors))))
-    return [total.get() for total in totals]
-
-
-@outlined
-def first_best(run: Run, order: Order) -> Value:
-    """The index of the first element of least key, in a row of at least one chunk."""
-    element = order.element
-    best, start = Var(Constant(-1, run.elements.element), "best"), Var(0, "start")
-    span = minimum(maximum(run.length // _SPANS, _SHORTEST_SPAN), _LONGEST_SPAN)
-    span = round_down(minimum(span, run.length), CHUNK)
-    with covering(run.length, span) as position:
-        key = reduce("minui", _lane_bests(run.part(position, span), order))
-        start.set(where(key < best, position, start))
-        best.set(minimum(key, best))
-
-    plain_key, found = ~best if order.reverse else best.get(), Var(0, "found")
-    stretch = run.part(start.get(), span)
-    with when(has_one_pattern(plain_key, element)):
-        # From the right, so that the first one is found last, without a branch.
-        bits = bits_of_key(plain_key, element)
-        with loop(BLOCK, span + 1, BLOCK, name="from_right") as from_right:
-            block = stretch.block_at(span - from_right, prefetch=False)
-            equal = to_bits(concatenate([vector == bits for vector in block.vectors]))
-            found.set(where(equal != 0, block.position + trailing_zeros(equal).to(INDEX), found))
-    with otherwise():
-        found.set(minimum(locate(stretch, order, best.get(), index(1)), span - 1))
-    return start + found
 
 
 def shortlist(run: Run, order: Order, k: Value) -> Hits:
@@ -165,7 +70,7 @@ def shortlist(run: Run, order: Order, k: Value) -> Hits:
 
 @outlined
 def _shortlist(run: Run, order: Order, k: Value, hits: Hits) -> Value:
-    kind, width, tag_width = run.elements.element, _lanes(run), run.isa.register_bytes // 4
+    kind, width, tag_width = run.elements.element, lanes_of(run), run.isa.register_bytes // 4
     bests = local(_PANEL_CHUNKS * width, kind, "bests")
     listed = local(_PANEL_CHUNKS + 1, I16, "listed")
     leaders = local(max(MOST_WANTED * _LEADERS_PER_WANTED, GROUP * tag_width), kind, "leaders")
@@ -183,14 +88,14 @@ def _shortlist(run: Run, order: Order, k: Value, hits: Hits) -> Value:
     with repeat_while(lambda: (start < whole) & can_improve):
         chunks = minimum((whole - start) // CHUNK, _PANEL_CHUNKS)
         with loop(0, chunks, name="chunk") as chunk:
-            keys = _lane_bests(run.part(start + chunk * CHUNK, CHUNK), order)
+            keys = lane_bests(run.part(start + chunk * CHUNK, CHUNK), order).numbers
             bests.store(chunk * width, keys)
             place = chunk * width & (leader_count - 1)
             leaders.store(place, minimum(leaders.load(place, width), keys))
         bound.set(minimum(bound, _at_least_kth(run, leaders, leader_count, k)))
 
         def lanes_within(chunk: Value) -> Value:
-            return to_bits(bests.load(chunk * width, width) <= bound.get()).to(I64)
+            return lane_bits(bests.load(chunk * width, width) <= bound.get())
 
         count = Var(0, "count")
         with loop(0, chunks, name="chunk") as chunk:
@@ -223,7 +128,7 @@ def _shortlist(run: Run, order: Order, k: Value, hits: Hits) -> Value:
 
 def _gather_lane(run: Run, order: Order, first: Value, last: Value, hits: Hits, found: Var) -> None:
     """Append the elements up to the key `last`, from one lane of a chunk."""
-    width, lane = _lanes(run), run.elements + first
+    width, lane = lanes_of(run), run.elements + first
     elements = concatenate([lane.load(position, 1) for position in range(0, CHUNK, width)])
     within = Var(lane_bits(order.key(elements) <= last), "within")
     assert hits.indices is not None

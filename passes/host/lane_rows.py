@@ -3,7 +3,7 @@ Short rows, ordered several at a time: each row takes one lane of the sorting ne
 
 The network sorts 32-bit *tags*, which hold the leading bits of a key above its column. A row's
 least key is subtracted first, so that no bit is spent on what all its keys share. Where two tags
-agree in those bits though the keys may differ, the row is finished by insertion.
+agree in those bits though the keys may differ, the whole keys decide.
 """
 
 from collections.abc import Callable
@@ -58,6 +58,8 @@ class Ranks:
     stop: Value
     in_row_order: bool = False
     """Whether to list the elements of those ranks by column instead. `start` must be 0."""
+    are_all: bool = False
+    """Whether they are known to be all the ranks, which spares the code for other cases."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,16 +135,17 @@ class _Batch:
         self._transpose()
         least, greatest = self._make_keys()
         failed = Var(Constant(0, I64), "failed")
-        with when(ranks.stop == 1):
+        with when((ranks.stop == 1) & (not ranks.are_all)):
             self._find_first(least)
         with otherwise():
             inexact = self._make_tags(least, greatest)
-            sort_least(self.rows.isa, self.tags, self.cols, ranks.stop)
-            doubtful = Var(self._agreeing(ranks) & inexact, "doubtful")
-            with repeat_while(lambda: doubtful != 0):
-                lane = trailing_zeros(doubtful)
-                failed |= (~self._finish_by_insertion(lane.to(INDEX))).to(I64) << lane
-                doubtful &= doubtful - 1
+            if ranks.are_all:
+                sort_columns(self.rows.isa, self.tags, self.cols)
+            else:
+                sort_least(self.rows.isa, self.tags, self.cols, ranks.stop)
+            doubtful = self._agreeing(ranks) & inexact
+            with when(doubtful != 0):
+                failed.set(self._settle(doubtful, ranks))
             if ranks.in_row_order:
                 self._sort_by_column(minimum(ranks.stop, self.cols))
         return failed.get()
@@ -201,29 +204,63 @@ class _Batch:
             closest.set(minimum(closest, self._within_row(rank, before ^ after, -1)))
         return lane_bits(closest <= _COLUMN)
 
-    def _finish_by_insertion(self, lane: Value) -> Value:
-        """Order one lane's tags by their whole keys, unless that takes too many moves."""
-        width, tags, keys = self.width, self.tags + lane, self.keys + lane
-        length = self.rows.run(self.row_in(lane)).length
+    def _settle(self, doubtful: Value, ranks: Ranks) -> Value:
+        """Order these lanes' wanted tags by whole keys. Returns the lanes where that fails."""
+        width, lanes, failed = self.width, Var(doubtful, "lanes"), Var(Constant(0, I64), "failed")
+        last_keys, last_tags = (
+            local(width, self.keys.element, "last_keys"),
+            local(width, I32, "last"),
+        )
+        last_ranks = local(width, I32, "last_ranks")
+        for buffer in (last_keys, last_tags, last_ranks):
+            buffer.store(0, zeros(width, buffer.element))
+        with repeat_while(lambda: lanes != 0):
+            lane = trailing_zeros(lanes).to(INDEX)
+            stop = maximum(minimum(ranks.stop, self.rows.run(self.row_in(lane)).length), 1)
+            failed |= (~self._insert(lane, ranks.start, stop)).to(I64) << lane.to(I64)
+            last_tags[lane] = tag = self.tags[(stop - 1) * width + lane]
+            last_keys[lane], last_ranks[lane] = self._key_of(tag, lane), (stop - 1).to(I32)
+            lanes &= lanes - 1
+        # An unwanted tag may hide a lesser key. It does not if the last wanted has its true rank.
+        if not ranks.are_all:
+            found = self._true_ranks(last_keys.load(0, width), last_tags.load(0, width) & _COLUMN)
+            failed |= lane_bits(found != last_ranks.load(0, width)) & doubtful
+        return failed.get()
 
-        def key_of(tag: Value) -> Value:
-            return keys[(tag & _COLUMN).to(INDEX) * width]
+    def _key_of(self, tag: Value, lane: Value) -> Value:
+        column = minimum((tag & _COLUMN).to(INDEX), self.cols - 1)
+        return self.keys[column * self.width + lane]
 
-        moves_left, greatest = Var(length * _MOVES_PER_COLUMN, "moves_left"), Var(key_of(tags[0]))
-        with loop(1, length, name="rank") as rank:
+    def _insert(self, lane: Value, start: Value, stop: Value) -> Value:
+        """An insertion sort, which keeps the order of equal keys. Returns whether it finished."""
+        width, tags = self.width, self.tags + lane
+        moves_left = Var((stop - start) * _MOVES_PER_COLUMN, "moves_left")
+        greatest = Var(self._key_of(tags[start * width], lane), "greatest")
+        with loop(start + 1, stop, name="rank") as rank:
             tag = tags[rank * width]
-            key = key_of(tag)
+            key, place = self._key_of(tag, lane), Var(rank, "place")
+
+            def is_too_late() -> Value:
+                before = tags[(maximum(place, 1) - 1) * width]
+                return (place > start) & (key < self._key_of(before, lane))
+
             with when((key < greatest) & (moves_left > 0)):
-                place = Var(rank, "place")
-                with repeat_while(
-                    lambda: (place > 0) & (key < key_of(tags[(maximum(place, 1) - 1) * width]))
-                ):
+                with repeat_while(is_too_late):
                     tags[place * width] = tags[(place - 1) * width]
                     place -= 1
                 tags[place * width] = tag
                 moves_left -= rank - place
             greatest.set(maximum(greatest, key))
         return moves_left > 0
+
+    def _true_ranks(self, keys: Value, columns: Value) -> Value:
+        """How many elements of each row come before the one with this key and column."""
+        ranks = Var(zeros(self.width, I32), "ranks")
+        with loop(0, self.cols, name="col") as col:
+            others = self.keys.load(col * self.width, self.width)
+            is_before = (others < keys) | (others == keys) & (columns > col.to(I32))
+            ranks += self._within_row(col, is_before.to(I32), 0)
+        return ranks.get()
 
     def _sort_by_column(self, count: Value) -> None:
         with loop(0, count * self.width, self.width) as position:

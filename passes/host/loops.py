@@ -11,7 +11,6 @@ from tilehist.passes.builder import (
     I64,
     Buffer,
     Constant,
-    Operand,
     Value,
     concatenate,
     lanes,
@@ -27,13 +26,14 @@ _UNROLLED = 4
 
 
 @contextmanager
-def covering(count: Value, width: Operand) -> Generator[Value]:
+def covering(count: Value, width: int) -> Generator[Value]:
     """
     A loop over `count` elements, `width` at a time, which needs no tail: the last step moves back
     to overlap the one before it. There must be at least `width` elements.
     """
     with loop(0, count, width) as position:
-        yield minimum(position, count - width)
+        is_exact = count.known is not None and count.known % width == 0
+        yield position if is_exact else minimum(position, count - width)
 
 
 def in_groups(count: Value, visit: Callable[[list[Value]], None]) -> None:

@@ -32,6 +32,7 @@ from tilehist.passes.builder import (
 )
 from tilehist.passes.host.blocks import BLOCK, Block, Run
 from tilehist.passes.host.isa import Isa, compress, count_lanes
+from tilehist.passes.host.loops import in_groups
 from tilehist.passes.host.order import KeyRange, Order
 
 _CHUNK = 4096
@@ -89,11 +90,16 @@ def _gather(
 
         chunk.each_block(search)
         out, base = hits.after(found), start + first_index
-        with loop(0, minimum(listed, out.capacity), name="hit") as hit:
-            offset = offsets[hit].to(INDEX)
-            out.values[hit] = chunk.elements[offset]
-            if out.indices is not None:
-                out.indices[hit] = (base + offset).to(I64)
+
+        def copy(numbers: list[Value]) -> None:
+            places = [offsets[number].to(INDEX) for number in numbers]
+            values = [chunk.elements[place] for place in places]
+            for number, place, value in zip(numbers, places, values, strict=True):
+                out.values[number] = value
+                if out.indices is not None:
+                    out.indices[number] = (base + place).to(I64)
+
+        in_groups(minimum(listed, out.capacity), copy)
         found += listed
         start += _CHUNK
     return found.get()

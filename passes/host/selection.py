@@ -26,7 +26,7 @@ from tilehist.passes.builder import (
     otherwise,
     when,
 )
-from tilehist.passes.host import lane_maxima
+from tilehist.passes.host import lane_bests, lane_maxima
 from tilehist.passes.host.bit_select import select_among_few
 from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.isa import Isa
@@ -176,8 +176,8 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) ->
 
     def unordered(row: Value, run: Run) -> None:
         wanted = minimum(k, run.length)
-        with when(lane_maxima.finds_first(choice, run.length, wanted)):
-            column = lane_maxima.first_best(run, order)
+        with when(lane_bests.finds_first(choice, run, wanted)):
+            column = lane_bests.first_best(run, order)
             write(row, run, lambda _: column)
         with otherwise():
             either(
@@ -187,7 +187,7 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) ->
             )
 
     rows = _rows(isa, op, operands, order)
-    is_one_scan = lane_maxima.finds_first(choice, rows.src.valid_cols, k)
+    is_one_scan = lane_bests.finds_first(choice, Run(isa, rows.src.buffer, rows.src.valid_cols), k)
     ranks = Ranks(index(0), k, in_row_order=op.sorted is None)
     rows.each_row(rows.are_short(choice, ~is_one_scan), ranks, write, unordered)
 
@@ -212,4 +212,4 @@ def argsort(isa: Isa, op: hist.ArgsortOp, operands: Operands, choice: KernelChoi
             fill(columns, run.length, cols, -1)
 
     rows = _rows(isa, op, operands, order)
-    rows.each_row(rows.are_short(choice), Ranks(index(0), cols), write, unordered)
+    rows.each_row(rows.are_short(choice), Ranks(index(0), cols, are_all=True), write, unordered)

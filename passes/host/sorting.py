@@ -8,9 +8,9 @@ the words is stable.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from tilehist.passes.builder import (
-    I1,
     I64,
     INDEX,
     Buffer,
@@ -18,7 +18,6 @@ from tilehist.passes.builder import (
     Value,
     Var,
     either,
-    index,
     local,
     loop,
     maximum,
@@ -36,21 +35,17 @@ from tilehist.passes.builder import (
     where,
     zeros,
 )
-from tilehist.passes.host import nearly_sorted
+from tilehist.passes.host import counting_sort, nearly_sorted
 from tilehist.passes.host.blocks import Run
-from tilehist.passes.host.buckets import distribute
 from tilehist.passes.host.isa import count_lanes
 from tilehist.passes.host.kernel_choice import KernelChoice
 from tilehist.passes.host.loops import covering, low_bits
 from tilehist.passes.host.network import bit_length
 from tilehist.passes.host.order import Order
 from tilehist.passes.host.word_sort import WORD_BITS, keep_bits, sort_words
-from tilehist.runtime.elements import Kind
 
 _FEW = 16
 """Up to this many keys are placed by comparing each with all. More fill a step of any loop here."""
-_MOST_COUNTERS = 2048
-"""With more places to write to at once, counting is slower than splitting."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +99,8 @@ def sort_indices(job: Sorting) -> None:
                 _count_off(job.indices, count, is_reversed)
         with when(~is_sorted):
             either(
-                _is_narrow(job, keys) & job.choice.prefers("counting"),
-                lambda: _sort_by_counting(job, keys),
+                job.choice.prefers("counting") & (job.order.element.size == 1),
+                lambda: _count_bytes(job),
                 lambda: _sort_as_words(job, keys),
             )
 
@@ -158,27 +153,9 @@ def _place_by_comparing(job: Sorting) -> None:
         job.indices[count_lanes(less & present | equal & earlier)] = index_at(position)
 
 
-def _is_narrow(job: Sorting, keys: _Survey) -> Value:
-    """Whether there are few enough possible keys to count them. Floats seldom lie that close."""
-    element = job.order.element
-    if element.size == 1 or element.kind is Kind.FLOAT:
-        return Constant(element.size == 1, I1)
-    return (keys.greatest - keys.least).to(I64) < minimum(job.run.length, _MOST_COUNTERS).to(I64)
-
-
-def _sort_by_counting(job: Sorting, keys: _Survey) -> None:
+def _count_bytes(job: Sorting) -> None:
     run, index_at = job.run, _set_indices_aside(job)
-    is_byte = job.order.element.size == 1
-    last = index(255) if is_byte else (keys.greatest - keys.least).to(INDEX)
-    places = local(256 if is_byte else _MOST_COUNTERS, I64, "places")
-
-    def look_at(position: Value) -> tuple[Value, Value]:
-        key = job.order.key(run.elements[position])
-        # The `minimum` changes nothing, unless the row was overwritten after it was surveyed.
-        bucket = key.to(INDEX) if is_byte else minimum((key - keys.least).to(INDEX), last)
-        return bucket, index_at(position)
-
-    distribute(run.length, look_at, job.indices, places, (last | 7) + 1, may_change=True)
+    counting_sort.sort_bytes(run, job.order, index_at, job.indices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -204,25 +181,39 @@ class _Packing:
         return (offset << self.index_bits.to(I64) | origin) & low_bits(self.word_bits)
 
 
-def _sort_as_words(job: Sorting, keys: _Survey) -> None:
-    run, width, packing = job.run, job.step, _Packing(keys.least, keys.greatest, job.index_bits)
+@outlined
+def _pack(job: Sorting, packing: _Packing, words: Buffer) -> None:
+    """`words` may be the indices themselves."""
+    run, width, index_mask = job.run, job.step, low_bits(packing.index_bits)
     with covering(run.length, width) as position:
         counted = step(width, I64) + position.to(I64)
-        origins = counted if job.chosen is None else job.indices.load(position, width)
-        some_keys = job.order.key(run.elements.load(position, width))
-        job.spare.store(position, packing.word(some_keys, origins))
+        origins = counted if job.chosen is None else job.indices.load(position, width) & index_mask
+        keys = job.order.key(run.elements.load(position, width))
+        words.store(position, packing.word(keys, origins))
 
-    # An index has at most 40 bits, so 16 more always fit.
-    has_dropped = (packing.dropped_bits > 0) & (job.order.element.bits > 16)
-    keep = where(has_dropped, -1, low_bits(job.index_bits))
-    arguments = (run.isa, job.spare, job.indices, run.length, packing.word_bits, keep)
-    with when(job.choice.prefers("nearly-sorted", keys.falls * nearly_sorted.RARITY <= run.length)):
-        nearly_sorted.sort_nearly_sorted(*arguments, keys.falls)
+
+def _sort_as_words(job: Sorting, keys: _Survey) -> None:
+    count, packing = job.run.length, _Packing(keys.least, keys.greatest, job.index_bits)
+    key_bits = bit_length(keys.greatest - keys.least)
+    is_nearly_sorted = job.choice.prefers(
+        "nearly-sorted", keys.falls * nearly_sorted.RARITY <= count
+    )
+    with when(~is_nearly_sorted & counting_sort.takes(job.choice, key_bits, count)):
+        pack = partial(_pack, job, packing)
+        counting_sort.sort_digits(pack, job.indices, job.spare, count, key_bits, job.index_bits)
     with otherwise():
-        sort_words(*arguments)
-    with when(has_dropped):
-        _settle_ties(job)
-        keep_bits(job.indices, run.length, low_bits(job.index_bits))
+        _pack(job, packing, job.spare)
+        # An index has at most 40 bits, so 16 more always fit.
+        has_dropped = (packing.dropped_bits > 0) & (job.order.element.bits > 16)
+        keep = where(has_dropped, -1, low_bits(job.index_bits))
+        arguments = (job.row.isa, job.spare, job.indices, count, packing.word_bits, keep)
+        with when(is_nearly_sorted):
+            nearly_sorted.sort_nearly_sorted(*arguments, keys.falls)
+        with otherwise():
+            sort_words(*arguments)
+        with when(has_dropped):
+            _settle_ties(job)
+            keep_bits(job.indices, count, low_bits(job.index_bits))
 
 
 def _settle_ties(job: Sorting) -> None:

@@ -54,7 +54,10 @@ _FEW = 16
 _JOINED = 512
 """Neighbouring buckets go through the network together, up to this many words."""
 _MOST_TAGS = 4096
-"""The network takes longer for each word as it grows. Beyond this, a split is quicker."""
+"""
+The network takes longer for each word as it grows, and beyond this a split is quicker. Words that
+differ in all their bits are split sooner: they mostly hold f64 keys, whose exponents crowd a tag.
+"""
 _STEP = 8
 """The words that a vector loop takes at a time."""
 
@@ -97,7 +100,7 @@ def sort_words(
         with when(size <= _FEW):
             _insert(words, out + start.get(), size.get())
         with otherwise():
-            with when(size <= _MOST_TAGS):
+            with when(size <= where(bits < WORD_BITS, _MOST_TAGS, _JOINED)):
                 _through_network(isa, out, start.get(), size.get(), bits.get(), waiting)
             with otherwise():
                 found = buckets.split(words, out + start.get(), size.get(), bits.get(), ends)
