@@ -8,15 +8,15 @@ needed at once.
 
 from collections.abc import Iterator
 
-from xdsl.dialects import arith, scf, vector
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.dialects import arith, memref, scf, vector
+from xdsl.dialects.builtin import IndexType, IntegerType
+from xdsl.ir import Block, Operation, SSAValue, Use
 
-from tilehist.dialects.ascend.compute import HistogramsOp
+from tilehist.dialects.ascend.compute import HistogramsOp, UpdateMaskOp
 from tilehist.dialects.ascend.liveness import live_after, underlying
 
 # These would evaluate an expression twice, or while its variables change.
 _REREADING = (scf.YieldOp, scf.ForOp, arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp)
-_LOOP_BOUNDS = 3
 _YIELDING = (scf.ForOp, scf.IfOp)
 
 
@@ -46,6 +46,15 @@ def _reads(op: Operation) -> list[SSAValue]:
     if len(op.results) == 1 and is_expression(op.results[0]):
         return []
     return [variable for operand in op.operands for variable in variables_in(operand)]
+
+
+def _is_read(use: Use) -> bool:
+    """Not if it is only carried along by a loop or a branch, or is the size of a view."""
+    if isinstance(op := use.operation, scf.ForOp | memref.ViewOp):
+        return use.index < len(op.operands) - len(
+            op.iter_args if isinstance(op, scf.ForOp) else op.sizes
+        )
+    return not isinstance(op, scf.YieldOp)
 
 
 class Variables:
@@ -79,14 +88,14 @@ class Variables:
     def group(self, value: SSAValue) -> list[SSAValue]:
         return self._groups.get(value, [value])
 
-    def is_only_passed_on(self, value: SSAValue) -> bool:
-        """Whether a variable takes results of loops or branches that no other op reads."""
+    def may_go_unread(self, value: SSAValue) -> bool:
+        """Whether a variable is one that C++ might warn of. Unused parameters draw no warning."""
         group = self.group(value)
-        uses = (use for member in group for use in member.uses)
-        return any(isinstance(member.owner, (*_YIELDING, scf.WhileOp)) for member in group) and all(
-            isinstance(use.operation, scf.YieldOp)
-            or (isinstance(use.operation, scf.ForOp) and use.index >= _LOOP_BOUNDS)
-            for use in uses
+        is_number = isinstance(value.type, IndexType | IntegerType)
+        is_computed = any(isinstance(member.owner, Operation) for member in group)
+        is_read = any(_is_read(use) for member in group for use in member.uses)
+        return (
+            is_number and is_computed and not is_read and not isinstance(value.owner, UpdateMaskOp)
         )
 
     def _define(self, values: tuple[SSAValue, ...], live: set[SSAValue]) -> None:

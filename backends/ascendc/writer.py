@@ -113,7 +113,7 @@ class Writer:
         return f"{self._declared_type(value)} {self[value]}"
 
     def _declared_type(self, value: SSAValue) -> str:
-        return "[[maybe_unused]] " * self._variables.is_only_passed_on(value) + self.type_of(value)
+        return "[[maybe_unused]] " * self._variables.may_go_unread(value) + self.type_of(value)
 
     def declare(self, *values: SSAValue) -> str:
         """The declaration of those of these values, of one type, that have no variable yet."""
