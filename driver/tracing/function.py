@@ -33,7 +33,6 @@ def trace(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> 
     order, each as a matrix: a vector is one row, and bool is `ui8`. Other arguments, such as Python
     numbers, are fixed in it. `str(module)` is text that the commands take.
     """
-    function = getattr(function, "undecorated", function)
     order = {name: at for at, name in enumerate(_parameters(function))}
     keywords = dict(sorted(keywords.items(), key=lambda item: order.get(item[0], len(order))))
     try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial, update_wrapper
+from types import MethodType
 from typing import Any, Unpack, overload
 
 import numpy as np
@@ -27,6 +28,9 @@ _LARGEST_CONSTANT = 64
 
 _TRACES_KEPT = 256
 
+_SIMPLE = (int, bool, str, type(None))
+"""Equal values of one of these types mean the same. That is not so for 0.0 and -0.0."""
+
 
 @overload
 def jit(function: Callable[..., Any], /, **options: Unpack[Choices]) -> Jitted: ...
@@ -47,7 +51,7 @@ def jit(function: Callable[..., Any] | None = None, /, **options: Unpack[Choices
     if not callable(function):
         found = type(function).__name__
         raise Error(f"expected a function, found {found}; name an option, as in target='sve2'")
-    return Jitted(getattr(function, "undecorated", function), options)
+    return Jitted(function, options)
 
 
 class Jitted:
@@ -68,6 +72,11 @@ class Jitted:
             return compiled(arrays)
         except Error as error:
             raise error.with_traceback(None) from None  # Its message says where it points.
+        except MemoryError:
+            raise Error("there is not enough memory for this call") from None
+
+    def __get__(self, instance: object, owner: object = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
 
     def _compile(self, key: object, arguments: Sequence[Any], keywords: Any) -> _Compiled:
         with compiling:
@@ -113,9 +122,20 @@ class Jitted:
 
 def _key_and_arrays(arguments: Sequence[Any], keywords: Any) -> tuple[object, Sequence[Any]]:
     """All that a trace depends on, and the arrays among the arguments."""
-    key: list[Any] = [(x.shape, x.dtype) for x in arguments if x.__class__ is np.ndarray]
-    if len(key) == len(arguments) and not keywords:
-        return tuple(key), arguments
+    key: list[object] = [*keywords]
+    arrays: list[Array] = []
+    for x in (*arguments, *keywords.values()):
+        if x.__class__ is np.ndarray:
+            key.append((x.shape, x.dtype))
+            arrays.append(x)
+        elif x.__class__ in _SIMPLE:
+            key.append((x.__class__, x))
+        else:
+            return _general_key_and_arrays(arguments, keywords)
+    return tuple(key), arrays
+
+
+def _general_key_and_arrays(arguments: Sequence[Any], keywords: Any) -> tuple[object, list[Any]]:
     given: list[Any] = []
     layout = flatten((arguments, keywords), given)
     arrays = [x if type(x) is np.ndarray else as_input(x, "an argument") for x in given]

@@ -79,7 +79,7 @@ def at_users_line(function: Callable[P, T]) -> Callable[P, T]:
             return function(*arguments, **keywords)
         except Error as error:
             found = Error(error.message, error.location or here())
-        except (ValueError, TypeError, OverflowError, IndexError) as error:
+        except (ValueError, TypeError, OverflowError, IndexError, MemoryError) as error:
             found = Error(str(error).strip(), here())
         raise found
 

@@ -55,7 +55,8 @@ def extents_of(value: SSAValue) -> Extents:
 
 def as_name(text: str) -> str | None:
     """A Python name, if IR can spell it."""
-    return text if text.isascii() and text.isidentifier() and text.strip("_") else None
+    name = text.lstrip("_")
+    return name if name.isascii() and name.isidentifier() else None
 
 
 class Recording:

@@ -1,5 +1,6 @@
 """Calling, caching and sharing a jitted function, and what `trace` gives."""
 
+import functools
 import inspect
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -74,6 +75,18 @@ def test_keywords_and_nested_arguments_and_results():
         np.testing.assert_equal(found, function(State(X, X + 1), **keywords))
 
 
+def test_a_method_with_names_that_ir_cannot_spell():
+    class Offset(NamedTuple):
+        amount: object
+
+        @tilehist.jit(target="scalar")
+        def _añade(self, _1):
+            _ = _1 + self.amount
+            return -_
+
+    assert_same_bits(Offset(X)._añade(X), -2 * X)
+
+
 @pytest.mark.parametrize("interpret", [False, True])
 def test_any_layout_of_memory(interpret):
     jitted = tilehist.jit(negated, target="scalar", interpret=interpret)
@@ -100,6 +113,14 @@ def test_a_jitted_function_becomes_part_of_its_caller():
         return plus_x(scaled(X)) + scaled(x, factor=3)
 
     assert_same_bits(tilehist.jit(function, target="scalar")(X), X * 6)
+
+
+def test_another_decorator_around_it_is_traced_too():
+    @functools.wraps(scaled)
+    def plus_one(x):
+        return scaled(x) + 1
+
+    assert_same_bits(tilehist.jit(plus_one, target="scalar")(X), X * 2 + 1)
 
 
 def test_threads_trace_once():
