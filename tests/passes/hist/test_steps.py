@@ -64,7 +64,7 @@ def test_three_ops_on_buffers_fit_on_a_screen():
     assert len(printed.splitlines()) < 30
 
 
-@pytest.mark.parametrize("target", ["host", "scalar", "sve2"])
+@pytest.mark.parametrize("target", TARGETS)
 def test_whole_algorithms_on_buffers_are_expanded_where_they_must_be(target):
     text = steps_of((EXAMPLES / "topk.mlir").read_text(), "host")["hist-bufferize"]
     assert "hist.topk" in text
