@@ -140,7 +140,7 @@ class TileLowering(ModulePass, ABC):
         for op in sorted(function.body.ops, key=lambda op: not op.regions):  # Name a loop first.
             if op.dialect_name() not in ("hist", "arith") and not isinstance(op, _AROUND_VIEWS):
                 message = f"target {self.target} takes tile ops only in a straight line"
-                raise Error(f"{message}, not beside {op.name}; the CPU targets do", op)
+                raise Error(f"{message}, not beside {op.name}; the other targets do", op)
         if signature_of(function) is None:
             message = f"target {self.target} takes tile ops on views only with a {ATTRIBUTE}"
             raise Error(f"{message}, as hist-bufferize writes it", function)

@@ -143,7 +143,7 @@ class HistFusePass(ModulePass):
     Merges each chain of element-wise ops into one `hist.map`, so that it is one loop.
 
     A large map that only a histogram, a bincount or a reduction along rows reads is then marked
-    `fused`. The CPU targets compute such a map 32,768 elements at a time, and never store it whole.
+    `fused`. A target that allows loops around ops computes it 32,768 elements at a time.
     """
 
     name = "hist-fuse"

@@ -1,7 +1,7 @@
 // Without a signature there is no scratch: a small tile lies on the stack, and any other on the heap.
 //
 // RUN: tilehist-opt %s -p hist-bufferize | filecheck %s
-// RUN: EXECUTE 30,10,20 3 0,0,0 | EXPECT --check-prefix RESULT
+// RUN: EXECUTE --target scalar 30,10,20 3 0,0,0 | EXPECT --check-prefix RESULT
 
 // CHECK: memref.alloca() {{.*}} : memref<1xi8>
 // CHECK: %[[ORDER:.*]] = memref.alloc(%count) : memref<?xi32>

@@ -106,7 +106,6 @@ def test_the_interpreter_catches_a_view_beyond_its_buffer():
         function.run([np.zeros(10, np.uint8), 11, np.zeros(256, np.uint64)])
 
 
-@pytest.mark.parametrize("target", ["ascend", "linx"])
-def test_loops_around_tile_ops_are_for_the_cpu_targets(target):
+def test_ascend_takes_no_loop_around_tile_ops():
     with pytest.raises(tilehist.Error, match=r"only in a straight line, not beside scf\.for"):
-        tilehist.compile(EXAMPLES / "count_in_chunks.mlir", target)
+        tilehist.compile(EXAMPLES / "count_in_chunks.mlir", "ascend")
