@@ -12,7 +12,6 @@ from time import perf_counter
 import ml_dtypes
 import numpy as np
 import selection_peers as peers
-import torch
 from histogram_peers import Array
 from timing import keep_freed_memory
 
@@ -82,7 +81,6 @@ def main() -> None:
     parser.add_argument("--worst", type=int, default=5, help="how many ratios to print")
     args = parser.parse_args()
     keep_freed_memory()
-    torch.set_num_threads(1)
     lengths = [4**n + more for n in range(1, 13) if 4**n <= args.longest for more in (0, 1)]
     found: list[tuple[float, str]] = []
     for name in args.types:
