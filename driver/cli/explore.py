@@ -80,7 +80,14 @@ def explore_file(args: argparse.Namespace) -> int:
             function = choose_function(names, args.function and args.function.removeprefix("@"))
             wanted = wanted_by(reference_for(shown, function, options))
             call = function, read_inputs(wanted, args.inputs)
-        explore(shown, options, targets=args.target, call=call).save(output)
+        page = explore(shown, options, targets=args.target, call=call, before_target=_announce)
+    page.save(output)
     if args.output is None and output != STANDARD_STREAM:
         print(f"wrote {output}", file=sys.stderr)
     return 0
+
+
+def _announce(target: str) -> None:
+    """A large program takes a few seconds for each target."""
+    if sys.stderr.isatty():
+        print(f"compiling for {target}", file=sys.stderr)

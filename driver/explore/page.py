@@ -3,7 +3,7 @@
 import base64
 import gzip
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 from tilehist import pipeline
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.explore.definitions import definitions_of
-from tilehist.explore.lowerings import Run, follow, interpreted
+from tilehist.explore.lowerings import Lowering, Run, follow, interpreted
 from tilehist.explore.sources import Source
 from tilehist.function import Function
 from tilehist.meaning import Result, explain_results
@@ -38,6 +38,7 @@ def explore(
     targets: Sequence[str] = (),
     first: str = "",
     call: tuple[str, Sequence[Any]] | None = None,
+    before_target: Callable[[str], None] = lambda name: None,
 ) -> Page:
     """The page opens on the target `first`. A `call` is a function's name and its inputs."""
     run, results = None, []
@@ -46,11 +47,11 @@ def explore(
         run = Run(*call, reference.run(call[1]))
         definition = entry_points(source.module)[run.name]
         results = explain_results(definition, reference.signature, run.inputs, list(run.results))
-    with compiling:
-        lowerings = [
-            follow(source.module, target, target.concerning(options), run)
-            for target in _targets(source, targets)
-        ]
+    lowerings: list[Lowering] = []
+    for target in _targets(source, targets):
+        before_target(target.name)
+        with compiling:
+            lowerings.append(follow(source.module, target, target.concerning(options), run))
     listings = [step.listing for lowering in lowerings for step in lowering.steps if step.listing]
     content = {
         "source": source.listing,
