@@ -10,11 +10,10 @@ from tilehist.backends.mlir.printer import MendedPrinter
 from tilehist.dialects.analysis.verification import verify
 from tilehist.dialects.common.locations import location_of, stamp
 from tilehist.files import display_name, normalize_newlines, read_text
-from tilehist.parsing import Text, Unreadable, parse_module
+from tilehist.parsing import Text, parse_module
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error, Location
 from tilehist.universe import UNIVERSE
-from tilehist.upstream_syntax import BYTECODE_MAGIC
 
 
 def new_context() -> Context:
@@ -45,9 +44,6 @@ def parse_unverified(
 ) -> ModuleOp:
     if len(text) > limits.SOURCE_BYTES:
         raise Error(f"it is larger than the limit of {limits.SOURCE_BYTES:,} bytes", Location(name))
-    if text.startswith(BYTECODE_MAGIC):
-        advice = "turn it into text with `mlir-opt --allow-unregistered-dialect`"
-        raise Unreadable(f"this is MLIR's bytecode; {advice}", Location(name))
     module = parse_module(
         context, Text(normalize_newlines(text), name, first_line), implicit_module
     )

@@ -14,9 +14,6 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Operation, Region
 from xdsl.parser import Parser
 
-BYTECODE_MAGIC = "ML\ufffdR"
-"""How a file of MLIR's bytecode starts, once it is read as UTF-8."""
-
 
 def _parse_cast(kind: type[Operation], parser: Parser) -> Operation:
     """`%source overflow<flags>? {attributes}? : A to B`"""

@@ -66,7 +66,7 @@ def test_tile_ir_and_cleaned_up_scalar_ir_come_back(flags):
 @needs_mlir
 def test_bytecode_is_named(tmp_path):
     (tmp_path / "sort.mlirbc").write_bytes(mlir_opt(generic(SORT), "--emit-bytecode"))
-    with pytest.raises(tilehist.Error, match="MLIR's bytecode; turn it into text with `mlir-opt"):
+    with pytest.raises(tilehist.Error, match="MLIR bytecode, which mlir-opt turns into text"):
         tilehist.compile(tmp_path / "sort.mlirbc")
 
 

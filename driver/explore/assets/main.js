@@ -58,7 +58,6 @@ function showStep(number) {
   for (const origin of listing.origins.flat()) source.badges.set(origin, (source.badges.get(origin) ?? 0) + 1);
   light([...source.selected]);
   if (source.cursor < 0) source.cursor = [...source.selected][0] ?? -1;
-  source.draw();
   define(content.source.ops[source.cursor], content.source.language === "mlir");
   revealLit(lowered);
 }

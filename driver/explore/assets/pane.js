@@ -1,6 +1,7 @@
 // One listing on the screen. Only the rows in view are elements, so any length stays quick.
 
 const ROW_HEIGHT = 20;
+const SPARE_ROWS = 5;
 const LONG_FUNCTION = 40;
 
 /** Neighbouring source lines get colours that are far apart. */
@@ -42,8 +43,9 @@ class Pane {
     const digits = String(listing.numbers?.reduce((a, b) => Math.max(a, b), 0) ?? listing.lines.length).length;
     this.sheet.style.setProperty("--digits", digits);
     this.sheet.style.width = `${columns + digits + (listing.runs ? 14 : 7)}ch`;
-    this.scroller.scrollTo(0, 0);
+    this.sheet.replaceChildren();
     this.layOut();
+    this.scroller.scrollTo(0, 0);
   }
 
   /** Light the rows that came from any of these source rows. */
@@ -136,16 +138,24 @@ class Pane {
     this.refresh();
   }
 
+  /** Draw everything anew, once, however many changes one click makes. */
   refresh() {
-    this.sheet.replaceChildren();
-    this.draw();
-    this.drawOverview();
+    if (this.isStale) return;
+    this.isStale = true;
+    queueMicrotask(() => {
+      this.isStale = false;
+      this.drawOverview();
+      this.draw({ anew: true });
+    });
   }
 
   /** Rows that stay in view keep their elements, and so the user's selection of text. */
-  draw() {
-    const first = Math.max(0, Math.floor(this.scroller.scrollTop / ROW_HEIGHT) - 10);
-    const rows = this.visible.slice(first, first + Math.ceil(innerHeight / ROW_HEIGHT) + 20);
+  draw({ anew = false } = {}) {
+    if (this.isStale) return;
+    const { scrollTop, clientHeight } = this.scroller;
+    const first = Math.max(0, Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS);
+    const rows = this.visible.slice(first, first + Math.ceil(clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS);
+    if (anew) this.sheet.replaceChildren();
     const drawn = new Map([...this.sheet.children].map((child) => [Number(child.dataset.row), child]));
     const wanted = new Set(rows);
     for (const [row, child] of drawn) if (!wanted.has(row)) child.remove();
@@ -208,15 +218,18 @@ class Pane {
     const { overview, listing } = this;
     const [width, height] = [overview.clientWidth, overview.clientHeight];
     Object.assign(overview, { width, height });
-    const pen = overview.getContext("2d");
+    if (!width || !height) return;
+    const image = new ImageData(width, height);
+    const paint = (y, left, right, colour) => {
+      for (let x = Math.floor(left); x < right; x++) image.data.set(colour, 4 * (y * width + x));
+    };
     const step = this.overviewStep();
     for (let y = 0; y < Math.floor(step * listing.lines.length); y++) {
       const rows = this.rowsBetween(Math.floor(y / step), Math.min(listing.lines.length, Math.ceil((y + 1) / step)) - 1);
       const times = rows.reduce((most, row) => Math.max(most, listing.runs?.[row] ?? 0), 0);
-      pen.fillStyle = `rgb(240 120 25 / ${this.heat(times)})`;
-      pen.fillRect(width / 2, y, width / 2, 1);
-      pen.fillStyle = "rgb(80 145 240)";
-      if (rows.some((row) => this.isLit(row))) pen.fillRect(0, y, listing.runs ? width / 2 : width, 1);
+      if (times) paint(y, width / 2, width, [240, 120, 25, 255 * this.heat(times)]);
+      if (rows.some((row) => this.isLit(row))) paint(y, 0, listing.runs ? width / 2 : width, [80, 145, 240, 255]);
     }
+    overview.getContext("2d").putImageData(image, 0, 0);
   }
 }
