@@ -38,6 +38,7 @@ def cases() -> dict[str, Callable[[], Contenders]]:
         "median, axis=0, 64x65536 f32": lambda: _median(normal(64, 65536)),
         "median, axis=0, 2048x2048 f32": lambda: _median(normal(2048, 2048)),
         "median, axis=0, 25x480x640 u8": lambda: _median(uniform(25, 480, 640)),
+        "median as NumPy's, axis=0, 10x262000 f32": lambda: _mean_of_middles(normal(10, 262_000)),
         "top-k, axis=0, 2048x2048 f32, k=8": lambda: _top(normal(2048, 2048), 8),
     }
 
@@ -110,6 +111,10 @@ def _median(x: Array) -> Contenders:
         "PyTorch": [lambda: tensor.median(dim=0).values],
     }
     return partial(tilehist.kth_value, x, middle + 1, axis=0), ways
+
+
+def _mean_of_middles(x: Array) -> Contenders:
+    return partial(tilehist.median, x, axis=0), {"NumPy": [partial(np.median, x, axis=0)]}
 
 
 def _top(x: Array, k: int) -> Contenders:

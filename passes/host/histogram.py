@@ -5,6 +5,8 @@ A choice that depends only on static sizes is made as the IR is built, and leave
 behind. Any other is made at run time.
 """
 
+from functools import partial
+
 from tilehist.dialects import hist
 from tilehist.dialects.hist import BINS
 from tilehist.passes.builder import (
@@ -57,9 +59,11 @@ def histogram(
             run, digits = row_at(row)
             raw_bytes = float_bytes.as_raw_bytes(digits)
             clear(isa, counts)
-            _count_row(run, raw_bytes or digits, counts, src.valid_cols, choice)
-            if raw_bytes is not None:
-                float_bytes.put_in_key_order(run, digits.element, counts)
+            count = partial(_count_run, raw_bytes or digits, counts, src.valid_cols, choice)
+            if raw_bytes is None:
+                count(run)
+            else:
+                float_bytes.count_top_bytes(run, digits.element, counts, count)
             write_counts(isa, counts, dst.row(row), op.cumulative)
 
     is_short = src.valid_cols <= short_rows.MAX_LENGTH
@@ -78,10 +82,10 @@ def _count_unaligned_start(run: Run, digits: Digits, counts: Buffer) -> Run:
     return run.part(start, run.length - start)
 
 
-def _count_row(
-    run: Run, digits: Digits, counts: Buffer, longest: Value, choice: KernelChoice
+def _count_run(
+    digits: Digits, counts: Buffer, longest: Value, choice: KernelChoice, run: Run
 ) -> None:
-    """Add a row's digits to `counts`. `longest` bounds its length, and may be static."""
+    """Add a run's digits to `counts`. `longest` bounds its length, and may be static."""
     if (longest >= _WORTH_ALIGNING).known != 0:
         run = _count_unaligned_start(run, digits, counts)
     shortest = (hot_values if run.isa is Isa.AVX512_GFNI else hot_nibbles).MIN_LENGTH

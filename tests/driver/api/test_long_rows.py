@@ -82,6 +82,15 @@ def test_threads_change_no_bit(shared, name, largest, target):
     assert shared >= sharing
 
 
+@pytest.fixture
+def ctrl_c():
+    """A job in a shell's background starts with the signal ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_leaves_a_share_behind_and_begins_no_other(monkeypatch):
     released, returned, ran = threading.Event(), threading.Event(), []
 
@@ -102,6 +111,7 @@ def test_ctrl_c_leaves_a_share_behind_and_begins_no_other(monkeypatch):
     assert ran == [True]
 
 
+@pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_between_slices_leaves_out_untouched(monkeypatch):
     x, out, call = np.zeros(10**5, np.uint16), np.ones(256, np.uint32), kernels.Kernel.__call__
     calls = []
@@ -127,6 +137,7 @@ def test_an_error_reaches_the_waiting_caller():
 INTERRUPTED = """
 import signal, numpy as np, tilehist
 from tilehist.api import kernels
+signal.signal(signal.SIGINT, signal.default_int_handler)
 x = np.random.default_rng(0).integers(0, 1 << 16, 1 << 25, np.uint16)
 tilehist.argsort(x.ravel()[:9])
 call = kernels.Kernel.__call__

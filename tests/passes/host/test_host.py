@@ -138,6 +138,14 @@ def test_zeros_and_nans_in_long_rows_of_floats(element):
         assert found.tolist() == expected
 
 
+def test_a_negative_zero_in_one_segment_of_several():
+    src = np.ones((1, 1_200_000), np.float32)
+    src[0, [600_000, 600_001, -1]] = -0.0, -np.inf, -np.nan
+    case = Case("", src, 3, dynamic=True)
+    (found,) = run_on_junk(compiled(case.text, None, False), case.inputs)
+    assert found[0, [0, 127, 128, 254, 255]].tolist() == [1, 1, 2, 1_199_999, 1_200_000]
+
+
 def test_a_uint64_result_counts_past_32_bits():
     """The array functions cut such a row into pieces, so this calls the kernel itself."""
     case = Case("", np.zeros((1, 1), np.uint8), 0, counts=np.uint64, dynamic=True)
