@@ -8,7 +8,7 @@ import pytest
 import tilehist
 from tilehist.backends.interpreter.memory import Memory
 
-from support.processes import in_new_process
+from support import processes
 
 
 @pytest.fixture
@@ -64,8 +64,8 @@ def test_host_selection_and_sorting(cpu, dtype):
             assert 0 <= indices.min() <= indices.max() < shape[1]
 
 
-def call_while_a_thread_rewrites(target, seconds):
-    """Call each function once on each layout, and go on calling it for `seconds`."""
+def call_while_a_thread_rewrites(seconds):
+    """Call each function on each layout, for `seconds`. With none, call a few of them once."""
     import itertools
     import threading
     import time
@@ -75,36 +75,52 @@ def call_while_a_thread_rewrites(target, seconds):
     import tilehist
 
     calls = {
-        "histogram": lambda x, **options: tilehist.histogram(x, **options),
-        "kth_value": lambda x, **options: tilehist.kth_value(x, x.shape[1] // 2, **options),
-        "topk": lambda x, **options: tilehist.topk(x, min(2048, x.shape[1] // 4), **options),
-        "argsort": lambda x, **options: tilehist.argsort(x[:, : 1 << 17], **options),
+        "histogram": tilehist.histogram,
+        "topk": lambda x: tilehist.topk(x, min(2048, x.shape[1] // 4)),
+        "nanquantile": lambda x: tilehist.nanquantile(x, [0.1, 0.5, 0.99], axis=1),
+        "bincount": lambda x: tilehist.bincount(x[:16].view((np.uint16, 2))[..., 1]),
+        "kth_value": lambda x: tilehist.kth_value(x, x.shape[1] // 2),
+        "argsort": lambda x: tilehist.argsort(x[:, : 1 << 17]),
+        "median": lambda x: tilehist.median(x, axis=1),
+        "nanmedian": lambda x: tilehist.nanmedian(x, axis=1),
+        "quantile": lambda x: tilehist.quantile(x, np.linspace(0, 1, 9), axis=1),
     }
     noise = np.random.default_rng(0).standard_normal(1 << 21, np.float32)
     data, done = noise.copy(), threading.Event()
+    layouts = [data.reshape(-1, cols)[: 1 + (1 << 18) // cols] for cols in (1 << 21, 4096, 64, 8)]
+    if seconds:
+        layouts += [data.reshape(256, -1).T[:1024], data.reshape(-1, 4)[: 1 << 16].T]
+    else:
+        calls = dict(itertools.islice(calls.items(), 4))
+    for call, x in itertools.product(calls.values(), layouts):
+        call(x)  # Compiling would have to share the GIL with the thread.
 
     def rewrite():
-        for values in itertools.cycle([1.0, noise, np.sort(noise), noise.round()]):
+        holes = np.where(noise > -2, np.nan, noise)
+        for values in itertools.cycle([1.0, noise, np.sort(noise), holes, noise.round()]):
             data[:] = values
             if done.is_set():
                 return
 
     threading.Thread(target=rewrite, daemon=True).start()
-    layouts = [data.reshape(-1, cols)[: 1 + (1 << 18) // cols] for cols in (1 << 21, 4096, 64, 8)]
-    layouts += [data.reshape(256, -1).T[:1024], data.reshape(-1, 4)[: 1 << 16].T]
     for name, call in calls.items():
         end = time.monotonic() + seconds
         for count, x in enumerate(itertools.cycle(layouts)):
             if count >= len(layouts) and time.monotonic() >= end:
                 break
-            call(x, target=target)
-        print(name, count)
+            call(x)
+        print(name, count, flush=True)
     done.set()
 
 
-def test_native_code_against_a_thread_that_rewrites_its_input():
+def test_native_code_against_a_thread_that_rewrites_its_input(monkeypatch):
     seconds = float(os.environ.get("TILEHIST_REWRITING_SECONDS", 0))
-    cache = {"TILEHIST_CACHE_DIR": os.environ["TILEHIST_CACHE_DIR"]}  # Other tests need these too.
-    report = in_new_process(call_while_a_thread_rewrites, "host", seconds, **cache)
+    monkeypatch.setattr(processes, "HANG_SECONDS", processes.HANG_SECONDS + 10 * seconds)
+    report = processes.in_new_process(
+        call_while_a_thread_rewrites,
+        seconds,
+        TILEHIST_CACHE_DIR=os.environ["TILEHIST_CACHE_DIR"],  # Other tests need these kernels too.
+        PYTHONWARNINGS="ignore::RuntimeWarning",  # As NumPy's, of rows that are all NaN.
+    )
     print(report)
     assert "topk" in report
