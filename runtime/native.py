@@ -3,11 +3,14 @@
 import ctypes
 from collections.abc import Callable
 
-from tilehist.runtime.call import Call
+from tilehist.runtime.call import Array, Call
+from tilehist.runtime.interrupts import run_interruptibly
 from tilehist.runtime.llvm import LoadedObject
 
 ENTRY = "from_python"
 """The symbol that is called. It takes array objects and 64-bit integers."""
+_MANY_ELEMENTS = 1 << 24
+"""So many take tenths of a second to sort, and longer to count than a thread takes to start."""
 
 
 class NativeFunction:
@@ -23,7 +26,15 @@ class NativeFunction:
         self.unchecked = ctypes.CFUNCTYPE(None, *kinds)(self._code.address_of(ENTRY))
 
     def __call__(self, call: Call) -> None:
-        self.unchecked(*call.parameters)
+        self.entry_for(sum(buffer.size for buffer in call.buffers.values()))(*call.parameters)
+
+    def entry_for(self, elements: int) -> Callable[..., None]:
+        """`unchecked`, in a form that Ctrl-C can leave if the buffers have many `elements`."""
+        return self.unchecked if elements < _MANY_ELEMENTS else self._interruptibly
+
+    def _interruptibly(self, *parameters: Array | int) -> None:
+        # The thread holds `self`, so the code stays loaded for as long as it runs.
+        run_interruptibly([lambda: self.unchecked(*parameters)], 1)
 
     def __reduce__(self) -> tuple[type["NativeFunction"], tuple[bytes, tuple[bool, ...]]]:
         # This is for the kernel cache, whose keys name the CPU. The code suits no other machine.

@@ -149,8 +149,10 @@ class _Compiled:
     def __init__(self, traced: Trace, program: Program) -> None:
         self._hidden, self._results, self._layout = traced.hidden, traced.results, traced.layout
         self._function = function = only_function(program)
-        self._native = function.native
         assert function.signature is not None
+        tiles = (port for port in function.signature.parameters if not isinstance(port, str))
+        elements = sum(int(np.prod(port.extents({})[:2])) for port in tiles)
+        self._native = function.native and function.native.entry_for(elements)
         self._scratch = [function.signature.scratch_bytes({})] if function.signature.scratch else []
         sizes = (int(np.prod(result.shape)) * result.dtype.itemsize for result in traced.results)
         check_memory(sum(self._scratch) + sum(sizes))
@@ -164,7 +166,7 @@ class _Compiled:
         else:
             outputs = [np.empty(result.shape, result.dtype) for result in self._results]
             scratch = [np.empty(size, np.uint8) for size in self._scratch]
-            self._native.unchecked(*inputs, *self._hidden, *outputs, *scratch)
+            self._native(*inputs, *self._hidden, *outputs, *scratch)
         if self._layout is None:
             return outputs[0][()] if self._results[0].is_scalar else outputs[0]
         pairs = zip(outputs, self._results, strict=True)

@@ -10,10 +10,10 @@ import pytest
 
 import tilehist
 from tilehist.api import kernels, long_rows, pieces
-from tilehist.runtime import interrupts, threads
+from tilehist.runtime import interrupts, native, threads
 
 from support import reference
-from support.cases import special_floats
+from support.cases import Case, special_floats
 from support.reference import assert_same_bits
 
 LENGTH = 100_003
@@ -155,3 +155,12 @@ except KeyboardInterrupt:
 def test_python_exits_cleanly_while_a_sort_is_left_running():
     done = subprocess.run([sys.executable, "-c", INTERRUPTED], capture_output=True, timeout=300)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"interrupted\n", b"")
+
+
+def test_a_compiled_program_on_a_large_input_runs_beside_the_caller(monkeypatch):
+    case, calls = Case("", np.zeros((2, 9), np.uint16), 1), []
+    program = tilehist.compile(case.text, target="scalar")
+    monkeypatch.setattr(native, "_MANY_ELEMENTS", 1)
+    monkeypatch.setattr(interrupts, "run_all", lambda *given: calls.append(threads.run_all(*given)))
+    assert program(*case.inputs)[:, 0].tolist() == [9, 9]
+    assert len(calls) == 1
