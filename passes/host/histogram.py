@@ -88,9 +88,8 @@ def _count_run(
     """Add a run's digits to `counts`. `longest` bounds its length, and may be static."""
     if (longest >= _WORTH_ALIGNING).known != 0:
         run = _count_unaligned_start(run, digits, counts)
-    shortest = (hot_values if run.isa is Isa.AVX512_GFNI else hot_nibbles).MIN_LENGTH
-    if choice.forced == "hot-values":
-        shortest = hot_nibbles.SHORTEST_START
+    is_forced = choice.forced == "hot-values"
+    shortest = hot_nibbles.SHORTEST_START if is_forced else hot_values.MIN_LENGTH
     may_be_hot = choice.prefers("hot-values") & (longest >= shortest)
     if digits.filtered or not has_kernel(run.isa, "hot-values") or may_be_hot.known == 0:
         _count_any_digits(run, digits, counts, choice)
@@ -99,13 +98,13 @@ def _count_run(
         segment = run.part(start, minimum(run.length - start, hot_values.MAX_LENGTH))
         done = Var(0, "done")
         with when(segment.length >= shortest):
-            done.set(_count_if_skewed(segment, digits, counts, choice))
+            done.set(_count_if_skewed(segment, digits, counts, is_forced))
         _count_any_digits(segment.part(done, segment.length - done), digits, counts, choice)
 
 
-def _count_if_skewed(run: Run, digits: Digits, counts: Buffer, choice: KernelChoice) -> Value:
+def _count_if_skewed(run: Run, digits: Digits, counts: Buffer, is_forced: bool) -> Value:
     """Count with hot values as much of the run as pays. Returns how much that was."""
-    done, is_forced = Var(0, "done"), choice.forced == "hot-values"
+    done = Var(0, "done")
     if run.isa is Isa.AVX512_GFNI:
         hot = local(hot_values.HOT, I8, "hot")
         with when(hot_values.choose_hot_values(run, digits, hot) | is_forced):

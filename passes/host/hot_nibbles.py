@@ -40,8 +40,6 @@ from tilehist.passes.host.listing import Listing
 from tilehist.passes.host.subtables import count_in_one_table
 from tilehist.passes.keys import Digits
 
-MIN_LENGTH = 4096
-"""On a shorter run, finding the hot values costs more than they can save."""
 SHORTEST_START, _LONGEST_START = 256, 2048
 """The start is a 16th of the run, within these bounds, and what more leaves whole steps."""
 

@@ -66,7 +66,7 @@ def digit_rows(rng, length):
 
 
 # On both sides of each threshold between kernels, and of each bound on an inner counter.
-LENGTHS = [0, 63, 64, 255, 256, 1023, 1024, 1984, 3968, 4095, 4096, 7935, 7936, 11_903, 16_383]
+LENGTHS = [0, 63, 64, 255, 256, 1023, 1024, 1984, 3968, 7935, 7936, 11_903, 16_383]
 LENGTHS += [16_384, 24_577, 32_768, 70_001, 524_288, 524_289 + 16_384]
 INTERPRETED_LENGTHS = [0, 255, 256, 1024, 4000]
 
