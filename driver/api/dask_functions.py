@@ -51,7 +51,9 @@ class _Along:
 
     def in_order(self) -> Chunks:
         """Chunks that follow one another along the rows. To flatten, Dask may have to rechunk."""
-        x = self._x.ravel() if self._flattens else self._x
+        x = self._x
+        if self._flattens:  # Dask's `ravel` fails on empty chunks.
+            x = x.rechunk([tuple(filter(None, sizes)) or (0,) for sizes in x.chunks]).ravel()
         return Chunks(x, [self.axis], self._lengths, *self._how)
 
     def per_row(self, values: Any, name: str, largest: int) -> Array:

@@ -38,7 +38,8 @@ from tilehist.passes.host.counters import lanes_for
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.host.network import GROUP, bit_length, padded_count, sort_whole
 from tilehist.passes.host.order import Order
-from tilehist.passes.host.prefixes import Prefixes, copy_matches, count_next_digits, enter
+from tilehist.passes.host.prefix_search import Prefixes, enter
+from tilehist.passes.host.prefixes import copy_matches, count_next_digits
 from tilehist.passes.host.scans import extremes, locate
 from tilehist.passes.keys import bits_of_key
 from tilehist.passes.rank_loops import list_for

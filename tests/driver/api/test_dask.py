@@ -85,6 +85,8 @@ def test_whole_rows_nothing_and_unknown_sizes():
     same(tilehist.quantile, FLOATS[:0], (1, 50, 4), Q, 1, **ON_LOOPS)
     same(tilehist.topk, FLOATS[:, :0], 3, 0, axis=1, **ON_LOOPS)
     same(tilehist.median, FLOATS[3, 0], 3, (), **ON_LOOPS)
+    zeros = np.zeros((2, 3, 40), np.float32) * FLOATS[3, :40, 0]
+    same(tilehist.kth_value, zeros, ((2, 0), (1, 2, 0), (32, 8)), [9, 200], axis=None, **ON_LOOPS)
     x = da.from_array(FLOATS[3].ravel(), 500)
     positive = x[x > 0]
     assert tilehist.median(positive, **ON_LOOPS) == np.median(FLOATS[3][FLOATS[3] > 0])
