@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist import program
+from tilehist import function
 from tilehist.runtime import cache, limits
 
 ROOT = Path(__file__).parents[2]
@@ -95,7 +95,7 @@ def test_compile_is_cached_by_program_and_options(folder, monkeypatch):
     def refuse(*_):
         raise LookupError
 
-    monkeypatch.setattr(program, "lower", refuse)
+    monkeypatch.setattr(function, "lower", refuse)
     again = tilehist.compile(text, "scalar")
     assert "scalar, native" in repr(again)
     np.testing.assert_array_equal(again(keys), expected)

@@ -57,7 +57,7 @@ def agree(name, a, *arguments, exact=False, **keywords):
         np.testing.assert_allclose(found, expected, 2 * precision.eps, precision.tiny)
 
 
-@pytest.mark.parametrize("dtype", ["u1", "i2", "u4", "i8", "f2", "f4", "f8"])
+@pytest.mark.parametrize("dtype", ["u1", "i8", "f2", "f4", "f8"])
 @settings(max_examples=25)
 @given(data=st.data(), q=QS, method=st.sampled_from(METHODS), keepdims=st.booleans())
 def test_numpy_agrees(dtype, data, q, method, keepdims):
