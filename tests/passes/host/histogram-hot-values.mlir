@@ -11,12 +11,11 @@ func.func @hot_values(%src: !hist.tile<1x1100xui8>) -> !hist.tile<1x256xui32> {
 }
 
 // CHECK:      func.call @choose_hot_values
-// CHECK-NEXT: func.call @count_hot_by_permuting
-// CHECK:      func.func private @count_hot_by_permuting
+// CHECK-NEXT: func.call @count_with_hot_values
+// CHECK:      func.func private @count_with_hot_values
 // CHECK:      avx.vpermi2b
 // CHECK:      avx.vpcompress
 
-// AVX2:       func.call @choose_hot_values
-// AVX2-NEXT:  func.call @count_hot_by_shuffling
-// AVX2:       func.func private @count_hot_by_shuffling
+// AVX2:       func.call @count_with_hot_nibbles
+// AVX2:       func.func private @count_with_hot_nibbles
 // AVX2:       avx.vpshufb {{.*}} -> vector<32xi8>
