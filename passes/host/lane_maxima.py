@@ -57,7 +57,9 @@ _LEADERS_PER_WANTED = 2
 
 def makes_shortlist(choice: KernelChoice, run: Run, k: Value) -> Value:
     """Whether to call `shortlist`. With too few lanes, the bound would leave little out."""
-    has_lanes = run.length // CHUNK * lanes_of(run) >= k * _LEADERS_PER_WANTED
+    # Measured: for the largest k, a sample wins until the row is four times that long.
+    needed = k * where(k > MOST_WANTED // 2, 4 * _LEADERS_PER_WANTED, _LEADERS_PER_WANTED)
+    has_lanes = run.length // CHUNK * lanes_of(run) >= needed
     return (k > 0) & (k <= MOST_WANTED) & choice.prefers("lane-maxima", has_lanes)
 
 

@@ -19,9 +19,12 @@ STRETCH = 16
 ONE_SIDED_RARITY, TWO_SIDED_RARITY = 64, 32
 """A sample has one in this many elements. For a bracket, both ends' errors add, so it has more."""
 
-HEAD_START = 8192
-"""The best size grows more slowly than the row, so a row counts as this much longer."""
 FEWEST_STRETCHES, MOST_STRETCHES = 16, 4096
+
+
+def padded_length(length: Number) -> Number:
+    """Up to 32,768 elements, a sample pays to be as large as that of a row of this length."""
+    return length * 3 // 4 + 8192
 
 
 def stretch_start(number: Number, spacing: Number) -> Number:
@@ -42,7 +45,10 @@ class Sample:
 
     @staticmethod
     def plan(run: Run, rank: Value, rarity: int, work: Hits) -> "Sample":
-        stretches = minimum((run.length + HEAD_START) // rarity, work.capacity) // STRETCH
+        stretches = (
+            minimum(maximum(run.length, padded_length(run.length)) // rarity, work.capacity)
+            // STRETCH
+        )
         size = minimum(maximum(stretches, FEWEST_STRETCHES), MOST_STRETCHES) * STRETCH
         expected = rank * size // maximum(run.length, 1)
         variance, deviation = expected * (size - expected) // size, Var(1, "deviation")

@@ -9,7 +9,7 @@ def sampled_places(length):
     """Every index that either kind of sample reads in a row of this length."""
     places = []
     for rarity in (sampling.ONE_SIDED_RARITY, sampling.TWO_SIDED_RARITY):
-        stretches = (length + sampling.HEAD_START) // (rarity * sampling.STRETCH)
+        stretches = max(length, sampling.padded_length(length)) // (rarity * sampling.STRETCH)
         stretches = min(max(stretches, sampling.FEWEST_STRETCHES), sampling.MOST_STRETCHES)
         starts = sampling.stretch_start(np.arange(stretches), length // stretches)
         places.append(np.add.outer(starts, np.arange(sampling.STRETCH)).ravel())
