@@ -98,7 +98,7 @@ def topk(row: Any, clause: str = "", cores: int = 1) -> Profile:
       %values, %indices = hist.topk %src, %k {clause} : ({src}, index) -> ({results})
       func.return %values, %indices : {results}
     }}"""
-    return max(profiles(text, [row], cores), key=Counter.total)
+    return max(profiles(text, [row], cores), key=lambda profile: profile.total())
 
 
 def main() -> None:

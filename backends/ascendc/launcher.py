@@ -88,7 +88,7 @@ class Launcher:
 
     def _by_hand(self, argument: BlockArgument, local: LocalNames) -> Parameter:
         kind, is_buffer = argument.type, as_memref(argument.type) is not None
-        if not (is_buffer or kind == INDEX or isinstance(kind, IntegerType)):
+        if not (is_buffer or kind == INDEX or isinstance(argument.type, IntegerType)):
             raise Error(f"a kernel takes memrefs and scalars, found {kind}", self.kernel)
         number = "int64_t" if kind == INDEX else f"uint{max(bits_of(kind), 8)}_t"
         name = local.fresh((argument.name_hint or f"arg{argument.index}").lower())

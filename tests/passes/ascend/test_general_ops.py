@@ -166,16 +166,16 @@ def _programs(rng):
         ),
     )
 
-    keys, counts = crowded(rng, (2, 4200), np.uint16), tile((2, 256), "u4")
+    keys, counts = crowded(rng, (2, 8300), np.uint16), tile((2, 256), "u4")
     wrong = np.sort(rng.integers(0, 60, (2, 256), np.uint32))
     yield (
         "scatter",
         program(
-            [keys, uniform(rng, (2, 4200), np.float64), keys[:, :50].copy(), wrong],
+            [keys, uniform(rng, (2, 8300), np.float64), keys[:, :50].copy(), wrong],
             ("histogram %a byte 0 unfiltered", [counts]),
             (
                 "scatter %a, %r0 byte 0 descending carry %b",
-                [tile((2, 4200), "u2"), tile((2, 4200), "f8")],
+                [tile((2, 8300), "u2"), tile((2, 8300), "f8")],
             ),
             ("scatter %c, %d byte 1", [tile((2, 50), "u2"), tile((2, 50), "i4")]),
         ),

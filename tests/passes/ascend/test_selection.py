@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.dialects.ascend import ASCEND
@@ -12,7 +13,7 @@ from tilehist.dialects.ascend.base import RegisterOp
 
 from support import ascend
 from support.cases import column, crowded, special_floats
-from support.engines import needs
+from support.engines import needs, run
 from support.reference import assert_same_bits
 from support.selection import SELECTIONS, Selection
 
@@ -37,11 +38,11 @@ def _runs(rng):
         yield selection, "topk", False, False
         yield selection, "kth_value", False, False
 
-    # Longer than the pieces of a sort, which for 16-bit keys hold 4,096.
-    specials = rng.choice(special_floats(np.float16), (2, 4200))
-    lengths = column([4200, 77], np.uint32)
-    yield Selection("long-sort", specials, 4150, lengths=lengths), "topk", True, False
-    yield Selection("long-sort", crowded(rng, (1, 4200), np.int16), 0), "argsort", False, False
+    # Longer than the pieces of a sort, which for 16-bit keys hold 8,192.
+    specials = rng.choice(special_floats(np.float16), (2, 8300))
+    lengths = column([8300, 77], np.uint32)
+    yield Selection("long-sort", specials, 8250, lengths=lengths), "topk", True, False
+    yield Selection("long-sort", crowded(rng, (1, 8300), np.int16), 0), "argsort", False, False
 
     for k in (1, 3500, 6200):
         odd = Selection(f"odd-{k}", rng.choice(special_floats(np.float32), (1, 6200)), k)
@@ -55,34 +56,44 @@ def _runs(rng):
 RUNS = list(_runs(np.random.default_rng(6)))
 
 
-def check(selection, op, sorted=False, split_rows=False, run=ascend.interpret, cores=1):
-    found = run(selection.text(op, sorted), selection.inputs(op), cores, split_rows)
+def check(selection, op, sorted=False, split_rows=False, runner=ascend.interpret, cores=1):
+    found = runner(selection.text(op, sorted), selection.inputs(op), cores, split_rows)
     for result, expected in zip(found, selection.expected(op, sorted), strict=True):
         assert_same_bits(result, expected)
 
 
-@pytest.mark.parametrize("run", RUNS, ids=lambda run: f"{run[0].name}-{run[1]}{'-sorted' * run[2]}")
-def test_selection(run):
-    check(*run, cores=5 if run[3] else 3)
+@pytest.mark.parametrize("how", RUNS, ids=lambda how: f"{how[0].name}-{how[1]}{'-sorted' * how[2]}")
+def test_selection(how):
+    check(*how, cores=5 if how[3] else 3)
 
 
 @needs("g++")
 def test_selections_as_cpp(tmp_path):
-    whole, split = ([s.text(*how) for s, *how, splits in RUNS if splits == n] for n in (0, 1))
+    whole, split = ([s.text(*op) for s, *op, splits in RUNS if splits == n] for n in (0, 1))
     compiled = ascend.Compiled(whole, tmp_path, split=split)
-    for run in RUNS:
-        print(run[0].name, run[1:])
+    for how in RUNS:
+        print(how[0].name, how[1:])
         for cores in (1, 3):
-            check(*run, compiled.run, cores)
+            check(*how, compiled.run, cores)
     row = np.tile(special_floats(np.float32), 2)[None]
     for k in range(1, row.size + 1):
         for op, largest in (("topk", True), ("topk", False), ("kth_value", False)):
-            check(Selection("", row, k, largest), op, run=compiled.run)
+            check(Selection("", row, k, largest), op, runner=compiled.run)
 
 
 @pytest.mark.parametrize("shape", [(2, 0), (0, 5), (2, 5)])
 def test_top_zero_is_empty(shape):
     check(Selection("", np.zeros(shape, np.uint16), 0), "topk")
+
+
+def test_rows_too_long_for_32_bit_totals():
+    """Such rows cannot be held here, so the lowered kernel is told that 100 columns are many."""
+    selection = normal(np.float32, 17_000)
+    text = source.to_text(ascend.lowered(selection.text("topk")))
+    edited = text.replace("arith.constant 4294967296 :", "arith.constant 100 :")
+    assert edited != text
+    found = run(edited, selection.inputs("topk"), "ascend")
+    assert_same_bits(found[1], selection.expected("topk")[1])
 
 
 def profile(selection, op="topk"):
