@@ -53,7 +53,8 @@ class _Along:
         """Chunks that follow one another along the rows. To flatten, Dask may have to rechunk."""
         x = self._x
         if self._flattens:  # Dask's `ravel` fails on empty chunks.
-            x = x.rechunk([tuple(filter(None, sizes)) or (0,) for sizes in x.chunks]).ravel()
+            chunks = [tuple(size for size in sizes if size) or (0,) for sizes in x.chunks]
+            x = x.rechunk(chunks).ravel()
         return Chunks(x, [self.axis], self._lengths, *self._how)
 
     def per_row(self, values: Any, name: str, largest: int) -> Array:
