@@ -32,6 +32,20 @@ Shape = tuple[int, ...]
 
 _RULES: dict[object, Callable[..., Any]] = {}
 _UNKNOWN_YET = "its elements are not known until the compiled code runs"
+_INSTEAD = {
+    **dict.fromkeys(["sort", "argsort"], "use tilehist.argsort"),
+    **dict.fromkeys(["partition", "median", "quantile"], "use tilehist.kth_value"),
+    **dict.fromkeys(["argpartition", "argmin", "argmax"], "use tilehist.topk"),
+    **dict.fromkeys(["bincount", "histogram"], "use tilehist.bincount"),
+    **dict.fromkeys(["stack", "hstack", "vstack", "append", "pad"], "use np.concatenate"),
+    "count_nonzero": "use (a != 0).sum()",
+    "diff": "subtract one slice from another",
+    "mean": "use sum and //",
+}
+
+
+def _unknown(name: str) -> Error:
+    return refusal(name, _INSTEAD.get(name.rpartition(".")[2], ""))
 
 
 def traces(*functions: object) -> Callable[[F], F]:
@@ -47,7 +61,7 @@ def traces(*functions: object) -> Callable[[F], F]:
 @at_users_line
 def apply_rule(function: object, name: str, /, *arguments: Any, **keywords: Any) -> Any:
     if (rule := _RULES.get(function)) is None:
-        raise refusal(name)
+        raise _unknown(name)
     name_variables()
     if keywords.get("out", ...) is None:
         del keywords["out"]
@@ -202,14 +216,14 @@ class Tile(Traced, NDArrayOperatorsMixin):
 
     def __array__(self, *_: object, **__: object) -> NoReturn:
         if (function := called_by_user()) is not None:
-            raise refusal(function)
+            raise _unknown(function)
         what = "making a NumPy array of a tile, as np.asarray and `array[tile]` do,"
         raise refusal(what, "to look a tile up in a table, use np.take_along_axis")
 
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(f"an array has no attribute {name!r}")
-        found = refusal(f".{name}")
+        found = _unknown(f".{name}")
         raise _MissingAttribute(found.message, found.location)
 
 

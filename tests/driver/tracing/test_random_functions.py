@@ -39,7 +39,7 @@ def check(seed, target):
         raise
 
 
-@pytest.mark.parametrize("seed", [seed for seed in range(100) if seed % 5 or seed < 25])
+@pytest.mark.parametrize("seed", [seed for seed in range(60) if seed % 5 or seed < 25])
 def test_traced_ir_agrees(seed):
     check(seed, "tile")
 

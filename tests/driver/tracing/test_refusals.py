@@ -85,7 +85,7 @@ REFUSED = [
     (lambda x: f"{x[0, 0]:d}", "using a tile as a Python number"),
     (lambda x: np.asarray(x), "np.asarray"),
     (lambda x: TABLE[x], "use np.take_along_axis"),
-    (lambda x: np.sort(x), "np.sort cannot be traced"),
+    (lambda x: np.sort(x), "np.sort cannot be traced; use tilehist.argsort"),
     (lambda x: np.linalg.norm(x), "np.linalg.norm cannot"),
     (lambda x: np.sqrt(x), "np.sqrt cannot"),
     (lambda x: x**2, "np.power cannot"),
