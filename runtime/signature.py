@@ -29,6 +29,14 @@ class Shape:
     def sizes(self) -> tuple[Size, Size, Size, Size]:
         return self.rows, self.cols, self.valid_rows, self.valid_cols
 
+    @property
+    def storage(self) -> tuple[Size, Size]:
+        return self.rows, self.cols
+
+    @property
+    def valid(self) -> tuple[Size, Size]:
+        return self.valid_rows, self.valid_cols
+
 
 @dataclass(frozen=True)
 class Requirement:

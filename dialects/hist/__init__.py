@@ -24,7 +24,8 @@ capped at the valid columns. *Indices* are `si64`, or `si32` for rows of up to 2
 from xdsl.ir import Dialect
 
 from tilehist.dialects.hist.arranging import ConcatOp, ConstantOp, GatherOp, SliceOp
-from tilehist.dialects.hist.base import BINS, Pad, PadAttr, Reduction, ReductionAttr, TileOp
+from tilehist.dialects.hist.base import BINS, TileOp
+from tilehist.dialects.hist.clauses import Pad, PadAttr, Reduction, ReductionAttr
 from tilehist.dialects.hist.columns import ColumnHistogramOp, ColumnKthOp, TransposeOp
 from tilehist.dialects.hist.counting import AddOp, BincountOp, CopyOp, Filter, HistogramOp
 from tilehist.dialects.hist.mapping import MapOp, YieldOp, repeats

@@ -49,7 +49,7 @@ class SliceOp(TileOp):
     def _extent(
         self, shapes: Shapes, axis: int, start: SSAValue | None, count: SSAValue | None
     ) -> Size:
-        there, lines = shapes[self.src].sizes[2 + axis], ("rows", "columns")[axis]
+        there, lines = shapes[self.src].valid[axis], ("rows", "columns")[axis]
         first = 0 if start is None else shapes.count(start, "a slice's start")
         size = tile_type(self.dst).valid[axis] if count is None else shapes.count(count, lines)
         complaint = f"the slice needs {{small}} valid {lines}, found {{large}}"
@@ -80,12 +80,12 @@ class ConcatOp(TileOp):
         check_axis(axis := self.axis.value.data)
         if not self.srcs:
             raise VerifyException("it needs at least one tile")
-        length, breadth = 0, shapes[self.srcs[0]].sizes[3 - axis]
+        length, breadth = 0, shapes[self.srcs[0]].valid[1 - axis]
         for src in self.srcs:
             check_element("each operand", src, element_of(self.dst))
             need = f"the operands all need {{}} valid {('columns', 'rows')[axis]}"
-            shapes.require_equal(shapes[src].sizes[3 - axis], breadth, need)
-            length = shapes.compute("add", length, shapes[src].sizes[2 + axis])
+            shapes.require_equal(shapes[src].valid[1 - axis], breadth, need)
+            length = shapes.compute("add", length, shapes[src].valid[axis])
         shapes.produce(self.dst, *((breadth, length) if axis else (length, breadth)))
 
 

@@ -7,7 +7,8 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 
 from tilehist.dialects.common.types import constant_of
 from tilehist.dialects.hist.arranging import ConcatOp, SliceOp
-from tilehist.dialects.hist.base import Part, TileOp
+from tilehist.dialects.hist.base import TileOp
+from tilehist.dialects.hist.clauses import Part
 from tilehist.dialects.hist.counting import CopyOp, HistogramOp
 from tilehist.dialects.hist.mapping import MapOp
 from tilehist.dialects.hist.selecting import TopKOp

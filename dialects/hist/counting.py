@@ -15,13 +15,8 @@ from xdsl.irdl import (
 )
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects.hist.base import (
-    BINS,
-    Pad,
-    PadAttr,
-    TileOp,
-    output,
-)
+from tilehist.dialects.hist.base import BINS, TileOp, output
+from tilehist.dialects.hist.clauses import Pad, PadAttr
 from tilehist.dialects.hist.rules import (
     check_byte,
     check_column,

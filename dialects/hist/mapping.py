@@ -22,7 +22,8 @@ from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
 from xdsl.utils.exceptions import VerifyException
 
 from tilehist.dialects.common.types import integer, signless
-from tilehist.dialects.hist.base import Part, TileOp, output
+from tilehist.dialects.hist.base import TileOp, output
+from tilehist.dialects.hist.clauses import Part
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.tile import TileType, element_of, tile_type
 from tilehist.runtime.sizes import Size
@@ -164,7 +165,7 @@ def repeats(tile: SSAValue, axis: int) -> bool:
 
 def broadcast(shapes: Shapes, tiles: Iterable[SSAValue], result: SSAValue, axis: int) -> Size:
     """The size along one axis that all `tiles` have, apart from those that repeat."""
-    sizes = [shapes[tile].sizes[2 + axis] for tile in tiles if not repeats(tile, axis)]
+    sizes = [shapes[tile].valid[axis] for tile in tiles if not repeats(tile, axis)]
     if not sizes:
         stated = tile_type(result).valid[axis]
         return 1 if stated is None else stated

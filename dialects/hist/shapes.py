@@ -112,7 +112,7 @@ class Shapes:
         kind, is_view = tile_type(result), isinstance(result.owner, ViewOp)
         valid_rows, valid_cols = _known_or(kind.valid[0], rows), _known_or(kind.valid[1], cols)
         if is_view:
-            valid_rows, valid_cols = self[result].sizes[2:]
+            valid_rows, valid_cols = self[result].valid
         for axis, needed, found in (("rows", rows, valid_rows), ("columns", cols, valid_cols)):
             if roomy:
                 complaint = f"the result needs at least {{small}} valid {axis}, found {{large}}"
@@ -134,7 +134,7 @@ class Shapes:
             self.requirements[requirement] = None
 
     def require_equal(self, found: Size, needed: Size, need: str) -> None:
-        """`need` words the rule, with `{}` for the needed size."""
+        """`need` states the rule in words, with `{}` for the needed size."""
         self.require(found, needed, need.format("{large}") + ", found {small}")
         self.require(needed, found, need.format("{small}") + ", found {large}")
 

@@ -6,7 +6,8 @@ from xdsl.dialects import arith
 from xdsl.dialects.builtin import I64, IntegerAttr, UnitAttr
 from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def
 
-from tilehist.dialects.hist.base import Reduction, ReductionAttr, TileOp, output
+from tilehist.dialects.hist.base import TileOp, output
+from tilehist.dialects.hist.clauses import Reduction, ReductionAttr
 from tilehist.dialects.hist.rules import check_axis, check_element, check_integer
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.tile import TileType, element_of
@@ -70,7 +71,7 @@ class ReduceOp(TileOp):
         check_integer("the result", self.dst)
         if self.by.data is not Reduction.ADD:
             check_element("the result", self.dst, element_of(self.src))
-        rows, cols = shapes[self.src].sizes[2:]
+        rows, cols = shapes[self.src].valid
         shapes.produce(self.dst, *((rows, 1) if self.along_rows else (1, cols)))
 
 
@@ -95,4 +96,4 @@ class ScanOp(TileOp):
     def check(self, shapes: Shapes) -> None:
         check_integer("the source", self.src)
         check_integer("the result", self.dst)
-        shapes.produce(self.dst, *shapes[self.src].sizes[2:])
+        shapes.produce(self.dst, *shapes[self.src].valid)

@@ -14,7 +14,7 @@ from xdsl.utils.exceptions import VerifyException
 from tilehist.dialects import hist
 from tilehist.dialects.common.locations import stamp
 from tilehist.dialects.common.types import INDEX, type_of_element
-from tilehist.dialects.hist.base import Part
+from tilehist.dialects.hist.clauses import Part
 from tilehist.runtime.arrays import element_of_dtype
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Element, Kind
