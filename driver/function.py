@@ -11,15 +11,12 @@ from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.tiles import peak_bytes, tile_interpreter
 from tilehist.dialects.analysis.buffer_function import holds_tiles
-from tilehist.dialects.analysis.calls import reachable_from
+from tilehist.dialects.analysis.calls import functions_of, reachable_from
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.tile_function import TileFunction, analyze, is_tile_function
-from tilehist.dialects.analysis.verification import entry_points, functions_of
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.handwritten import HandwrittenFunction
-from tilehist.pipeline import (
-    lower,
-    with_own_cpu,
-)
+from tilehist.pipeline import lower, with_own_cpu
 from tilehist.runtime import cache
 from tilehist.runtime.binding import bind, check_memory, results_of
 from tilehist.runtime.call import Array, Call
@@ -27,9 +24,7 @@ from tilehist.runtime.errors import Error
 from tilehist.runtime.native import NativeFunction
 from tilehist.runtime.signature import Signature
 from tilehist.targets.base import Engine, Target, Way
-from tilehist.targets.options import (
-    Options,
-)
+from tilehist.targets.options import Options
 
 
 class Function:

@@ -31,7 +31,7 @@ def own_target(module: ModuleOp) -> str | None:
 
 
 def choose_target(module: ModuleOp, requested: str = DEFAULT_TARGET) -> Target:
-    """The requested target, except that lowered IR keeps its own in place of the default."""
+    """The requested target. Where that is the default, IR that is already lowered keeps its own."""
     target = find_target(requested)
     own = own_target(module)
     if own is None or own == requested:

@@ -15,12 +15,7 @@ from tilehist import source
 from tilehist.dialects.analysis.verification import verify
 from tilehist.dialects.analysis.warnings import warnings_for
 from tilehist.function import Function, choose_function, copy_for, entry_names
-from tilehist.pipeline import (
-    check_output,
-    choose_target,
-    emit,
-    lower,
-)
+from tilehist.pipeline import check_output, choose_target, emit, lower
 from tilehist.runtime.errors import Error
 from tilehist.runtime.locks import compiling, import_late
 from tilehist.targets import DEFAULT_TARGET

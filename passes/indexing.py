@@ -30,7 +30,7 @@ from tilehist.runtime.signature import Scratch
 from tilehist.runtime.sizes import formula
 
 ByteTable = Callable[[Buffer], Callable[[Value], Value]]
-"""A target's way with a table of 256 bytes: it gives the function that looks up a register."""
+"""Loads a table of 256 bytes, and returns a function that looks up each lane of a register."""
 
 _BYTE_VALUES = 256
 _UNROLL = 8

@@ -23,13 +23,8 @@ from xdsl.pattern_rewriter import (
 
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.buffer_function import BufferFunction, buffer_functions
-from tilehist.dialects.analysis.signatures import (
-    ATTRIBUTE,
-    signature_of,
-)
-from tilehist.dialects.analysis.tile_function import (
-    tile_functions,
-)
+from tilehist.dialects.analysis.signatures import ATTRIBUTE, signature_of
+from tilehist.dialects.analysis.tile_function import tile_functions
 from tilehist.dialects.analysis.verification import TARGET_ATTRIBUTE, lowered_for
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes import builder
@@ -185,7 +180,7 @@ class _CallKernel(RewritePattern):
             places = {value: place_in_memory(value) for value in op.operands}
             (self._call if self.outlines else self.kernel)(op, Operands(places, scratch, unread))
         for buffer in scratch:
-            self.arena.give_back(buffer, op)
+            self.arena.release(buffer, op)
         rewriter.erase(op)
 
     def _call(self, op: hist.TileOp, operands: Operands) -> None:

@@ -1,4 +1,4 @@
-"""`hist.kth_values` and the steps of selection from many pieces as plain loops, for any target."""
+"""The ops of `dialects/hist/ranks.py` as plain loops, for any target."""
 
 from xdsl.ir import SSAValue
 
@@ -11,7 +11,6 @@ from tilehist.passes.builder import (
     INDEX,
     Buffer,
     Constant,
-    Operand,
     Value,
     Var,
     index,
@@ -24,6 +23,7 @@ from tilehist.passes.builder import (
 )
 from tilehist.passes.keys import order_key
 from tilehist.passes.lowering import OpLowering
+from tilehist.passes.stepping import fill
 from tilehist.passes.tiles import Operands
 from tilehist.runtime.elements import Element
 
@@ -45,11 +45,6 @@ def digit_bits(low: Value, bins: Value) -> Value:
     with loop(1, WIDEST_DIGIT + 1) as wider:
         bits.set(where(bins >> wider != 0, wider, bits))
     return minimum(bits, low)
-
-
-def _clear(buffer: Buffer, start: Operand, stop: Operand) -> None:
-    with loop(start, stop) as position:
-        buffer[position] = 0
 
 
 def kth_values(op: hist.KthValuesOp, operands: Operands) -> None:
@@ -79,7 +74,7 @@ def _radix_select(
     prefix, rank = Var(Constant(0, I64), "prefix"), Var(minimum(rank, length.to(I64)), "rank")
     with loop(0, op.element.size, name="step") as step:
         shift = (8 * (op.element.top_byte - step)).to(I64)
-        _clear(counts, 0, BINS + 1)
+        fill(counts, 0, BINS + 1, 0)
         with loop(0, length, name="col") as col:
             key = order_key(elements[col], op.element).to(I64)
             counts[minimum((key ^ prefix) >> shift, BINS).to(INDEX)] += 1
@@ -108,7 +103,7 @@ def count_digits(op: hist.CountDigitsOp, operands: Operands) -> None:
     shift, last_digit = minimum(low - bits, 63).to(I64), (index(1) << bits) - 1
     with loop(0, src.valid_rows, name="row") as row:
         elements, counts = src.row(row), operands[op.counts].row(row)
-        _clear(counts, 0, count * bins)
+        fill(counts, 0, count * bins, 0)
         with loop(0, operands.row_length(op.src, op.lengths, row), name="col") as col:
             key = order_key(elements[col], op.element).to(I64)
             number = _first_prefix(key, mask, list_for(operands, op.prefixes, row), count)
@@ -128,7 +123,7 @@ def sift(op: hist.SiftOp, operands: Operands) -> None:
             with when(matches & (found < k)):
                 values[found] = bits
             found += matches.to(INDEX)
-        _clear(values, found, k)
+        fill(values, found, k, 0)
         operands[op.found].row(row)[0] = found.to(I64)
 
 

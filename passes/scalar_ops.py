@@ -1,4 +1,4 @@
-"""Tile ops as plain loops. Every CPU target starts from these, and replaces what it does better."""
+"""Tile ops as plain loops. Every target starts from these, and replaces what it does better."""
 
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless
@@ -19,8 +19,7 @@ from tilehist.passes.column_loops import COLUMN_LOWERINGS
 from tilehist.passes.keys import Digits
 from tilehist.passes.lowering import OpLowering
 from tilehist.passes.rank_loops import RANK_LOWERINGS
-from tilehist.passes.stepping import SCALARS
-from tilehist.passes.stepping import fill as fill
+from tilehist.passes.stepping import SCALARS, fill
 from tilehist.passes.stepping import fill_unused as fill_unused
 from tilehist.passes.tiles import Operands
 from tilehist.passes.vector_ops import vector_lowerings

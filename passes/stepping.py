@@ -22,7 +22,7 @@ _MOST_REGISTERS = 4
 
 @dataclass(frozen=True, eq=False)
 class Step:
-    """The elements from `col` on that one turn of a loop takes. With no lanes, just that one."""
+    """What one turn of a loop takes: `lanes` elements from `col` on, or for 0 lanes, one."""
 
     col: Value
     lanes: int = 0

@@ -25,7 +25,7 @@ _Reader = hist.HistogramOp | hist.BincountOp | hist.ReduceOp
 
 
 def can_stream(op: hist.TileOp) -> bool:
-    """Whether this is a fused map with nothing but its reader able to change what it reads."""
+    """Whether this is a fused map, and no op between it and its reader can write to memory."""
     if not (isinstance(op, hist.MapOp) and op.fused and can_take_pieces(op)):
         return False
     reader = op.next_op
@@ -53,7 +53,7 @@ def _stream(
 ) -> None:
     element, found = hist.element_of(op.dst), hist.element_of(reader.dst)
     width = hist.BINS if isinstance(reader, hist.HistogramOp) else _columns_of(reader)
-    rows, cols = (arena.size(size, reader) for size in source.shapes[op.dst].sizes[2:])
+    rows, cols = (arena.size(size, reader) for size in source.shapes[op.dst].valid)
     elements = arena.borrow(Scratch(element.size, (PIECE,)), reader)
     partial = arena.borrow(Scratch(found.size, (width,)), reader)
     combiner = reader.combiner if isinstance(reader, hist.ReduceOp) else arith.AddiOp
@@ -68,7 +68,7 @@ def _stream(
             emit(hist.MapOp.of_one_op(combiner, total, more, into=[total]))
     assert reader.next_op is not None
     for buffer in (elements, partial):
-        arena.give_back(buffer, reader.next_op)
+        arena.release(buffer, reader.next_op)
     Rewriter.erase_op(reader)
     Rewriter.erase_op(op)
 

@@ -18,11 +18,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tilehist.backends.rules import Rules
+from tilehist.dialects.analysis.calls import functions_of
 from tilehist.dialects.analysis.subset import check_runnable
-from tilehist.dialects.analysis.verification import functions_of
 from tilehist.dialects.common.types import bits_of, is_scalable, lanes_of
 from tilehist.runtime import limits
-from tilehist.runtime.call import unsigned_dtype
+from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.errors import Error
 
 T = TypeVar("T")
@@ -204,3 +204,8 @@ def dtype_of(kind: Attribute) -> np.dtype[Any]:
     """How the lanes of a vector, or the cells of a memref, are held."""
     bits = bits_of(kind)
     return np.dtype(np.bool_) if bits == 1 else unsigned_dtype(bits)
+
+
+def as_signed(lanes: Array) -> Array:
+    """The same bits as signed integers. A set lane of a mask is -1."""
+    return -lanes.astype(np.int8) if lanes.dtype.kind == "b" else lanes.view(f"i{lanes.itemsize}")

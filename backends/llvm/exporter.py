@@ -21,8 +21,8 @@ from tilehist.backends.llvm import line_tables
 from tilehist.backends.llvm.settings import settings
 from tilehist.backends.names import LocalNames
 from tilehist.backends.rules import Rules
+from tilehist.dialects.analysis.calls import functions_of
 from tilehist.dialects.analysis.subset import check_runnable, globals_of
-from tilehist.dialects.analysis.verification import functions_of
 from tilehist.dialects.common.primitive import PrimitiveOp
 from tilehist.dialects.common.types import (
     as_memref,

@@ -11,16 +11,11 @@ from tilehist.runtime.native import ENTRY, NativeFunction
 
 # NumPy's C ABI puts an array's data pointer directly after the object header.
 _DATA_OFFSET = object.__basicsize__
-_MOST_PARAMETERS = 1024
-"""The limit of ctypes."""
 
 
 def compile_native(module: ModuleOp, function: FuncOp, cpu: Cpu) -> NativeFunction:
     if not cpu.runs_here:
         raise Error(f"this machine cannot run code for {cpu.name}")
-    if len(function.args) > _MOST_PARAMETERS:
-        message = f"a native call takes at most {_MOST_PARAMETERS} buffers and sizes"
-        raise Error(f"{message}, found {len(function.args)}", function)
     text = export(module, cpu, {function.sym_name.data: "kernel"}) + _thunk(function)
     is_buffer = tuple(as_memref(argument.type) is not None for argument in function.args)
     return NativeFunction(compile_text(text, cpu, jit=True).object_file(), is_buffer)

@@ -18,7 +18,7 @@ from tilehist.runtime.signature import Signature
 
 
 def holds_tiles(op: Operation) -> bool:
-    """Whether anything in `op` has yet to leave tile level or buffer level."""
+    """Whether `op` still holds a function of tiles, a tile op or a view."""
     return any(
         isinstance(nested, hist.TileOp | hist.ViewOp)
         or (isinstance(nested, FuncOp) and is_tile_function(nested))

@@ -17,6 +17,13 @@ def functions_of(module: Operation) -> dict[str, FuncOp]:
     return {op.sym_name.data: op for op in ops if isinstance(op, FuncOp)}
 
 
+def function_around(op: Operation) -> FuncOp | None:
+    holder = op.parent_op()
+    while holder is not None and not isinstance(holder, FuncOp):
+        holder = holder.parent_op()
+    return holder
+
+
 def calls_in(op: Operation) -> list[CallOp]:
     return [nested for nested in op.walk() if isinstance(nested, CallOp)]
 

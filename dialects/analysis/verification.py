@@ -15,6 +15,7 @@ from tilehist.dialects.analysis.calls import (
     Functions,
     check_depth,
     check_inlined_size,
+    function_around,
     functions_of,
 )
 from tilehist.dialects.analysis.signatures import signature_of
@@ -76,7 +77,7 @@ def check_calls(functions: Functions) -> None:
 
 
 def distinct_ops(root: Operation) -> list[Operation]:
-    """The first op of each form within `root`, which is all that a check of forms needs to see."""
+    """The ops within `root`, without those that only repeat an earlier one's kind and types."""
     firsts: dict[Hashable, Operation] = {}
     for op in root.walk():
         firsts.setdefault(_form(op), op)
@@ -94,10 +95,8 @@ def _form(op: Operation) -> Hashable:
 
 
 def _check_place(op: Operation, tile_functions: Collection[FuncOp]) -> FuncOp:
-    """A `hist` op stands in a function, which is returned, and its tiles go only to its kind."""
-    holder = op.parent_op()
-    while holder is not None and not isinstance(holder, FuncOp):
-        holder = holder.parent_op()
+    """The function around a `hist` op. It must have one, and only `hist` ops may use its tiles."""
+    holder = function_around(op)
     if holder is None or holder.parent_op() is not op.get_toplevel_object():
         raise Error(f"{op.name} must stand in a top-level function", op)
     if holder not in tile_functions:

@@ -31,6 +31,17 @@ def add_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="IR of any level; - is standard input")
 
 
+def names_a_linx_kernel(path: str) -> bool:
+    return path.lower().endswith((".s", ".bin"))
+
+
+def add_function(parser: argparse.ArgumentParser, help: str) -> None:
+    """The name may be written as in IR, with its `@`."""
+    parser.add_argument(
+        "--function", metavar="NAME", type=lambda name: name.removeprefix("@"), help=help
+    )
+
+
 def add_passes(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-p",

@@ -6,7 +6,14 @@ from functools import cache
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tilehist.cli.arguments import Commands, add_file, add_inputs, add_passes
+from tilehist.cli.arguments import (
+    Commands,
+    add_file,
+    add_function,
+    add_inputs,
+    add_passes,
+    names_a_linx_kernel,
+)
 from tilehist.cli.comparison import MOST_INTERPRETED, Comparison
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.loading import load_module, target_for
@@ -55,7 +62,7 @@ def add_commands(commands: Commands) -> None:
         help="check only this target; may be repeated (default: all, or that of lowered IR)",
     )
     add_options(parser, Stage.LOWERING)
-    parser.add_argument("--function", metavar="NAME", help="check only this function")
+    add_function(parser, "check only this function")
     parser.add_argument(
         "--interpret",
         action="store_true",
@@ -66,7 +73,7 @@ def add_commands(commands: Commands) -> None:
 
 def check_file(args: argparse.Namespace) -> int:
     check_one_standard_input(args.file, *args.inputs)
-    if args.file.lower().endswith((".s", ".bin")):
+    if names_a_linx_kernel(args.file):
         raise Error("a LinxISA kernel has one engine, so there is nothing to compare; use `run`")
     options = options_of(args)
     module = load_module(args.file)
@@ -74,7 +81,7 @@ def check_file(args: argparse.Namespace) -> int:
     run_passes(passed, args.passes)
     names = entry_names(module)
     if args.function is not None:
-        names = [choose_function(names, args.function.removeprefix("@"))]
+        names = [choose_function(names, args.function)]
     read_once, failures = cache(read_inputs), 0
     for name in names:
         definition = entry_points(module)[name]
@@ -101,7 +108,7 @@ def check_file(args: argparse.Namespace) -> int:
             if own is None or args.passes:
                 comparison.start_from(module, own)
             for target in targets:
-                comparison.within(passed, target, handwritten=signature is None)
+                comparison.try_target(passed, target, handwritten=signature is None)
         print(comparison.verdict())
         failures += comparison.failed
     return 1 if failures else 0

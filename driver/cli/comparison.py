@@ -39,8 +39,8 @@ class Comparison:
         """Interpret the module for the reference. No target is the tile interpreter."""
         self._try(module, target, Options(interpret=True))
 
-    def within(self, module: ModuleOp, target: Target, handwritten: bool = False) -> None:
-        """The target's engines, up to a fault: what faults in the interpreter could crash."""
+    def try_target(self, module: ModuleOp, target: Target, handwritten: bool = False) -> None:
+        """Try the target's engines in turn. Stop at a fault, since machine code could crash."""
         lowering = {o.name: getattr(self.asked, o.name) for o in options_at(Stage.LOWERING)}
         for options in target.engines_here():
             # A hand-written function runs on one core and never under QEMU, and what it returns

@@ -5,7 +5,7 @@ import sys
 from pathlib import PurePath
 
 from tilehist import source
-from tilehist.cli.arguments import Commands, add_file, add_inputs
+from tilehist.cli.arguments import Commands, add_file, add_function, add_inputs, names_a_linx_kernel
 from tilehist.cli.datafiles import path_of
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.options import add_options, options_of
@@ -57,13 +57,13 @@ def add_commands(commands: Commands) -> None:
         help="show only this target; may be repeated (default: all, or that of lowered IR)",
     )
     add_options(parser, Stage.LOWERING)
-    parser.add_argument("--function", metavar="NAME", help="which function takes the INPUTs")
+    add_function(parser, "which function takes the INPUTs")
     parser.set_defaults(handler=explore_file)
 
 
 def explore_file(args: argparse.Namespace) -> int:
     check_one_standard_input(args.file, *args.inputs)
-    if args.file.lower().endswith((".s", ".bin")):
+    if names_a_linx_kernel(args.file):
         raise Error("a LinxISA kernel has no steps to show; `disasm` prints its instructions")
     options, name = options_of(args), display_name(args.file)
     text = read_text(args.file, limits.SOURCE_BYTES)
@@ -77,7 +77,7 @@ def explore_file(args: argparse.Namespace) -> int:
     shown, call = ir_source(text, PurePath(name).name), None
     with naming_inputs(args.inputs):
         if args.inputs or args.function:
-            function = choose_function(names, args.function and args.function.removeprefix("@"))
+            function = choose_function(names, args.function)
             wanted = wanted_by(reference_for(shown, function, options))
             call = function, read_inputs(wanted, args.inputs)
         page = explore(shown, options, targets=args.target, call=call, before_target=_announce)

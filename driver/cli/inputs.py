@@ -59,6 +59,6 @@ def naming_inputs(specs: Sequence[str]) -> Generator[None]:
 def wanted_by_port(port: Port) -> Wanted:
     if isinstance(port, IndexPort):
         return Wanted(str(port), ELEMENTS["si64"], ())
-    shape = tuple(size if isinstance(size, int) else None for size in port.shape.sizes[:2])
+    shape = tuple(size if isinstance(size, int) else None for size in port.shape.storage)
     spelled = "x".join("?" if size is None else str(size) for size in shape)
     return Wanted(f"{port.name}: {spelled}x{port.element}", port.element, shape)

@@ -65,7 +65,7 @@ def _entry(program: Program, wanted: str | None) -> int:
         raise Error(f"it has several kernels; name one with --function: {names}", program.origin)
     if wanted is None:
         return kernels[0] if kernels else 0
-    offset = program.labels.get(wanted.removeprefix("@"), parse_number(wanted))
+    offset = program.labels.get(wanted, parse_number(wanted))
     if offset is None or not 0 <= offset < len(program.code):
         raise Error(f"--function {wanted} is neither a label nor an offset in it", program.origin)
     return offset

@@ -11,8 +11,6 @@ from tilehist.cli.datafiles.writing import check_holds, encode, lines_of
 from tilehist.files import check_spares_inputs, check_writable, write_whole
 from tilehist.meaning import Result
 
-__all__ = ["Result", "check_destinations", "present"]
-
 
 def check_destinations(args: argparse.Namespace, results: int) -> None:
     """Refuse `-o` and `--plot` before the run, which may be long."""

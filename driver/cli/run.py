@@ -4,7 +4,14 @@ import argparse
 from dataclasses import replace
 
 from tilehist.cli import linx
-from tilehist.cli.arguments import Commands, add_file, add_inputs, add_passes
+from tilehist.cli.arguments import (
+    Commands,
+    add_file,
+    add_function,
+    add_inputs,
+    add_passes,
+    names_a_linx_kernel,
+)
 from tilehist.cli.inputs import check_one_standard_input, naming_inputs, read_inputs, wanted_by
 from tilehist.cli.loading import load_module, target_for
 from tilehist.cli.options import add_options, add_target, options_of
@@ -37,7 +44,7 @@ def add_commands(commands: Commands) -> None:
     add_inputs(parser)
     add_passes(parser)
     add_target(parser)
-    parser.add_argument("--function", metavar="NAME", help="which function, if FILE has several")
+    add_function(parser, "which function, if FILE has several")
     add_options(parser, Stage.LOWERING, Stage.RUNNING)
     parser.add_argument(
         "--profile",
@@ -56,14 +63,14 @@ def add_commands(commands: Commands) -> None:
 
 
 def run_file(args: argparse.Namespace) -> int:
-    if args.file.lower().endswith((".s", ".bin")):
+    if names_a_linx_kernel(args.file):
         return linx.run_kernel(args)
     if args.argument or args.result or args.scratch:
         raise Error("--argument, --result and --scratch describe a LinxISA kernel (.s or .bin)")
     check_one_standard_input(args.file, *args.inputs)
     module = load_module(args.file)
     run_passes(module, args.passes)
-    name = choose_function(entry_names(module), args.function and args.function.removeprefix("@"))
+    name = choose_function(entry_names(module), args.function)
     definition, target = entry_points(module)[name], target_for(module, args.target)
     with watching(args.profile) as monitor, naming_inputs(args.inputs):
         function = Function(module, name, target, _options(args, target), monitor)

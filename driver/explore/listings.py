@@ -12,7 +12,7 @@ from xdsl.ir import Operation
 from xdsl.printer import Printer
 
 from tilehist.backends.listing import Line
-from tilehist.dialects.analysis.calls import functions_of
+from tilehist.dialects.analysis.calls import function_around, functions_of
 from tilehist.dialects.common.locations import places_in, stamp
 from tilehist.runtime.errors import Location
 
@@ -112,8 +112,8 @@ def _origins(module: ModuleOp) -> dict[Operation, set[int]]:
     def share(name: str) -> None:
         if (function := waiting.pop(name, None)) is None:
             return
-        for call in calls[name]:
-            share(_function_around(call))
+        for caller in filter(None, map(function_around, calls[name])):
+            share(caller.sym_name.data)
         first, callers = origins[function], set[int]().union(*map(origins.__getitem__, calls[name]))
         if first <= callers:
             origins.update({op: callers for op in function.walk() if origins[op] == first})
@@ -127,9 +127,3 @@ def _origins(module: ModuleOp) -> dict[Operation, set[int]]:
             if origins[op] <= users:
                 origins[op] = users
     return origins
-
-
-def _function_around(op: Operation | None) -> str:
-    while op is not None and not isinstance(op, FuncOp):
-        op = op.parent_op()
-    return "" if op is None else op.sym_name.data

@@ -16,7 +16,7 @@ from tilehist.backends.listing import Line, unmark
 from tilehist.dialects import hist
 from tilehist.passes.lowering import TileLowering
 from tilehist.runtime.call import Runner
-from tilehist.targets.options import Options as Options
+from tilehist.targets.options import Options as Options  # The manual imports it from here.
 
 Emitter = Callable[[ModuleOp, Options], str | bytes]
 
@@ -68,7 +68,7 @@ class Target(ABC):
         return unmark(str(self.outputs()[self.listed_output](module, options)))
 
     def concerning(self, options: Options) -> Options:
-        """The options for a command that tries every target, where a CPU is meant for one."""
+        """The options without `cpu`, unless this target tunes for it. For trying every target."""
         return options if self.tunes_for_cpu else replace(options, cpu=None)
 
     def passes_for(self, kind: str) -> Sequence[ModulePass]:

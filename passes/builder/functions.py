@@ -186,7 +186,7 @@ class _Packing:
         return self.keep_constants and isinstance(value, Constant) and value.known is not None
 
     def _at_start(self, buffer: Buffer) -> bool:
-        """Whether to leave out an offset of 0. Rows at any offset should share one function."""
+        """Whether to pass no offset. A row passes even 0, so that all rows share a function."""
         kind = as_memref(buffer.memref.type)
         assert kind is not None
         is_table = DYNAMIC_INDEX not in kind.get_shape()

@@ -35,7 +35,7 @@ class Arena:
     Lends buffers, in the order of the function's ops.
 
     Where the signature can state a buffer's size, it is a piece of the caller's scratch, and is
-    lent again once it is given back. In a function that was written by hand, a small one lies on
+    lent again once it is released. In a function that was written by hand, a small one lies on
     the stack and any other on the heap.
     """
 
@@ -71,7 +71,7 @@ class Arena:
             self._on_heap.add(buffer := builder.on_heap(items, element, "piece"))
             return buffer
 
-    def give_back(self, buffer: Buffer, before: Operation) -> None:
+    def release(self, buffer: Buffer, before: Operation) -> None:
         if buffer in self._pieces:
             self._free[self._pieces[buffer]].append(buffer)
         elif buffer in self._on_heap:

@@ -102,7 +102,7 @@ def _give_results_own_ops(function: FuncOp) -> None:
 
 
 def _pad_what_is_read(function: FuncOp) -> None:
-    """Other ops see zeros where a histogram leaves its result unspecified."""
+    """Give `pad zero` to a histogram whose unspecified part another op would read."""
     for op in function.walk():
         if isinstance(op, hist.HistogramOp) and op.results and op.padding is None:
             is_read = any(isinstance(use.operation, hist.TileOp) for use in op.dst.uses)

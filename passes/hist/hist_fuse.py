@@ -28,7 +28,7 @@ def _readers(tile: SSAValue) -> set[Operation]:
 
 
 def _sets_own_size(op: hist.MapOp, axis: int) -> bool:
-    """Whether only the result's type says how far the map reaches along the axis."""
+    """Whether every operand repeats along the axis, so that the result's type gives its size."""
     tiles = [src for src in op.srcs if isinstance(src.type, hist.TileType)]
     return not hist.repeats(op.dst, axis) and all(hist.repeats(src, axis) for src in tiles)
 

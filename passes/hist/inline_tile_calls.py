@@ -5,9 +5,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import CallOp
 from xdsl.passes import ModulePass
 
-from tilehist.dialects.analysis.calls import calls_in, inline_calls
+from tilehist.dialects.analysis.calls import calls_in, functions_of, inline_calls
 from tilehist.dialects.analysis.tile_function import is_tile_function
-from tilehist.dialects.analysis.verification import check_calls, entry_points, functions_of
+from tilehist.dialects.analysis.verification import check_calls, entry_points
 
 
 def tile_calls(module: ModuleOp) -> list[CallOp]:

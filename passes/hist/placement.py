@@ -80,7 +80,7 @@ class _Placement:
         expiring: dict[int, list[Buffer]] = defaultdict(list)
         for position, op in enumerate(ops):
             for buffer in expiring.pop(position - 1, ()):
-                self._arena.give_back(buffer, op)
+                self._arena.release(buffer, op)
             if not isinstance(op, hist.TileOp):
                 for nested in (nested for region in op.regions for nested in region.blocks):
                     self._place_block(nested)
@@ -91,7 +91,7 @@ class _Placement:
                     expiring[last_use[tile]].append(buffer)
 
     def _last_uses(self, block: Block, ops: list[Operation]) -> dict[SSAValue, int]:
-        """The position of the last op that reads each result, itself or through another."""
+        """The position of the last op that reads each result, or a slice or fused map of it."""
         reads_until: dict[Operation | None, int] = {op: at for at, op in enumerate(ops)}
         last_use: dict[SSAValue, int] = {}
         for op in reversed([op for op in ops if isinstance(op, hist.TileOp)]):
@@ -103,7 +103,7 @@ class _Placement:
         return last_use
 
     def _alias(self, op: hist.SliceOp) -> None:
-        rows, cols = (self._arena.size(size, op) for size in self._source.shapes[op.dst].sizes[2:])
+        rows, cols = (self._arena.size(size, op) for size in self._source.shapes[op.dst].valid)
         with self._editor.before(op):
             start = as_value(op.row or 0), as_value(op.col or 0)
             view = part_of(op.src, start, (rows, cols), hist.tile_type(op.dst).valid)

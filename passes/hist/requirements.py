@@ -51,7 +51,7 @@ def _restate(lost: Iterable[Requirement], source: TileFunction, at: InsertPoint)
                 if port.name == size:
                     return argument
             elif isinstance(size, str) and size in port.shape.sizes:
-                is_valid = size in port.shape.sizes[2:]
+                is_valid = size in port.shape.valid
                 axis = port.shape.sizes.index(size) % 2
                 return add(hist.DimOp(argument, axis, stored=not is_valid))
         assert isinstance(size, int)

@@ -35,7 +35,7 @@ GROUP_BINS = SEGMENT_BYTES
 """A group is the bins with one high nibble: as many as one HISTSEG counts into."""
 GROUPS = BINS // GROUP_BINS
 SPARE_GROUP = GROUPS
-"""Has counters that nothing reads."""
+"""Groups are counted in pairs. This one completes an odd pair, and nothing reads it."""
 
 _LANES = GROUP_BINS // 2
 _INTERLEAVED = [lane + half for lane in range(_LANES) for half in (0, _LANES)]

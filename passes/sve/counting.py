@@ -38,7 +38,7 @@ from tilehist.passes.sve.registers import (
 )
 
 BLOCK = 15
-"""The registers whose results fit one byte together: each is at most 16."""
+"""How many results of HISTSEG can be added up in bytes. Each is at most 16 in a lane."""
 _TAIL_STEP = 3
 """Divides `BLOCK`, so that a padded tail is never longer than a block."""
 _SURVEY_STEP = 4

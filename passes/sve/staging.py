@@ -36,7 +36,6 @@ def stage(digits: Digits, elements: Buffer, length: Value, staged: Buffer) -> tu
     HISTSEG takes no predicate, so a key that fails the filter leaves a zero, which the caller
     takes off bin 0 again. A register in which every key fails is overwritten by the next.
     """
-    assert isinstance(digits.shift, int)
     element, byte, width = digits.element, digits.shift // 8, vector_bytes()
     filled, passed = Var(0, "filled"), Var(0, "passed")
 

@@ -12,6 +12,7 @@ from tilehist.backends.interpreter.machine import (
     Action,
     Fault,
     Machine,
+    as_signed,
     dtype_of,
     semantics,
 )
@@ -43,10 +44,6 @@ _SIGNED: dict[type[Operation], type[Operation]] = {
 }
 _SHIFTS = (arith.ShLIOp, arith.ShRUIOp, arith.ShRSIOp)
 _BITWISE = (arith.AndIOp, arith.OrIOp, arith.XOrIOp)
-
-
-def as_signed(lanes: Array) -> Array:
-    return -lanes.astype(np.int8) if lanes.dtype.kind == "b" else lanes.view(f"i{lanes.itemsize}")
 
 
 @semantics(arith.ConstantOp)

@@ -74,7 +74,7 @@ def _tile_op(op: hist.TileOp, machine: Machine) -> Action:
         check_memory(sum(rows * cols * 8 for rows, cols, _, _ in sizes.values()))
         evaluate(op, frame)
         for view in filter(op.is_read, op.into):
-            rows, cols = op.written(shapes, view).sizes[2:]
+            rows, cols = op.written(shapes, view).valid
             tiles[view].write(frame.storage[view][: resolve(rows, {}), : resolve(cols, {})])
         return [_Tile(_holding(frame.storage[tile]), 0, sizes[tile]) for tile in op.results]
 

@@ -1,8 +1,7 @@
 import numpy as np
 
-from tilehist.backends.interpreter.machine import Action, Machine, dtype_of, semantics
+from tilehist.backends.interpreter.machine import Action, Machine, as_signed, dtype_of, semantics
 from tilehist.backends.interpreter.memory import Memory
-from tilehist.backends.interpreter.ops.arith import as_signed
 from tilehist.dialects import vec
 from tilehist.dialects.common.types import bits_of
 from tilehist.runtime.call import Array

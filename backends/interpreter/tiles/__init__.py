@@ -9,11 +9,7 @@ from tilehist.backends.interpreter.tiles import general, keyed, ranks
 from tilehist.backends.interpreter.tiles.frame import Frame
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import TileFunction
-from tilehist.dialects.hist import BINS as BINS
 from tilehist.runtime.call import Array, Call, Runner
-from tilehist.runtime.call import unsigned_dtype as unsigned_dtype
-from tilehist.runtime.elements import Element as Element
-from tilehist.runtime.elements import Kind as Kind
 from tilehist.runtime.signature import TilePort
 from tilehist.runtime.sizes import Sizes, resolve
 
@@ -55,7 +51,7 @@ def peak_bytes(function: TileFunction, sizes: Sizes) -> int:
     """The most memory that the results of ops take at one time."""
 
     def size(tile: SSAValue) -> int:
-        rows, cols = (resolve(extent, sizes) for extent in function.shapes[tile].sizes[:2])
+        rows, cols = (resolve(extent, sizes) for extent in function.shapes[tile].storage)
         return rows * cols * hist.element_of(tile).size
 
     peak = held = 0

@@ -37,7 +37,7 @@ class Frame:
         return resolve(self.shapes.number(index), self.sizes)
 
     def allocate(self, tile: SSAValue) -> Array:
-        shape = [resolve(size, self.sizes) for size in self.shapes[tile].sizes[:2]]
+        shape = [resolve(size, self.sizes) for size in self.shapes[tile].storage]
         self.storage[tile] = np.zeros(shape, unsigned_dtype(hist.element_of(tile).bits))
         return self[tile]
 

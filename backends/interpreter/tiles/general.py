@@ -7,6 +7,7 @@ import numpy as np
 from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
+from tilehist.backends.interpreter.machine import as_signed
 from tilehist.backends.interpreter.tiles.frame import Frame, Meanings
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import bits_of, constant_of
@@ -46,21 +47,15 @@ _SIGNED: dict[type[Operation], Callable[..., Any]] = {
 }
 
 
-def _as_signed(bits: Array) -> Array:
-    return -bits.astype(np.int8) if bits.dtype == bool else bits.view(f"i{bits.itemsize}")
-
-
 def _evaluate(op: Operation, operands: list[Array]) -> Array:
     bits = bits_of(op.results[0].type)
     if (number := constant_of(op.results[0])) is not None:
         found = np.array([[number % (1 << bits)]], np.uint64)
     elif isinstance(op, arith.CmpiOp):
         predicate = Predicate.of(op)
-        found = predicate.relation(
-            *(map(_as_signed, operands) if predicate.is_signed else operands)
-        )
+        found = predicate.relation(*(map(as_signed, operands) if predicate.is_signed else operands))
     elif type(op) in _SIGNED:
-        found = _SIGNED[type(op)](*map(_as_signed, operands))
+        found = _SIGNED[type(op)](*map(as_signed, operands))
     else:
         found = _UNSIGNED[type(op)](*operands)
     return (found & 1).astype(bool) if bits == 1 else found.astype(unsigned_dtype(bits))
