@@ -18,7 +18,7 @@ from xdsl.dialects.builtin import (
     UnitAttr,
 )
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
-from xdsl.traits import MemoryReadEffect, NoMemoryEffect
+from xdsl.transforms.dead_code_elimination import result_only_effects
 
 from tilehist.dialects.common.types import as_memref
 from tilehist.passes.builder.memory import Buffer
@@ -219,7 +219,6 @@ def _callees(op: Operation) -> set[str]:
     return {call.callee.string_value() for call in op.walk() if isinstance(call, func.CallOp)}
 
 
-_NO_WRITES = (NoMemoryEffect, MemoryReadEffect)
 # Harmless when unused, though xDSL does not mark them so.
 _HARMLESS = (
     memref.AllocaOp,
@@ -238,5 +237,5 @@ def erase_unused(block: Block) -> None:
             for nested in region.blocks:
                 erase_unused(nested)
         unused = op.results and all(value.first_use is None for value in op.results)
-        if unused and (isinstance(op, _HARMLESS) or any(map(op.has_trait, _NO_WRITES))):
+        if unused and (isinstance(op, _HARMLESS) or (not op.regions and result_only_effects(op))):
             block.erase_op(op)

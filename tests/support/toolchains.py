@@ -11,7 +11,7 @@ needs_cross_tools = needs("qemu-aarch64", "aarch64-linux-gnu-gcc")
 
 
 def tool(folder, *command, given=None):
-    done = subprocess.run(command, cwd=folder, input=given, capture_output=True)
+    done = subprocess.run(command, cwd=folder, input=given, capture_output=True, timeout=300)
     assert done.returncode == 0, done.stderr.decode()
     return done.stdout
 
