@@ -4,7 +4,14 @@ import argparse
 import sys
 
 from tilehist.cli.arguments import Commands
-from tilehist.files import STANDARD_STREAM, display_name, read_bytes, read_text, write_whole
+from tilehist.files import (
+    STANDARD_STREAM,
+    check_spares_inputs,
+    display_name,
+    read_bytes,
+    read_text,
+    write_whole,
+)
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error, Location
 
@@ -63,6 +70,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 def assemble_file(args: argparse.Namespace) -> int:
     from tilehist.backends.linx.assembler import assemble
 
+    check_spares_inputs(args.output, [args.file])
     code = assemble(read_text(args.file, limits.SOURCE_BYTES), display_name(args.file)).code
     if args.output == STANDARD_STREAM and sys.stdout.isatty():
         print(code.hex(" "))
@@ -74,6 +82,7 @@ def assemble_file(args: argparse.Namespace) -> int:
 def disassemble_file(args: argparse.Namespace) -> int:
     from tilehist.backends.linx.disassembler import disassemble
 
+    check_spares_inputs(args.output, [args.file])
     code = read_bytes(args.file, limits.SOURCE_BYTES)
     try:
         text = disassemble(code, expand_blocks=args.expand_blocks, show_encoding=args.show_encoding)

@@ -88,3 +88,10 @@ def test_a_stray_declaration_does_not_move_the_entry(tilehist, kernel):
 def test_mistakes(tilehist, kernel, line, message):
     assert message in tilehist(line).error
     assert Path("k.bin").read_bytes() == kernel
+
+
+@pytest.mark.parametrize(("command", "name"), [("asm", "k.s"), ("disasm", "k.bin")])
+def test_the_output_never_replaces_the_input(tilehist, kernel, command, name):
+    before = Path(name).read_bytes()
+    assert "it is also an input" in tilehist(f"{command} {name} -o {name}").err
+    assert Path(name).read_bytes() == before
