@@ -5,7 +5,9 @@ Random keys would almost never pass a filter. So most keys here share their top 
 *anchor*, either their row's or one for all rows, and the filters ask for those anchors.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from xdsl.dialects.func import FuncOp
@@ -13,13 +15,15 @@ from xdsl.ir import BlockArgument, SSAValue
 
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import analyze, is_tile_function
+from tilehist.dialects.hist.shapes import Shapes
 from tilehist.runtime import limits
 from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array, unsigned_dtype
-from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.elements import Element
+from tilehist.runtime.keys import bits_of_keys
 from tilehist.runtime.signature import IndexPort, Signature, TilePort
-from tilehist.runtime.sizes import Size, names_in, resolve
+from tilehist.runtime.sizes import Size, Sizes, names_in, resolve
 
 _SEED = 256
 # An odd row that is longer than the longest vector has both a body and a tail.
@@ -40,12 +44,11 @@ def sample_inputs(definition: FuncOp, signature: Signature) -> list[Array]:
     if at_tile_level:
         function = analyze(definition)
         for op in function.ops:
-            if not (op.operands and isinstance(op.operands[0].type, hist.TileType)):
-                continue
-            cols = resolve(function.shapes[op.operands[0]].valid_cols, sizes)
-            for operand, column in _columns_for(op, keys, cols):
-                if isinstance(operand, BlockArgument):
-                    _set_column(tiles.get(signature.arguments[operand.index].name), column)
+            for name, _ in op.get_irdl_definition().operands:
+                operand: SSAValue | None = getattr(op, name)
+                if isinstance(operand, BlockArgument) and isinstance(operand.type, hist.TileType):
+                    tile = tiles[signature.arguments[operand.index].name]
+                    FILLERS[name](_Use(op, operand, tile, keys, function.shapes, sizes))
     else:
         # Lowered IR does not say which inputs are filters, but they look like this.
         for port in ports[1:]:
@@ -75,44 +78,98 @@ class _Keys:
         masks = np.array([(1 << 8 * free) - 1 for free in range(element.size + 1)], dtype)
         noise = self.random.integers(0, 1 << element.bits, shape, dtype)
         noise &= self.random.choice(masks[[0, *range(1, len(masks)), *range(1, len(masks))]], shape)
-        bits = _bits_of((anchors >> 64 - element.bits).astype(dtype) ^ noise, element)
+        bits = bits_of_keys((anchors >> 64 - element.bits) ^ noise, element)
         extremes = np.array([0, element.sign_bit - 1, element.sign_bit, element.all_ones], dtype)
         extreme = self.random.random(shape) < 0.05
         bits[extreme] = self.random.choice(extremes, np.count_nonzero(extreme))
         return bits
 
 
-def _bits_of(keys: Array, element: Element) -> Array:
-    if element.kind is Kind.UNSIGNED:
-        return keys
-    if element.kind is Kind.SIGNED:
-        return keys ^ element.sign_bit
-    return np.where(keys >= element.sign_bit, keys ^ element.sign_bit, ~keys)
+@dataclass(frozen=True)
+class _Use:
+    """An input, as one op's operand. `tile` holds random keys so far."""
+
+    op: Any
+    operand: SSAValue
+    tile: Array
+    keys: _Keys
+    shapes: Shapes
+    sizes: Sizes
+
+    def cols_of(self, tile: SSAValue) -> int:
+        return resolve(self.shapes[tile].valid_cols, self.sizes)
+
+    def draw(self, start: int, stop: int) -> Array:
+        numbers = self.keys.random.integers(start, stop, self.tile.shape, np.uint64)
+        return numbers.astype(self.tile.dtype)
+
+    def anchors(self, bits: int) -> Array:
+        """The top bits of the anchor that the keys of each of the operand's rows have."""
+        anchors = self.keys.shared if hist.is_shared(self.operand) else self.keys.of_rows
+        return anchors >> 64 - bits
 
 
-def _columns_for(
-    op: hist.TileOp, keys: _Keys, cols: int
-) -> Iterator[tuple[SSAValue | None, Array]]:
-    """The operands that hold a filter, a length or a rank, each with values that make sense."""
-    rows = len(keys.of_rows)
-    lengths = keys.random.integers(cols // 2, cols + 1, rows, np.uint64)
-    yield getattr(op, "lengths", None), lengths
-    for rank in ("rank", "nth", "ties"):
-        yield getattr(op, rank, None), keys.random.integers(1, _NUMBER, rows, np.uint64)
-    if isinstance(op, hist.PickOp | hist.CollectOp):
-        yield op.key, keys.of_rows >> 64 - op.element.bits
-    if isinstance(op, hist.HistogramOp) and op.filter is hist.Filter.SHARED_IDX:
-        yield op.idx, keys.shared.astype(">u8").view(np.uint8)
-    elif isinstance(op, hist.HistogramOp) and op.filter is not hist.Filter.NONE:
-        operand = op.idx or op.prefix
-        assert operand is not None
-        anchors = keys.shared if hist.is_shared(operand) else keys.of_rows
-        yield operand, anchors >> 64 - 8 * op.bytes_above
+def _any_keys(use: _Use) -> None:
+    pass
 
 
-def _set_column(tile: Array | None, values: Array) -> None:
-    if tile is not None:
-        tile[:, :1] = np.resize(values, (len(tile), 1)).astype(tile.dtype)
+def _source(use: _Use) -> None:
+    if isinstance(use.op, hist.BincountOp):
+        _positions(use, use.cols_of(use.op.dst))
+
+
+def _positions(use: _Use, limit: int) -> None:
+    """Bring about half of the elements into range. Another op may want the rest as keys."""
+    np.copyto(use.tile, use.draw(0, limit + 1), where=use.draw(0, 2) == 0)
+
+
+def _lengths(use: _Use) -> None:
+    cols = use.cols_of(use.op.src)
+    use.tile[:, :1] = use.draw(cols // 2, cols + 1)[:, :1]
+
+
+def _small_rank(use: _Use) -> None:
+    use.tile[:, :1] = use.draw(1, _NUMBER)[:, :1]
+
+
+def _ranks(use: _Use) -> None:
+    use.tile[:] = use.draw(0, use.cols_of(use.op.src) + 2)
+
+
+def _key(use: _Use) -> None:
+    _set_column(use.tile, use.anchors(use.op.element.bits))
+
+
+def _key_below(use: _Use) -> None:
+    _set_column(use.tile, use.anchors(use.op.element.bits) // 2)
+
+
+def _filter(use: _Use) -> None:
+    op = use.op
+    if not isinstance(op, hist.HistogramOp) or op.filter is hist.Filter.NONE:
+        return
+    if op.filter is hist.Filter.SHARED_IDX:
+        _set_column(use.tile, use.keys.shared.astype(">u8").view(np.uint8))
+    else:
+        _set_column(use.tile, use.anchors(8 * op.bytes_above))
+
+
+FILLERS: dict[str, Callable[[_Use], None]] = {
+    **dict.fromkeys(["srcs", "lhs", "rhs", "table", "carry", "counts"], _any_keys),
+    **dict.fromkeys(["rank", "nth", "ties"], _small_rank),
+    **dict.fromkeys(["key", "high", "prefixes"], _key),
+    **dict.fromkeys(["idx", "prefix"], _filter),
+    "src": _source,
+    "lengths": _lengths,
+    "ranks": _ranks,
+    "low": _key_below,
+    "indices": lambda use: _positions(use, use.cols_of(use.op.table)),
+}
+"""For the name of each operand that can be a tile, what gives it values that make sense."""
+
+
+def _set_column(tile: Array, values: Array) -> None:
+    tile[:, :1] = np.resize(values, (len(tile), 1)).astype(tile.dtype)
 
 
 def _input_shape(port: TilePort, sizes: dict[str, int]) -> tuple[int, int]:

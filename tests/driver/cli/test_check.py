@@ -7,7 +7,8 @@ from xdsl.dialects.builtin import UnitAttr
 from xdsl.transforms.dead_code_elimination import DeadCodeElimination
 
 from tilehist import source
-from tilehist.cli.samples import sample_inputs
+from tilehist.cli.samples import FILLERS, sample_inputs
+from tilehist.dialects import hist
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.passes.linx.convert_hist_to_linx import ConvertHistToLinxPass
 from tilehist.pipeline import lower
@@ -155,3 +156,36 @@ def test_a_pass_that_changes_the_results_is_found(tilehist, monkeypatch):
     done = tilehist(line)
     assert done.status == 1
     assert "DIFFERS: result0, row 0, bin 1 is 1, expected 2" in done.out
+
+
+def test_every_operand_that_can_be_a_tile_has_its_kind_of_sample():
+    kinds = [kind for kind in hist.HIST.operations if issubclass(kind, hist.TileOp)]
+    names = {name for kind in kinds for name, _ in kind.get_irdl_definition().operands}
+    indices = {"k", "row", "col", "rows", "cols", "bins"}
+    assert names - indices - {"into"} == FILLERS.keys()
+
+
+@pytest.mark.parametrize(
+    ("op", "other", "results"),
+    [
+        ("bincount %x", None, ["2x40xui32"]),
+        ("gather %x, %y", "2x9xsi32", ["2x9xsi32"]),
+        ("kth_values %x, %y", "2x9xui64", ["2x9xsi32", "2x9xsi64"]),
+        ("count_digits %x, %y, %n, %n", "2x3xui32", ["2x48xui32"]),
+    ],
+)
+def test_samples_give_results_that_vary(op, other, results):
+    """Engines would also agree on results that are all 0, or all a row's last element."""
+    tiles = {"%x": "!hist.tile<2x300xsi32>"} | ({"%y": f"!hist.tile<{other}>"} if other else {})
+    types = ", ".join([*tiles.values(), *["index"] * op.count("%n")])
+    made = ", ".join(f"!hist.tile<{result}>" for result in results)
+    names = ", ".join(f"%r{number}" for number in range(len(results)))
+    module = source.parse(f"""
+      func.func @f({", ".join(map(": ".join, tiles.items()))}) -> ({made}) {{
+        %n = arith.constant 16 : index
+        {names} = hist.{op} : ({types}) -> ({made})
+        func.return {names} : {made}
+      }}""")
+    function = Function(module, "f", None, Options())
+    found = function.run(sample_inputs(entry_points(module)["f"], function.signature))
+    assert all(len(np.unique(row)) > 2 for row in found[0])
