@@ -14,6 +14,8 @@ from tilehist.runtime.call import Array
 from tilehist.runtime.signature import Signature
 from tilehist.runtime.sizes import resolve
 
+_Histogram = hist.HistogramOp | hist.ColumnHistogramOp
+
 
 @dataclass(frozen=True)
 class Result:
@@ -47,7 +49,9 @@ def explain_results(
         if (op := _histogram_behind(value)) is None:
             results.append(Result(name, values))
         else:
-            counts = values[: resolve(tiles.shapes[op.src].valid_rows, sizes), : hist.BINS]
+            src = tiles.shapes[op.src]
+            rows = src.valid_rows if isinstance(op, hist.HistogramOp) else src.valid_cols
+            counts = values[: resolve(rows, sizes), : hist.BINS]
             results.append(Result(name, values, counts, op.cumulative))
     return results
 
@@ -61,8 +65,8 @@ def result_by_looks(name: str, values: Array, rows: int | None = None) -> Result
     return Result(name, values)
 
 
-def _histogram_behind(value: SSAValue) -> hist.HistogramOp | None:
+def _histogram_behind(value: SSAValue) -> _Histogram | None:
     while isinstance(op := value.owner, hist.AddOp | hist.CopyOp):
         computed = [part for part in op.operands if isinstance(part.owner, hist.TileOp)]
         value = (computed or op.operands)[0]
-    return op if isinstance(op, hist.HistogramOp) else None
+    return op if isinstance(op, _Histogram) else None

@@ -23,7 +23,7 @@ def column_histogram(op: hist.ColumnHistogramOp, operands: Operands) -> None:
             counts[bin] = 0
         with loop(0, src.valid_rows, name="row") as row:
             counts[digits.digit(src.row(row)[col]).to(INDEX)] += 1
-        if op.frequencies is None:
+        if op.cumulative:
             with loop(1, hist.BINS, name="bin") as bin:
                 counts[bin] += counts[bin - 1]
 

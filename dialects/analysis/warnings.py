@@ -28,10 +28,8 @@ def _wrapping_counts(function: TileFunction) -> Iterator[str]:
     largest: dict[SSAValue, int] = {}
     for op in function.ops:
         count = None
-        if isinstance(op, hist.HistogramOp | hist.BincountOp):
-            count = function.shapes[op.src].valid_cols
-            if op.lengths is not None and isinstance(count, int):
-                count = min(count, hist.element_of(op.lengths).all_ones)
+        if isinstance(op, hist.CountingOp):
+            count = op.largest_count(function.shapes)
         elif isinstance(op, hist.CopyOp):
             count = largest.get(op.src)
         elif isinstance(op, hist.AddOp) and op.lhs in largest and op.rhs in largest:
@@ -48,8 +46,8 @@ def _plain_counts(function: TileFunction) -> Iterator[str]:
     """Plain frequencies, given to an op that reads them as cumulative."""
     makers: dict[SSAValue, Operation] = {}
     for op in function.ops:
-        if isinstance(op, hist.BincountOp) or (isinstance(op, hist.HistogramOp) and op.frequencies):
-            makers[op.dst] = op
+        if isinstance(op, hist.CountingOp) and not op.cumulative:
+            makers[op.results[0]] = op
         elif isinstance(
             op, hist.AddOp | hist.CopyOp | hist.SliceOp | hist.ConcatOp | hist.ReduceOp
         ):

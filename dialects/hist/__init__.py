@@ -27,7 +27,14 @@ from tilehist.dialects.hist.arranging import ConcatOp, ConstantOp, GatherOp, Sli
 from tilehist.dialects.hist.base import BINS, TileOp
 from tilehist.dialects.hist.clauses import Pad, PadAttr, Reduction, ReductionAttr
 from tilehist.dialects.hist.columns import ColumnHistogramOp, ColumnKthOp, TransposeOp
-from tilehist.dialects.hist.counting import AddOp, BincountOp, CopyOp, Filter, HistogramOp
+from tilehist.dialects.hist.counting import (
+    AddOp,
+    BincountOp,
+    CopyOp,
+    CountingOp,
+    Filter,
+    HistogramOp,
+)
 from tilehist.dialects.hist.mapping import MapOp, YieldOp, repeats
 from tilehist.dialects.hist.ranks import BetweenOp, CountDigitsOp, KthValuesOp, SiftOp
 from tilehist.dialects.hist.rules import is_shared
@@ -61,6 +68,7 @@ __all__ = [
     "ConstantOp",
     "CopyOp",
     "CountDigitsOp",
+    "CountingOp",
     "DimOp",
     "Filter",
     "FindBinOp",

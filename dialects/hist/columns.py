@@ -6,9 +6,11 @@ from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, UnitAttr
 from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def
 
 from tilehist.dialects.hist.base import BINS, TileOp, output
+from tilehist.dialects.hist.counting import CountingOp
 from tilehist.dialects.hist.rules import check_byte, check_element, check_unsigned
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.tile import TileType, element_of
+from tilehist.runtime.sizes import Size
 
 
 @irdl_op_definition
@@ -35,7 +37,7 @@ class TransposeOp(TileOp):
 
 
 @irdl_op_definition
-class ColumnHistogramOp(TileOp):
+class ColumnHistogramOp(CountingOp):
     """
     An unfiltered `hist.histogram` down each column. The result has a row for each column.
 
@@ -52,6 +54,13 @@ class ColumnHistogramOp(TileOp):
     dst = output()
     byte = prop_def(IntegerAttr[I64])
     frequencies = opt_prop_def(UnitAttr)
+
+    @property
+    def cumulative(self) -> bool:
+        return self.frequencies is None
+
+    def largest_count(self, shapes: Shapes) -> Size:
+        return shapes[self.src].valid_rows
 
     def check(self, shapes: Shapes) -> None:
         check_byte(self.byte.value.data, self.src)

@@ -1,5 +1,6 @@
 """Making histograms, and adding them."""
 
+from abc import ABC, abstractmethod
 from dataclasses import replace
 from enum import Enum, auto
 from typing import ClassVar
@@ -30,6 +31,7 @@ from tilehist.dialects.hist.tile import TileType, element_of, tile_type
 from tilehist.runtime import limits
 from tilehist.runtime.elements import Element, unsigned
 from tilehist.runtime.signature import Shape
+from tilehist.runtime.sizes import Size
 
 
 class Filter(Enum):
@@ -44,8 +46,27 @@ class Filter(Enum):
     """`prefix[row, 0]` holds them all, as one number."""
 
 
+class CountingOp(TileOp, ABC):
+    """An op whose one result holds counts of the elements of `src`."""
+
+    @property
+    def cumulative(self) -> bool:
+        return False
+
+    @abstractmethod
+    def largest_count(self, shapes: Shapes) -> Size:
+        """How many elements can fall in one bin."""
+
+
+def longest_row(shapes: Shapes, src: SSAValue, lengths: SSAValue | None) -> Size:
+    cols = shapes[src].valid_cols
+    if lengths is None or not isinstance(cols, int):
+        return cols
+    return min(cols, element_of(lengths).all_ones)
+
+
 @irdl_op_definition
-class HistogramOp(TileOp):
+class HistogramOp(CountingOp):
     """
     Counts one byte of each valid element's key, row by row, into 256 cumulative bins.
 
@@ -122,6 +143,9 @@ class HistogramOp(TileOp):
         rows, cols = tile_type(self.dst).valid
         return rows not in (None, tile_type(self.src).valid[0]) or cols not in (None, BINS)
 
+    def largest_count(self, shapes: Shapes) -> Size:
+        return longest_row(shapes, self.src, self.lengths)
+
     def written(self, shapes: Shapes, output: SSAValue) -> Shape:
         shape = shapes[output]
         if self.padding is None:
@@ -151,7 +175,7 @@ class HistogramOp(TileOp):
 
 
 @irdl_op_definition
-class BincountOp(TileOp):
+class BincountOp(CountingOp):
     """
     Counts how often each integer from 0 up occurs in each row. Other values are not counted.
 
@@ -173,6 +197,9 @@ class BincountOp(TileOp):
     bins = opt_operand_def(IndexType)
     lengths = opt_operand_def(TileType)
     dst = output()
+
+    def largest_count(self, shapes: Shapes) -> Size:
+        return longest_row(shapes, self.src, self.lengths)
 
     def check(self, shapes: Shapes) -> None:
         check_integer("the source", self.src)

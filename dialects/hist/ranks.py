@@ -9,6 +9,7 @@ from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def, opt_prop
 from xdsl.utils.exceptions import VerifyException
 
 from tilehist.dialects.hist.base import output
+from tilehist.dialects.hist.counting import CountingOp, longest_row
 from tilehist.dialects.hist.rules import check_element, check_per_row, check_unsigned, is_shared
 from tilehist.dialects.hist.selecting import INDEX_ELEMENT, RowOp
 from tilehist.dialects.hist.shapes import Shapes
@@ -72,7 +73,7 @@ class KthValuesOp(ListOp):
 
 
 @irdl_op_definition
-class CountDigitsOp(ListOp):
+class CountDigitsOp(ListOp, CountingOp):
     """
     One counting pass of radix select for several prefixes, with a digit of up to 16 bits.
 
@@ -101,6 +102,9 @@ class CountDigitsOp(ListOp):
     bins = operand_def(IndexType)
     lengths = opt_operand_def(TileType)
     counts = output()
+
+    def largest_count(self, shapes: Shapes) -> Size:
+        return longest_row(shapes, self.src, self.lengths)
 
     def check(self, shapes: Shapes) -> None:
         rows = self.check_rows(shapes, self.src, self.lengths)

@@ -61,7 +61,7 @@ def _column_histogram(op: hist.ColumnHistogramOp, frame: Frame, dst: Array) -> N
     for col, bits in enumerate(frame[op.src].T):
         digits = _byte(keys_of(bits, hist.element_of(op.src)), op.byte.value.data)
         counts = np.bincount(digits, minlength=BINS)
-        dst[col] = (counts if op.frequencies else counts.cumsum()).astype(dst.dtype)
+        dst[col] = (counts.cumsum() if op.cumulative else counts).astype(dst.dtype)
 
 
 def _column_kth(op: hist.ColumnKthOp, frame: Frame, values: Array) -> None:

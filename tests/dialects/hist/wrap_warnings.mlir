@@ -20,3 +20,9 @@ func.func @wraps(%fits: !fits, %long: !long, %unknown: !hist.tile<1x?xui8>, %n: 
   %twice = hist.add %full, %again : (!counts, !counts) -> !counts
   func.return
 }
+
+func.func @down_columns(%pixels: !hist.tile<300x1xui8>) {
+  // CHECK: warning: a count can reach 300, which wraps in ui8
+  %counts = hist.column_histogram %pixels byte 0 : (!hist.tile<300x1xui8>) -> !counts
+  func.return
+}
