@@ -172,10 +172,8 @@ def argsort(op: hist.ArgsortOp, core: Core) -> None:
     descending = op.descending is not None
     sorter = _Sorter(core, op.element, indices.element, src.valid_cols, descending=descending)
     with core.rows(src.valid_rows) as row:
-        length, target = (
-            core.operands.row_length(op.src, op.lengths, row),
-            Pair(None, indices.row(row)),
-        )
+        length = core.operands.row_length(op.src, op.lengths, row)
+        target = Pair(None, indices.row(row))
         between = _stages_between(op, core, row * src.valid_cols, op.element.size - 1)
         sorter.sort([Pair(src.row(row), None), *between, target], length, range(op.element.size))
         sorter.writer.pad(target, length, src.valid_cols)
@@ -190,14 +188,11 @@ def topk(op: hist.TopKOp, core: Core) -> None:
     core.finish()
     if core.share.may_wait:
         wait_for_all_cores()
-    sorter = _Sorter(
-        core, op.element, operands[op.indices].element, k, descending=op.smallest is None
-    )
+    indices, descending = operands[op.indices].element, op.smallest is None
+    sorter = _Sorter(core, op.element, indices, k, descending=descending)
     with core.rows(operands[op.src].valid_rows) as row:
-        length, target = (
-            minimum(k, operands.row_length(op.src, op.lengths, row)),
-            results_of(op, core)(row),
-        )
+        length = minimum(k, operands.row_length(op.src, op.lengths, row))
+        target = results_of(op, core)(row)
         sorter.sort([*_stages_between(op, core, row * k, size), target], length, range(size))
         sorter.writer.pad(target, length, k)
 
@@ -211,6 +206,7 @@ def scratch_for(op: hist.ArgsortOp | hist.TopKOp, shapes: Shapes) -> list[Scratc
 
 
 def _stages(op: hist.ArgsortOp | hist.TopKOp, cols: int | None) -> int:
+    """A top-k needs one for its unsorted result, and a long row one between each two passes."""
     fits = cols is not None and cols <= _largest_piece(op.element, hist.element_of(op.indices))
     return min(isinstance(op, hist.TopKOp) + (0 if fits else op.element.size - 1), 2)
 
@@ -219,9 +215,7 @@ def _stages_between(
     op: hist.ArgsortOp | hist.TopKOp, core: Core, offset: Value, count: int
 ) -> list[Pair]:
     stages = _stages(op, core.operands[op.indices].valid_cols.known)
-    buffers = [
-        buffer + offset
-        for buffer in core.operands.scratch[len(core.operands.scratch) - 2 * stages :]
-    ]
+    own = core.operands.scratch[len(core.operands.scratch) - 2 * stages :]
+    buffers = [buffer + offset for buffer in own]
     pairs = [Pair(*buffers[n : n + 2]) for n in range(0, len(buffers), 2)]
     return list(islice(cycle(pairs), count))
