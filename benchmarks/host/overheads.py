@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import tempfile
 import threading
 import timeit
 import tracemalloc
@@ -39,15 +38,9 @@ def measure() -> Lines:
 def _calls() -> Lines:
     for call in ("histogram(x)", "topk(x, 5)"):
         command = [sys.executable, "-c", _FIRST_CALL.format(call=call)]
-        with tempfile.TemporaryDirectory() as cache:
-            environment = os.environ | {"TILEHIST_CACHE_DIR": cache}
-            cold, *warm = (
-                float(subprocess.check_output(command, env=environment)) for _ in range(3)
-            )
-        yield (
-            f"Import and first `{call}` in a process: with an empty cache, and after that",
-            f"{cold:.1f} s, {min(warm) * 1e3:.0f} ms",
-        )
+        no_cache = os.environ | {"TILEHIST_CACHE_DIR": ""}
+        seconds = min(float(subprocess.check_output(command, env=no_cache)) for _ in range(2))
+        yield f"Import and first `{call}` in a process, with no kernel cache", f"{seconds:.1f} s"
     x = np.linspace(-1, 1, 16, dtype=np.float32)
     for name, later in (("histogram", (x,)), ("topk", (x, 5))):
         seconds = min(
