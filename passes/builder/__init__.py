@@ -17,6 +17,14 @@ from tilehist.passes.builder.control import either, loop, otherwise, repeat_whil
 from tilehist.passes.builder.editing import Editor, as_value, editing
 from tilehist.passes.builder.functions import building, call_outlined, function, give_back, outlined
 from tilehist.passes.builder.memory import Buffer, free, local, on_heap, view
+from tilehist.passes.builder.operations import (
+    ceil_div,
+    maximum,
+    minimum,
+    round_down,
+    sign_extend,
+    where,
+)
 from tilehist.passes.builder.scopes import emit, hoist, located_at
 from tilehist.passes.builder.values import (
     I1,
@@ -27,21 +35,14 @@ from tilehist.passes.builder.values import (
     Constant,
     Operand,
     Value,
-    Var,
-    assign,
     binary,
-    ceil_div,
     coerce,
     compare,
     index,
-    maximum,
-    minimum,
     result,
-    round_down,
-    sign_extend,
     table,
-    where,
 )
+from tilehist.passes.builder.variables import Var, assign
 from tilehist.passes.builder.vectors import (
     bitcast,
     concatenate,

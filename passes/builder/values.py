@@ -24,7 +24,7 @@ from tilehist.dialects.common.types import (
     vector_type,
 )
 from tilehist.dialects.vec import Predicate
-from tilehist.passes.builder.scopes import Slot, current_scope, emit, hoist
+from tilehist.passes.builder.scopes import current_scope, emit, hoist
 
 I1, I8, I16, I32, I64 = (integer(bits) for bits in (1, 8, 16, 32, 64))
 
@@ -60,6 +60,10 @@ class Value:
     @property
     def is_vector(self) -> bool:
         return as_vector(self.type) is not None
+
+    def get(self) -> Value:
+        """The value as it is now. Only a variable can change later."""
+        return self
 
     def named(self, name: str) -> Self:
         """Name the value in printed IR."""
@@ -195,59 +199,6 @@ class Constant(Value):
         return hoist(arith.ConstantOp(dense)).result  # pyright: ignore[reportUnknownArgumentType]
 
 
-def _in_place(combine: Callable[[Value, Operand], Value]) -> Callable[[Var, Operand], Var]:
-    def update(variable: Var, other: Operand) -> Var:
-        variable.set(combine(variable, other))
-        return variable
-
-    return update
-
-
-class Var(Value):
-    """
-    A mutable variable. Loops and branches that change it carry it as `scf` results.
-
-    It reads as its current value wherever it is used; `get` takes a snapshot.
-    """
-
-    def __init__(self, initial: Operand, name: str | None = None) -> None:
-        self._slot = Slot()
-        self._name = name
-        current_scope().declare(self._slot, index(initial).ssa)
-
-    @property
-    def ssa(self) -> SSAValue:
-        ssa = current_scope().read(self._slot)
-        if self._name and ssa.name_hint is None:
-            ssa.name_hint = self._name
-        return ssa
-
-    def get(self) -> Value:
-        return Value(self.ssa)
-
-    def set(self, value: Operand) -> None:
-        current_scope().write(self._slot, coerce(value, self.type).ssa)
-
-    # Without one of these, Python would bind the name to a plain value, which no loop carries.
-    __iadd__ = _in_place(Value.__add__)
-    __isub__ = _in_place(Value.__sub__)
-    __imul__ = _in_place(Value.__mul__)
-    __ifloordiv__ = _in_place(Value.__floordiv__)
-    __imod__ = _in_place(Value.__mod__)
-    __iand__ = _in_place(Value.__and__)
-    __ior__ = _in_place(Value.__or__)
-    __ixor__ = _in_place(Value.__xor__)
-    __ilshift__ = _in_place(Value.__lshift__)
-    __irshift__ = _in_place(Value.__rshift__)
-
-
-def assign(variables: Sequence[Var], values: Sequence[Operand]) -> None:
-    """Set several variables at once, as a tuple assignment would."""
-    pairs = zip(variables, values, strict=True)
-    for variable, value in [(variable, coerce(value, variable.type)) for variable, value in pairs]:
-        variable.set(value)
-
-
 def result(op: Operation) -> Value:
     """Emit `op`, and return its one result."""
     (ssa,) = emit(op).results
@@ -269,7 +220,7 @@ def coerce(value: Operand, kind: Attribute) -> Value:
     if isinstance(value, int):
         return Constant(value, kind)
     if value.type == kind:
-        return value.get() if isinstance(value, Var) else value
+        return value.get()
     target = as_vector(kind)
     assert target is not None, f"expected {kind}, found {value.type}"
     assert value.type == target.element_type, f"expected {kind}, found {value.type}"
@@ -278,7 +229,8 @@ def coerce(value: Operand, kind: Attribute) -> Value:
     return result(vector.BroadcastOp(value.ssa, target))
 
 
-def _agree(lhs: Operand, rhs: Operand) -> tuple[Value, Value]:
+def agree(lhs: Operand, rhs: Operand) -> tuple[Value, Value]:
+    """Both operands in one type: that of a vector, if either is one."""
     values = [operand for operand in (lhs, rhs) if isinstance(operand, Value)]
     vectors = [value for value in values if value.is_vector]
     kind = (vectors or values)[0].type if values else INDEX
@@ -313,7 +265,7 @@ _RIGHT_ZERO: dict[_Binary, int] = {arith.MuliOp: 0, arith.AndIOp: 0, arith.OrIOp
 
 def binary(op: _Binary, left: Operand, right: Operand) -> Value:
     """Any `arith` op of two integers, for those that no operator stands for."""
-    lhs, rhs = _agree(left, right)
+    lhs, rhs = agree(left, right)
     if op in _COMMUTATIVE and lhs.known is not None:
         lhs, rhs = rhs, lhs
     if rhs.known is not None:
@@ -329,26 +281,8 @@ def binary(op: _Binary, left: Operand, right: Operand) -> Value:
     return result(op.create(operands=(lhs.ssa, rhs.ssa), result_types=(lhs.type,)))
 
 
-def minimum(lhs: Operand, rhs: Operand) -> Value:
-    """The unsigned minimum, for indices too."""
-    return binary(arith.MinUIOp, lhs, rhs)
-
-
-def maximum(lhs: Operand, rhs: Operand) -> Value:
-    """The unsigned maximum, for indices too."""
-    return binary(arith.MaxUIOp, lhs, rhs)
-
-
-def round_down(value: Operand, multiple: Operand) -> Value:
-    return index(value) // multiple * multiple
-
-
-def ceil_div(value: Operand, divisor: Operand) -> Value:
-    return (index(value) + (divisor - 1)) // divisor
-
-
 def compare(predicate: Predicate, left: Operand, right: Operand) -> Value:
-    lhs, rhs = _agree(left, right)
+    lhs, rhs = agree(left, right)
     if lhs.known is not None and rhs.known is not None:
         a, b = lhs.known, rhs.known
         if predicate.is_signed:
@@ -358,28 +292,3 @@ def compare(predicate: Predicate, left: Operand, right: Operand) -> Value:
         attribute = vec.PredicateAttr(predicate)
         return result(vec.CompareOp([lhs.ssa, rhs.ssa], like(lhs.type, I1), predicate=attribute))
     return result(arith.CmpiOp(lhs.ssa, rhs.ssa, predicate.value))
-
-
-def where(condition: Value, if_true: Operand, if_false: Operand) -> Value:
-    """Choose without a branch: lane by lane under a mask, otherwise as a whole."""
-    yes, no = _agree(if_true, if_false)
-    if condition.is_vector:
-        kind = like(condition.type, scalar_of(yes.type))
-        yes, no = coerce(yes, kind), coerce(no, kind)
-    if condition.known is not None:
-        return yes if condition.known else no
-    if condition.is_vector:
-        return result(vec.SelectOp([condition.ssa, yes.ssa, no.ssa], yes.type))
-    return result(arith.SelectOp(condition.ssa, yes.ssa, no.ssa))
-
-
-def sign_extend(value: Value, element: Attribute) -> Value:
-    """Like `Value.to`, but a wider element gets copies of the sign bit."""
-    extra = bits_of(element) - value.bits
-    if extra <= 0:
-        return value.to(element)
-    if value.known is not None:
-        return Constant(signed(value.known, value.bits), like(value.type, element))
-    if value.is_vector:  # LLVM knows this pair of shifts.
-        return binary(arith.ShRSIOp, value.to(element) << extra, extra)
-    return result(arith.ExtSIOp(value.ssa, integer(bits_of(element))))
