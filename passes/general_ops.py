@@ -27,33 +27,13 @@ from tilehist.runtime.elements import Kind
 _CONSTANT_LANES = 256
 
 
-def _move(
+def move(
     registers: Registers, src: Tile, source: Buffer, dst: Tile, target: Buffer, like: Tile
 ) -> None:
-    """Copy as many rows and columns as are valid in `like`, from a place in one tile to another."""
     with loop(0, like.valid_rows, name="row") as row:
         elements, out = source + src.cols * row, target + dst.cols * row
         for step in registers.steps(like.valid_cols, like.element.bits):
             step.store(out, step.load(elements))
-
-
-def copy(registers: Registers, op: hist.CopyOp, operands: Operands) -> None:
-    src, dst = operands[op.src], operands[op.dst]
-    _move(registers, src, src.buffer, dst, dst.buffer, dst)
-
-
-def slice_tile(registers: Registers, op: hist.SliceOp, operands: Operands) -> None:
-    src, dst = operands[op.src], operands[op.dst]
-    row, col = (0 if start is None else operands.number(start) for start in (op.row, op.col))
-    _move(registers, src, src.row(row) + col, dst, dst.buffer, dst)
-
-
-def concat(registers: Registers, op: hist.ConcatOp, operands: Operands) -> None:
-    dst = operands[op.dst]
-    target = dst.buffer
-    for src in map(operands.__getitem__, op.srcs):
-        _move(registers, src, src.buffer, dst, target, src)
-        target += src.valid_cols if op.axis.value.data else dst.cols * src.valid_rows
 
 
 def add(registers: Registers, op: hist.AddOp, operands: Operands) -> None:

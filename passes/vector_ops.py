@@ -5,6 +5,7 @@ from functools import partial
 from tilehist.dialects import hist
 from tilehist.passes import general_ops, indexing, select_steps
 from tilehist.passes.lowering import OpLowering
+from tilehist.passes.moves import move_lowerings
 from tilehist.passes.stepping import Registers
 
 
@@ -13,9 +14,6 @@ def vector_lowerings(
 ) -> dict[type[hist.TileOp], OpLowering]:
     lowerings = {
         hist.AddOp: general_ops.add,
-        hist.CopyOp: general_ops.copy,
-        hist.SliceOp: general_ops.slice_tile,
-        hist.ConcatOp: general_ops.concat,
         hist.ConstantOp: general_ops.constant,
         hist.MapOp: general_ops.map_elements,
         hist.ReduceOp: general_ops.reduce_tile,
@@ -26,4 +24,5 @@ def vector_lowerings(
         hist.PickOp: select_steps.pick,
         hist.CollectOp: select_steps.collect,
     }
-    return {op: partial(lower, registers) for op, lower in lowerings.items()}
+    moves = move_lowerings(partial(general_ops.move, registers))
+    return moves | {op: partial(lower, registers) for op, lower in lowerings.items()}
