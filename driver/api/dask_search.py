@@ -18,9 +18,10 @@ from tilehist.api.dask_chunks import Chunk, Chunks, Job, Layout
 from tilehist.api.ranks import Ranking
 from tilehist.api.rows import Rows
 from tilehist.runtime.arrays import as_array
-from tilehist.runtime.call import Array, unsigned_dtype
-from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.call import Array
+from tilehist.runtime.elements import Element
 from tilehist.runtime.errors import Error
+from tilehist.runtime.keys import bits_of_keys
 
 _NARROWEST_DIGIT, _WIDEST_DIGIT = 4, 16
 _SMALL_TABLE = 1 << 16
@@ -159,7 +160,8 @@ class _Count(_Narrowed):
         digits = (bins & ((1 << bits) - 1)).astype(np.uint64)
         keys = _take(self.prefixes, bins >> bits) | digits << low
         if not low or not keys.size:
-            return _Found(_elements_of(keys, self.plan.element, self.plan.layout), self.numbers)
+            values = bits_of_keys(keys, self.plan.element).view(self.plan.layout.dtype)
+            return _Found(values, self.numbers)
 
         wanted = np.zeros(counts.shape, bool)
         np.put_along_axis(wanted, bins, True, axis=1)
@@ -206,13 +208,3 @@ def _bins_holding(counts: Array, ranks: Array) -> Array:
     totals, row_starts = counts.cumsum(), np.arange(len(counts))[:, None] * counts.shape[1]
     before = totals[row_starts] - counts[:, :1]
     return np.maximum(totals.searchsorted(before + ranks) - row_starts, 0)
-
-
-def _elements_of(keys: Array, element: Element, layout: Layout) -> Array:
-    """The inverse of taking keys. The key of both zeros gives +0.0, and that of all NaNs one."""
-    bits = keys.astype(unsigned_dtype(element.bits))
-    if element.kind is Kind.SIGNED:
-        bits ^= element.sign_bit
-    elif element.kind is Kind.FLOAT:
-        bits = np.where(bits < element.sign_bit, ~bits, bits ^ element.sign_bit)
-    return bits.view(layout.dtype)

@@ -44,8 +44,9 @@ def histogram(
 
 def column_histogram(element: Element, byte: int, count_bits: int, cumulative: bool) -> FuncOp:
     counts = _matrix(unsigned(count_bits), BINS)
-    clauses = {"byte": byte, "frequencies": not cumulative}
-    return _one_op(hist.ColumnHistogramOp, element, {}, [counts], **clauses)
+    return _one_op(
+        hist.ColumnHistogramOp, element, {}, [counts], byte=byte, frequencies=not cumulative
+    )
 
 
 def add_counts(element: Element) -> FuncOp:
@@ -64,22 +65,17 @@ def column_kth(element: Element, largest: bool) -> FuncOp:
 
 
 def values_between(element: Element) -> FuncOp:
-    return _between(element, dropped=1)
+    return _between(element, returned=(0, 2))
 
 
 def argsort_between(element: Element, descending: bool) -> FuncOp:
-    return _between(element, dropped=0, ascending=not descending, descending=descending)
+    return _between(element, returned=(1, 2), ascending=not descending, descending=descending)
 
 
-def _between(element: Element, dropped: int, **clauses: bool) -> FuncOp:
+def _between(element: Element, returned: Sequence[int], **clauses: bool) -> FuncOp:
     operands = {"low": _COLUMN, "high": _COLUMN, "k": INDEX}
     results = [_matrix(element), _matrix(INDEX_ELEMENT), _matrix(INDEX_ELEMENT, 2)]
-    function = _one_op(hist.BetweenOp, element, operands, results, **clauses)
-    end = function.get_return_op()
-    assert end is not None
-    end.operands = [value for number, value in enumerate(end.operands) if number != dropped]
-    function.update_function_type()
-    return function
+    return _one_op(hist.BetweenOp, element, operands, results, returned, **clauses)
 
 
 def transpose(element: Element) -> FuncOp:
@@ -100,7 +96,7 @@ def kth_values(element: Element, largest: bool, gives_indices: bool) -> FuncOp:
     operands = {"ranks": _matrix(unsigned(64)), "lengths": _COLUMN}
     results = [_matrix(element), _matrix(INDEX_ELEMENT)]
     return _one_op(
-        hist.KthValuesOp, element, operands, results, only=int(gives_indices), largest=largest
+        hist.KthValuesOp, element, operands, results, [int(gives_indices)], largest=largest
     )
 
 
@@ -127,17 +123,21 @@ def _one_op(
     element: Element,
     operands: Mapping[str, Attribute | None],
     results: Sequence[hist.TileType],
-    only: int | None = None,
+    returned: Sequence[int] | None = None,
     **clauses: int | bool,
 ) -> FuncOp:
-    """A function of one op, or `only` one of its results. An operand of type None is left out."""
-    returned = slice(None) if only is None else slice(only, only + 1)
+    """
+    A function of one op. An operand of type None is left out.
+
+    `returned` has the positions of the results that it gives, if not all.
+    """
+    returned = returned or range(len(results))
     source = hist.TileType.of(element, (None, None), (None, None))
     types = {name: kind for name, kind in operands.items() if kind is not None}
-    function = FuncOp("kernel", ([source, *types.values()], results[returned]))
+    function = FuncOp("kernel", ([source, *types.values()], [results[n] for n in returned]))
     for argument, name in zip(function.args, ["x", *types], strict=True):
         argument.name_hint = name
     arguments = dict(zip([op.POSITIONAL[0], *types], function.args, strict=True))
     built = op.of(*results, **arguments, **clauses)
-    function.body.block.add_ops([built, ReturnOp(*built.results[returned])])
+    function.body.block.add_ops([built, ReturnOp(*(built.results[n] for n in returned))])
     return function

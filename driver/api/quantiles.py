@@ -59,7 +59,7 @@ def quantile(
     >>> quantile([10, 7, 4, 3, 2], [0.25, 0.875])
     array([3. , 8.5])
     """
-    return _quantile(_Slices(a, axis, keepdims, False, threads, tuple(options.items())), q, method)
+    return _quantile(_Reduced(a, axis, keepdims, False, threads, tuple(options.items())), q, method)
 
 
 @shows_options
@@ -79,7 +79,7 @@ def nanquantile(
     >>> nanquantile([10, np.nan, 4, 3, 2], 0.5)
     np.float64(3.5)
     """
-    return _quantile(_Slices(a, axis, keepdims, True, threads, tuple(options.items())), q, method)
+    return _quantile(_Reduced(a, axis, keepdims, True, threads, tuple(options.items())), q, method)
 
 
 @shows_options
@@ -99,7 +99,7 @@ def median(
     >>> median([[10, 7, 4, 1], [3, 2, 1, np.nan]], axis=1)
     array([5.5, nan])
     """
-    return _median(_Slices(a, axis, keepdims, False, threads, tuple(options.items())))
+    return _median(_Reduced(a, axis, keepdims, False, threads, tuple(options.items())))
 
 
 @shows_options
@@ -117,7 +117,7 @@ def nanmedian(
     >>> nanmedian([[10, 7, 4, 1], [3, 2, 1, np.nan]], axis=1)
     array([5.5, 2. ])
     """
-    return _median(_Slices(a, axis, keepdims, True, threads, tuple(options.items())))
+    return _median(_Reduced(a, axis, keepdims, True, threads, tuple(options.items())))
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class _Selected:
     """Which rows give NaN."""
 
 
-class _Slices:
+class _Reduced:
     """The input, as one row for each place in the axes that are not reduced."""
 
     def __init__(
@@ -202,47 +202,47 @@ def _and_the_last(ranks_for: RanksFor, counts: Array) -> Array:
     return np.hstack([ranks_for(counts), counts])
 
 
-def _median(slices: _Slices) -> Any:
-    if not slices.length:
-        return slices.of_nothing()
-    found = slices.select(_middle_ranks)
+def _median(reduced: _Reduced) -> Any:
+    if not reduced.length:
+        return reduced.of_nothing()
+    found = reduced.select(_middle_ranks)
     is_even = found.counts % 2 == 0
     result = found.values.mean(axis=1, where=np.hstack([np.ones_like(is_even), is_even]))
     result[found.undefined] = np.nan
-    return result.reshape(slices.result_shape)[()]
+    return result.reshape(reduced.result_shape)[()]
 
 
 def _middle_ranks(counts: Array) -> Array:
     return (counts + np.array([1, 2])) // 2
 
 
-def _quantile(slices: _Slices, q: Any, method: str) -> Any:
+def _quantile(reduced: _Reduced, q: Any, method: str) -> Any:
     fractions, _ = as_array(q, "q")
     if (outside := ~((fractions >= 0) & (fractions <= 1))).any():
         raise Error(f"q must be from 0 to 1, found {fractions[outside][0]}")
     if not isinstance(method, str) or method not in _METHODS:  # pyright: ignore[reportUnnecessaryIsInstance]
         raise Error(f"unknown method {method!r}; choose one of: {', '.join(_METHODS)}")
-    if slices.skips_nan and not slices.size:
-        return slices.of_nothing()
-    if not slices.length:
+    if reduced.skips_nan and not reduced.size:
+        return reduced.of_nothing()
+    if not reduced.length:
         raise Error("a has no elements along the axis, and so no quantiles")
 
     is_whole = fractions.dtype.kind in "biu"
     row = fractions.reshape(1, -1).astype(float) if is_whole else fractions.reshape(1, -1)
     if method in _ROUNDINGS or (method == "linear" and is_whole):
-        found = slices.select(partial(_rounded_ranks, row, _ROUNDINGS.get(method, np.floor)))
+        found = reduced.select(partial(_rounded_ranks, row, _ROUNDINGS.get(method, np.floor)))
         result = found.values
     else:
-        found = slices.select(partial(_neighbouring_ranks, row))
+        found = reduced.select(partial(_neighbouring_ranks, row))
         weights = _places(row, found.counts) % 1
         if method == "midpoint":
             weights = np.ceil(weights) / 2
         result = _interpolate(found.values, weights, is_weak=type(q) in (int, float))
     if found.undefined.any():
         result[found.undefined] = np.nan
-        if slices.skips_nan and found.undefined.all():
-            result = result.astype(slices.dtype)  # As NumPy does.
-    return result.T.reshape(fractions.shape + slices.result_shape)[()]
+        if reduced.skips_nan and found.undefined.all():
+            result = result.astype(reduced.dtype)  # As NumPy does.
+    return result.T.reshape(fractions.shape + reduced.result_shape)[()]
 
 
 def _places(fractions: Array, counts: Array) -> Array:
