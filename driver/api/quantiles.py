@@ -194,7 +194,7 @@ def _values_in_memory(ranking: Ranking, ranks: Array) -> Array:
         return ranking.values_at(ranks)
     threads = threads_for(rows.view.size, ranking.threads)
     found = {k: kth_of_rows(rows, k, False, None, threads, ranking.choices) for k in set(shared)}
-    return np.hstack([found[k] for k in shared])
+    return np.vstack([found[k].T for k in shared]).T  # NumPy is slow along very short rows.
 
 
 def _and_the_last(ranks_for: RanksFor, counts: Array) -> Array:
@@ -207,7 +207,10 @@ def _median(reduced: _Reduced) -> Any:
         return reduced.of_nothing()
     found = reduced.select(_middle_ranks)
     is_even = found.counts % 2 == 0
-    result = found.values.mean(axis=1, where=np.hstack([np.ones_like(is_even), is_even]))
+    if is_even.any() == is_even.all():  # A mean with a mask takes several times as long.
+        result = found.values[:, : 1 + int(is_even.all())].mean(axis=1)
+    else:
+        result = found.values.mean(axis=1, where=np.hstack([np.ones_like(is_even), is_even]))
     result[found.undefined] = np.nan
     return result.reshape(reduced.result_shape)[()]
 
