@@ -76,17 +76,24 @@ def test_shared_cases():
             check(case, [KTH, SORTED_TOP, ARGSORT], "avx2")
 
 
-def test_every_k_on_a_row_of_eight_values():
-    """Each k then falls just inside or just outside a tie that the sample shows."""
-    values = np.float32([-1, -0.0, 0.0, 1, 2, 3, 4, 5, 6])
-    src = np.random.default_rng(2).choice(values, (1, 4000))
-    order = np.argsort(-src[0], kind="stable")
-    lengths = whole_rows(src)
-    selection = Selection("", src, 0, True, lengths)
-    kth, top = (kernels(selection.text(*op), "avx2", False, None) for op in (KTH, SORTED_TOP))
+def test_every_k_on_rows_of_eight_values_and_on_one_that_fools_the_sample():
+    """Some k then falls just inside, and some just outside, whatever the sample has shown."""
+    rng = np.random.default_rng(2)
+    apart = np.float32([-1, -0.0, 0.0, 1, 2, 3, 4, 5, 6])
+    adjacent = np.arange(0x3F80_0000, 0x3F80_0008, dtype=np.uint32).view(np.float32)
+    distinct = fooling(np.tile(np.arange(4000, dtype=np.float32), (4, 1)), rng)
+    src = np.vstack([rng.choice(apart, 4000), rng.choice(adjacent, 4000), distinct])
+    order, lengths = np.argsort(-src, kind="stable"), whole_rows(src)
+    in_order, selection = np.take_along_axis(src, order, 1), Selection("", src, 0, True, lengths)
+    kth = kernels(selection.text(*KTH), "avx2", False, None)
+    top = kernels(selection.text(*TOP), "avx2", False, "sampling")
+    is_wanted = np.zeros(src.shape, bool)
     for k in range(1, 4001):
-        assert kth.run([src, k, lengths])[0].tobytes() == src[0, order[k - 1]].tobytes(), k
-        assert (top.run([src, k, lengths])[1][0] == order[:k]).all(), k
+        is_wanted[np.arange(len(src)), order[:, k - 1]] = True
+        assert kth.run([src, k, lengths])[0].tobytes() == in_order[:, k - 1].tobytes(), k
+        indices = top.run([src, k, lengths])[1]
+        assert np.take_along_axis(is_wanted, indices, 1).all(), k
+        assert (indices[:, 1:] > indices[:, :-1]).all(), k
 
 
 def test_rows_longer_than_a_panel_and_than_one_split():
