@@ -223,7 +223,7 @@ def test_results_come_back_and_scalable_vectors_grow():
 
 
 def test_qemu_is_refused_and_not_quietly_replaced():
-    with pytest.raises(tilehist.Error, match="QEMU runs only functions that were lowered"):
+    with pytest.raises(tilehist.Error, match="QEMU runs only functions of buffers and scalars"):
         tilehist.compile(IDENTITY.format("i8"), "sve2", qemu=True)
 
 
