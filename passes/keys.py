@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless
-from tilehist.passes.builder import I8, Constant, Operand, Value, where
+from tilehist.passes.builder import I1, I8, Constant, Operand, Value, where
 from tilehist.passes.tiles import Operands
 from tilehist.runtime.elements import Element, Kind
 
@@ -26,6 +26,13 @@ def bits_of_key(key: Value, element: Element) -> Value:
     if element.kind is Kind.FLOAT:
         return where(key < element.sign_bit, ~key, key ^ element.sign_bit)
     return order_key(key, element)
+
+
+def has_one_pattern(key: Value, element: Element) -> Value:
+    """Whether only one element has this key. Both zeros share one, and so do all NaNs."""
+    if element.kind is Kind.FLOAT:
+        return (key != element.sign_bit) & (key != element.all_ones)
+    return Constant(1, I1)
 
 
 def row_prefix(op: hist.HistogramOp, operands: Operands, row: Operand) -> Value | None:

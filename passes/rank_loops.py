@@ -1,5 +1,7 @@
 """The ops of `dialects/hist/ranks.py` as plain loops, for any target."""
 
+from collections.abc import Callable
+
 from xdsl.ir import SSAValue
 
 from tilehist.dialects import hist
@@ -21,7 +23,7 @@ from tilehist.passes.builder import (
     when,
     where,
 )
-from tilehist.passes.keys import order_key
+from tilehist.passes.keys import bits_of_key, has_one_pattern, order_key
 from tilehist.passes.lowering import OpLowering
 from tilehist.passes.stepping import fill
 from tilehist.passes.tiles import Operands
@@ -47,15 +49,24 @@ def digit_bits(low: Value, bins: Value) -> Value:
     return minimum(bits, low)
 
 
-def kth_values(op: hist.KthValuesOp, operands: Operands) -> None:
+RadixSelect = Callable[[hist.KthValuesOp, Buffer, Value, Value], tuple[Value, Value]]
+
+
+def kth_values(op: hist.KthValuesOp, operands: Operands, select: RadixSelect | None = None) -> None:
+    """A target that counts faster gives its own `select`, in place of `_radix_select`."""
     src = operands[op.src]
     with loop(0, src.valid_rows, name="row") as row:
         elements, length = src.row(row), operands.row_length(op.src, op.lengths, row)
         ranks = list_for(operands, op.ranks, row)
         with loop(0, operands[op.ranks].valid_cols, name="number") as number:
-            key, nth = _radix_select(op, elements, length, ranks[number].to(I64))
+            key, nth = (select or _radix_select)(op, elements, length, ranks[number].to(I64))
             col, wanted = Var(0, "col"), Var(nth, "wanted")
             last = Var(Constant(0, signless(op.element)), "last")
+            if not operands.is_read(op.indices):  # Most keys give their element without a search.
+                own_key = key.to(signless(op.element))
+                with when((nth != 0) & has_one_pattern(own_key, op.element)):
+                    last.set(bits_of_key(own_key, op.element))
+                    wanted.set(0)
             with repeat_while(lambda: (wanted != 0) & (col < length)):
                 last.set(elements[col])
                 wanted -= (order_key(last, op.element).to(I64) == key).to(I64)

@@ -44,7 +44,7 @@ def find_bin(
         if registers.bytes:
             passed_bins, passed = _pass_bins_by_vectors(registers, cumulative, total, rank, largest)
         else:
-            search = _pass_bins_by_halves if ascending else _pass_bins
+            search = pass_bins_by_halves if ascending else _pass_bins
             passed_bins, passed = search(cumulative, total.to(I64), rank, largest)
         bin = BINS - 1 - passed_bins if largest else passed_bins
         prefix = bin if op.prefix is None else operands.per_row(op.prefix, row) << 8 | bin
@@ -63,7 +63,7 @@ def _pass_bins(cumulative: Buffer, total: Value, rank: Value, largest: bool) -> 
     return passed_bins.get(), passed.get()
 
 
-def _pass_bins_by_halves(
+def pass_bins_by_halves(
     cumulative: Buffer, total: Value, rank: Value, largest: bool
 ) -> tuple[Value, Value]:
     """As `_pass_bins`, in eight probes of counts that ascend."""

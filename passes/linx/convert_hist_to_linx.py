@@ -9,6 +9,7 @@ from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import tile_functions
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.linx import histogram, mapping, moving, reduction, selection
+from tilehist.passes.linx.counting import work_memory
 from tilehist.passes.linx.mark_radix_select import MarkRadixSelectPass
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
@@ -33,6 +34,7 @@ class ConvertHistToLinxPass(TileLowering):
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
         return SCALAR_LOWERINGS | {
             hist.HistogramOp: histogram.histogram,
+            hist.BincountOp: histogram.bincount,
             hist.AddOp: moving.add,
             hist.CopyOp: moving.copy,
             hist.SliceOp: moving.slice,
@@ -41,10 +43,15 @@ class ConvertHistToLinxPass(TileLowering):
             hist.ReduceOp: reduction.reduce,
             hist.FindBinOp: selection.find_bin,
             hist.PickOp: selection.pick,
+            hist.KthValuesOp: selection.kth_values,
         }
 
     def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
-        return histogram.scratch(op, shapes) if isinstance(op, hist.HistogramOp) else ()
+        if isinstance(op, hist.BincountOp):
+            return histogram.bincount_scratch(op, shapes)
+        if isinstance(op, hist.KthValuesOp):
+            return selection.kth_values_scratch(op, shapes)
+        return work_memory(op.element, shapes[op.src]) if isinstance(op, hist.HistogramOp) else ()
 
     def preparation(self, module: ModuleOp) -> Sequence[ModulePass]:
         steps = super().preparation(module)
