@@ -50,7 +50,7 @@ def _is_linx(op: Operation) -> bool:
 def is_instruction(op: Operation) -> bool:
     """Whether the op may stay as it is in a kernel."""
     is_bridge = isinstance(op, linx.PointerOp | linx.NumberOp)
-    return (_is_linx(op) and not is_bridge) or isinstance(op, ReturnOp)
+    return (_is_linx(op) and not is_bridge) or (isinstance(op, ReturnOp) and not op.operands)
 
 
 def convert(function: FuncOp, module: ModuleOp) -> None:
