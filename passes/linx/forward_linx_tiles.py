@@ -168,8 +168,8 @@ class _Forwarding:
                     for key, (tile, span) in self._held.items()
                     if not any(map(span.overlaps, spans)) and self._is_in_reach(tile)
                 }
-            if isinstance(op, linx.BlockOp) and op.results:
-                self._writes_before[op.results[0]] = self._writes
+            for tile in filter(self._last_use.__contains__, op.results):
+                self._writes_before[tile] = self._writes
                 self._writes += 1
             if isinstance(op, linx.LoadOp | linx.StoreOp) and (key := _contents(op)) is not None:
                 (tile,), (buffer,) = (*op.tiles, *op.results), _buffers(op)

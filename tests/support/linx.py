@@ -109,7 +109,7 @@ def _execute(program, signature):
     if any(port.shape.rows * port.shape.cols > 1 << 20 for port in ports) or signature.scratch:
         raise Error("too large for this test")
     inputs = [np.ones(p.extents({})[:2], p.element.numpy_name) for p in signature.arguments]
-    machine.runner(program, Monitor(step_limit=2_000))(bind(signature, inputs))
+    machine.runner(program, Monitor(step_limit=2_000, warn=lambda _: None))(bind(signature, inputs))
 
 
 def survive_mutants(kind, seeds):

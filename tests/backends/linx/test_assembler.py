@@ -58,6 +58,8 @@ def test_a_long_dimension_stays_long():
         ("addi a0, -1, ->a0", 10, "from 0 to 4095"),
         ("addi a0, 010, ->a0", 10, "expected a number"),
         ("addi a0, 1", 11, "found nothing"),
+        ("lwui [a0, 6], ->a1", 11, "a multiple of 4 from -8192 to 8188"),
+        ("sh a1, [a0, a2]", 13, "expected a register and <<1"),
         ("lui 524288, ->a0", 5, "from -524288 to 524287"),
         ("B.IOT T#17, last", 7, "#1 to #16"),
         ("B.IOT last, ->T<3KB>", 13, "a power of two"),

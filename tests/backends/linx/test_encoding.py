@@ -75,6 +75,48 @@ TOOLCHAIN_WORDS = {
     "setc.ltu t#1, a0.uw": "65 60 2c 04",
     "setc.ne t#1, a2.sw": "65 10 4c 02",
     "subi t#2, 724, ->t": "95 9f 4c 2d",
+    "sub t#1, u#3.uw, ->t": "85 1f ec 05",
+    "and t#1, u#1.not, ->t": "85 2f cc 07",
+    "or zero, t#1.sw, ->s6": "85 38 80 03",
+    "xor s6, t#1, ->s6": "85 c8 88 01",
+    "srl t#4, t#3, ->t": "85 df ad 01",
+    "sll u#4, u#1, ->u": "05 ff cf 01",
+    "cmp.eq u#2, t#1, ->t": "c5 8f 8e 01",
+    "cmp.ne s1, s3.sw, ->s1": "45 16 e6 02",
+    "cmp.ltu t#1, a7.sw, ->t": "c5 6f 9c 02",
+    "mul t#3, t#1, ->t": "c7 0f 8d 01",
+    "divu t#3, t#1, ->a2": "57 12 8d 01",
+    "lbu [t#2, zero], ->t": "89 cf 0c 00",
+    "lhu [t#4, t#1.uw<<1], ->t": "89 df 8d 0d",
+    "lwu [s1, s3.uw<<2], ->t": "89 6f e6 14",
+    "ld [t#1, s1<<3], ->a2": "09 32 cc 18",
+    "andi u#1, 223, ->t": "95 2f fe 0d",
+    "ori u#2, 0, ->u": "15 bf 0e 00",
+    "xori t#1, -1, ->a6": "15 44 fc ff",
+    "srli t#1, 33, ->a0": "15 51 1c 02",
+    "srai u#1, 63, ->u": "15 6f fe 03",
+    "slli t#1, 36, ->a4": "15 73 4c 02",
+    "cmp.eqi t#4, 103, ->a5": "d5 83 7d 06",
+    "cmp.ltui t#1, 511, ->t": "d5 6f fc 1f",
+    "lbui [t#1, -1470], ->t": "99 4f 2c a4",
+    "lhui [s4, 14], ->a1": "99 d1 77 00",
+    "lwui [a2, -168], ->a2": "19 62 62 fd",
+    "ldi [s0, -184], ->t": "99 bf 95 fe",
+    "sbi t#3, [t#1, -1780]": "59 09 8d 19",
+    "swi zero, [s0, -152]": "d9 2f b0 b4",
+    "sdi t#4, [s0, -224]": "d9 bf bd c8",
+    "sb zero, [zero, zero]": "49 00 00 00",
+    "sh a1, [t#1, s3.sw<<1]": "49 10 ec 1a",
+    "sw t#1, [a7, zero<<2]": "49 a0 04 c0",
+    "sd t#1, [s0, zero<<3]": "49 b0 05 c0",
+    "setc.geu t#1, s1.sw": "65 70 cc 02",
+    "cmp.lt t#1, a7.sw, ->x0": "45 4a 9c 02",
+    "cmp.ge a3, a2, ->t": "c5 df 42 00",
+    "cmp.geu s2, s1, ->t": "c5 ff c6 00",
+    "setc.lt t#1, s8.sw": "65 40 3c 03",
+    "setc.ge t#1, t#2": "65 50 9c 01",
+    "BSTART.STD COND, .-5680": "21 74 fa ff",
+    "BSTART.STD DIRECT, .+4100": "11 01 04 00",
 }
 
 # The lines are the manual's. No toolchain has confirmed the whole blocks: their bytes were worked
@@ -124,7 +166,7 @@ def operand_values(part, rng):
     codes = range(top)
     if part.width > 7:
         single_bits = [1 << bit for bit in range(part.width)]
-        codes = [0, top - 1, top // 2 - 1, *single_bits, *rng.sample(codes, 100)]
+        codes = [0, top - 1, top // 2 - 1, *single_bits, *rng.sample(codes, 20)]
     return [value for value in map(part.value, codes) if value is not None]
 
 

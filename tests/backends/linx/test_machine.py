@@ -1,5 +1,7 @@
 """Hand-written kernels, and the faults of the tile register model."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -29,6 +31,11 @@ def store(source="t#1", cols=8, base="a1"):
 
 def add(sources):
     return f"BSTART.TEPL TADD, U8; B.DIM 8, ->lb0; B.IOT {sources}, last, ->t<256B>\n"
+
+
+def tepl(operation, tiles, scalar=None, kind="U8"):
+    registers = f"; B.IOR {scalar}" if scalar else ""
+    return f"BSTART.TEPL {operation}, {kind}; B.DIM 8, ->lb0; B.IOT {tiles}, ->t<256B>{registers}\n"
 
 
 def run(body, monitor=None):
@@ -80,6 +87,80 @@ def test_scalar_code_steers_a_loop():
 
 
 @pytest.mark.parametrize(
+    ("operation", "function"),
+    [
+        ("TSUBS", np.subtract),
+        ("TANDS", np.bitwise_and),
+        ("TORS", np.bitwise_or),
+        ("TXORS", np.bitwise_xor),
+        ("TSHLS", np.left_shift),
+        ("TSHRS", np.right_shift),
+    ],
+)
+def test_a_tile_and_a_scalar(operation, function):
+    body = "C.BSTART.STD; addi zero, 2, ->a2\n" + load() + tepl(operation, "t#1, last", "a2")
+    assert run(body + store()) == function(ROW, 2).ravel().tolist()
+
+
+def test_scalar_loads_and_stores():
+    """Reverses the row, through the stack."""
+    body = """
+        C.BSTART.STD; subi sp, 16, ->sp; ldi [a0, 0], ->t; sdi t#1, [sp, 8]; c.movr zero, ->x0
+        next: C.BSTART.STD COND, next; addi sp, 15, ->t; lbu [t#1, x0.neg], ->u; sb u#1, [a1, x0]
+        addi x0, 1, ->x0; addi zero, 8, ->t; setc.lt x0, t#1
+        C.BSTART.STD; addi sp, 16, ->sp
+    """
+    assert run(body) == [8, 7, 6, 5, 4, 3, 2, 1]
+
+
+def two_rows(stride):
+    """Loads 2 x 2 bytes from the row's third, with Col 4."""
+    return (
+        f"C.BSTART.STD; addi a0, 2, ->x0; {stride}, ->x1\n"
+        "BSTART.TMA TLOAD, U8; B.DATR Zero; B.DIM 2, ->lb0; B.DIM 2, ->lb1; B.DIM 4, ->lb2\n"
+        "B.IOT last, ->t<256B>; B.IOR x0, x1\n"
+    )
+
+
+PADDED_COUNTS = "THISTOGRAM <LB0:4, LB1:1, LB2:4, u16, u8, Byte1, Max>, T#1, T#1, ->T<512B>\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected", "warning"),
+    [
+        (two_rows("addi zero, 2"), [3, 4, 0, 0, 5, 6, 0, 0], None),
+        (two_rows("addi zero, 0"), [3, 4, 0, 0, 3, 4, 0, 0], "kernel.s:4:1: .* a stride of 0"),
+        (two_rows("subi zero, 2"), [3, 4, 0, 0, 1, 2, 0, 0], "this stride is negative"),
+        (
+            two_rows("addi zero, 2")
+            + "BSTART.TEPL TADD, U8; B.DATR Zero; B.DIM 2, ->lb0; B.DIM 2, ->lb1; B.DIM 4, ->lb2\n"
+            + "B.IOT t#1, t#1, last, ->t<256B>\n",
+            [6, 8, 0, 0, 10, 12, 0, 0],
+            "Col = 4 apart here, but validCol = 2 apart",
+        ),
+        (load(cols=4, kind="U16") + PADDED_COUNTS, [0, 0, 1, 1, 2, 2, 3, 3], None),
+        (
+            load(cols=4, kind="U16")
+            + PADDED_COUNTS
+            + "C.BSTART.STD; addi zero, 4, ->x0\n"
+            + "BSTART.TMA TSTORE, U8; B.DIM 4, ->lb0; B.DIM 2, ->lb1; B.DIM 256, ->lb2\n"
+            + "B.IOT t#1, last; B.IOR a1, x0\n"
+            + load(base="a1"),
+            [0, 0, 1, 1, 255, 255, 255, 255],
+            "the PadValue of a THISTOGRAM",
+        ),
+        (load(base="a1") + load(), [*range(1, 9)], "loads memory that was never written"),
+        (load() + "C.BSTART.STD; c.movr a0, ->s3\n", [*range(1, 9)], "its caller's s3"),
+    ],
+    ids=range(8),
+)
+def test_a_disputed_point_keeps_the_manuals_meaning_and_warns(body, expected, warning):
+    warnings = []
+    assert run(body + store(), Monitor(warn=warnings.append)) == expected
+    assert [bool(re.search(warning, text)) for text in warnings] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize(
     ("body", "message"),
     [
         (load() + store() + store(), "t#1 was released"),
@@ -103,6 +184,13 @@ def test_scalar_code_steers_a_loop():
         (load() + "addi a0, 1, ->a0\n", "cannot stand in a tile block"),
         ("addi a0, 1, ->a0", "outside a block"),
         ("C.BSTART.STD; addi t#1, 1, ->a0", "this block has not written it"),
+        ("C.BSTART.STD; ldi [a0, 8], ->a2", "read out of bounds: bytes 8 to 16 of %arg0"),
+        ("C.BSTART.STD; addi a0, 1, ->t; lhui [t#1, 0], ->a2", "misaligned for 2 bytes"),
+        ("C.BSTART.STD; ldi [sp, -8], ->a2", "of the stack, which was never written"),
+        ("C.BSTART.STD; sbi a0, [a0, 0]", "which is an input"),
+        ("C.BSTART.STD; divu a0, zero, ->a2", "division by zero"),
+        (tepl("TEXPANDS", "last", "zero"), "one register other than zero"),
+        (load(kind="S8") + tepl("TSHRS", "t#1, last", "a0", "S8"), "does not say"),
         ("C.BSTART.STD COND, .+2", "needs a setc"),
         ("C.BSTART.STD DIRECT, .+400", "leaves its code"),
         (f"top: {load()} C.BSTART.STD DIRECT, top", "never ends"),
@@ -112,7 +200,7 @@ def test_scalar_code_steers_a_loop():
 )
 def test_fault(body, message):
     with pytest.raises(Error, match=message):
-        run(body, Monitor(step_limit=1000))
+        run(body, Monitor(step_limit=1000, warn=print))
 
 
 def test_only_an_inputs_valid_region_is_read():

@@ -63,6 +63,21 @@ def test_compiled_assembly_takes_the_inputs_of_its_source(tilehist, kernel):
     assert tilehist("run two.s src.csv idx.npy --function low_byte").values.tolist() == COUNTS
 
 
+def test_compiled_assembly_takes_any_shape(tilehist):
+    assert tilehist("compile radix_select.mlir --target linx --emit asm -o select.s").status == 0
+    assert tilehist("run select.s 5,300,7,9 3").values.tolist() == [[9]]
+    assert tilehist("run select.s 8,1;2,4 2").values.tolist() == [[8], [4]]
+    assert "k is 5, but a row has only 4" in tilehist("run select.s 5,300,7,9 5").error
+    assert "must give the size 'k'" in tilehist("run select.s 5,300 --argument 1x2xui16").error
+
+
+def test_a_disputed_point_is_a_warning(tilehist, kernel):
+    Path("k.s").write_text(EXAMPLE.replace("addi zero, 1, ->x0", "addi zero, 0, ->x0"))
+    done = tilehist("run k.s src.npy idx.npy")
+    assert done.status == 0
+    assert done.err.startswith("k.s:15:3: warning: TLOAD: a stride of 0")
+
+
 def test_a_stray_declaration_does_not_move_the_entry(tilehist, kernel):
     Path("k.s").write_text(EXAMPLE.replace("// The first half", "// @result 1x1xui8 //"))
     assert "k.s:36:6: error: declare buffers before" in tilehist("run k.s src.npy idx.npy").error

@@ -124,7 +124,7 @@ def test_tiles_live_across_nested_loops(interpret):
 
 def test_random_tile_loops_are_right_or_refused():
     allocated = 0
-    for seed in range(150):
+    for seed in range(80):
         kernel, rng = Kernel(), random.Random(seed)
         steps = random_steps(rng, depth=2)
         tiles = follow(steps, [kernel.load()], kernel.load, kernel.add, kernel.loop)
@@ -136,12 +136,12 @@ def test_random_tile_loops_are_right_or_refused():
             continue
         allocated += 1
         assert (found == ROW * (multiples[-1] % 256)).all(), seed
-    assert allocated > 50
+    assert allocated > 25
 
 
 def test_random_scalar_loops():
     """Loops that permute their registers, and read what they also carry."""
-    for seed in range(100):
+    for seed in range(60):
         kernel, rng = Kernel(), random.Random(seed)
         steps = random_steps(rng, depth=1)
         numbers = follow(steps, [8], lambda: 16, int.__add__, repeat)

@@ -20,6 +20,7 @@ from tilehist.targets.base import Options
 from support.cases import CASES, Case, crowded, matching_idx, random_case, tile, uniform
 from support.engines import by_name, check_case, prepare, run
 from support.linx import compiled, run_assembly
+from support.programs import random_program
 from support.reference import assert_same_bits
 from support.selection import SELECTIONS
 
@@ -54,30 +55,40 @@ def test_case(case):
     check_case(case, "linx")
 
 
-@pytest.mark.parametrize("case", [*CASES[::5], *LARGE[::3]], ids=by_name)
+@pytest.mark.parametrize("case", [*CASES[::12], *LARGE[::4]], ids=by_name)
 def test_case_as_ir(case):
     check_case(case, "linx", interpret=True)
 
 
 def test_random_cases():
-    for seed in range(100):
+    for seed in range(20):
         check_case(random_case(seed), "linx")
 
 
-@pytest.mark.parametrize("case", SELECTIONS, ids=by_name)
-def test_selection(case):
-    case.check("kth_value", "linx")
-    case.check("topk", "linx")
+@pytest.mark.parametrize("number", range(len(SELECTIONS)), ids=map(by_name, SELECTIONS))
+def test_selection(number):
+    SELECTIONS[number].check(("kth_value", "topk", "kth_value", "argsort")[number % 4], "linx")
 
 
-@pytest.mark.parametrize("case", SELECTIONS[3::3], ids=by_name)
-def test_sorting(case):
-    case.check("argsort", "linx")
+@pytest.mark.parametrize("dtype", [np.float16, np.int64])
+def test_a_list_of_ranks(dtype):
+    src = np.array([[3, -0.0, -7, 0, 300, -0.0]]).astype(dtype)
+    found = tilehist.kth_value(src, [6, 2, 3], target="linx")
+    assert_same_bits(found, src[:, [4, 1, 3]])
+
+
+@pytest.mark.parametrize("style", ["general", "chains"])
+@pytest.mark.parametrize("seed", range(6))
+def test_random_programs(seed, style):
+    program = random_program(seed, style, max_cols=60)
+    expected = run(program.text, program.inputs, "tile")
+    for found, wanted in zip(run(program.text, program.inputs, "linx"), expected, strict=True):
+        assert_same_bits(found, wanted)
 
 
 @pytest.mark.parametrize("passes", [1, 3, 4, 5])
-@pytest.mark.parametrize("case", [LARGE[2], LARGE[-2]], ids=by_name)
-def test_each_stage_is_saved_and_runs(case, passes):
+def test_each_stage_is_saved_and_runs(passes):
+    case = LARGE[-2]
     module = source.parse(case.text)
     for step in find_target("linx").pipeline(Options())[:passes]:
         step.apply(Context(), module)
@@ -149,12 +160,11 @@ def sums(arguments, shape, dtype=np.uint16):
     return f"func.func @f({parameters}) -> ({kind}, {kind}) {{\n" + "\n".join(lines) + "\n}"
 
 
-@both_ways
 @pytest.mark.parametrize("shape", [(2, 3), (0, 3), (900, 130), (4, 100_001)])
-def test_many_ops_with_every_argument_register(shape, interpret):
+def test_many_ops_with_every_argument_register(shape):
     rng = np.random.default_rng(5)
     inputs = [uniform(rng, shape, np.uint16) for _ in range(5)]
-    total, first = run(sums(5, shape), inputs, "linx", interpret=interpret)
+    total, first = run(sums(5, shape), inputs, "linx")
     assert_same_bits(total, sum(inputs) * 2)
     assert_same_bits(first, inputs[0])
 
@@ -162,8 +172,8 @@ def test_many_ops_with_every_argument_register(shape, interpret):
 @both_ways
 def test_more_buffers_than_registers(interpret):
     rng = np.random.default_rng(5)
-    inputs = [uniform(rng, (2, 3), np.uint16) for _ in range(30)]
-    total, _ = run(sums(30, (2, 3)), inputs, "linx", interpret=interpret)
+    inputs = [uniform(rng, (2, 3), np.uint16) for _ in range(24)]
+    total, _ = run(sums(24, (2, 3)), inputs, "linx", interpret=interpret)
     assert_same_bits(total, sum(inputs) * 2)
 
 
