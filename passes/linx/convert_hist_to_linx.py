@@ -2,16 +2,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from xdsl.dialects import memref
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tilehist.dialects import hist
+from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.dialects.analysis.tile_function import tile_functions
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.linx import histogram, mapping, moving, reduction, selection
 from tilehist.passes.linx.counting import work_memory
 from tilehist.passes.linx.mark_radix_select import MarkRadixSelectPass
-from tilehist.passes.lowering import OpLowering, TileLowering
+from tilehist.passes.linx.stack_buffers import NO_HEAP, static_count
+from tilehist.passes.lowering import OpLowering, TileLowering, Unsupported
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 from tilehist.runtime.signature import Scratch
 
@@ -59,3 +62,9 @@ class ConvertHistToLinxPass(TileLowering):
             return steps
         *on_values, bufferize = steps
         return [*on_values, MarkRadixSelectPass(), bufferize]
+
+    def lower_function(self, source: BufferFunction) -> None:
+        on_heap = (op for op in source.function.walk() if isinstance(op, memref.AllocOp))
+        if source.ops and any(static_count(op) is None for op in on_heap):
+            raise Unsupported(source.ops[0], self.target, NO_HEAP)
+        super().lower_function(source)

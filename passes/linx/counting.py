@@ -19,7 +19,7 @@ from xdsl.ir import SSAValue
 from tilehist.dialects import linx
 from tilehist.dialects.hist import BINS
 from tilehist.dialects.linx.blocks import unsigned_type
-from tilehist.passes.builder import I8, Buffer, Value, Var, emit, index, minimum
+from tilehist.passes.builder import I8, Buffer, Operand, Value, Var, emit, index, minimum
 from tilehist.passes.linx.pieces import (
     TILE_BYTES,
     Lanes,
@@ -78,12 +78,26 @@ def order_keys(bits: Lanes, element: Element) -> Lanes:
 
 
 @dataclass(frozen=True, eq=False)
+class Rows:
+    """The rows of a buffer from `first` on."""
+
+    buffer: Buffer
+    pitch: Value
+    first: Operand = 0
+
+    def start(self) -> Buffer:
+        """Computed anew for each use, so that it holds no register meanwhile."""
+        return self.buffer + self.pitch * self.first
+
+
+@dataclass(frozen=True, eq=False)
 class IdxColumn:
     """A filter in memory, as THISTOGRAM wants it: in the low byte of each row's first element."""
 
-    start: Buffer
-    pitch: Value
+    place: Rows
     rows: Value
+    along_a_row: bool = False
+    """Whether its elements stand side by side instead."""
 
 
 Prefix = Callable[[], Value]
@@ -98,18 +112,15 @@ class Band:
     """Rows that are counted together. With several, they fit one tile."""
 
     element: Element
-    start: Buffer
-    pitch: Value
+    place: Rows
     rows: Value
     length: Value
     work: Sequence[Buffer]
     """What `work_memory` asked for."""
 
-    def count(
-        self, byte: int, filter: IdxColumn | Prefix | None, out: Buffer, out_pitch: Value
-    ) -> Piece:
+    def count(self, byte: int, filter: IdxColumn | Prefix | None, out: Rows) -> Piece:
         """Write 256 cumulative counts for each row. Those of a row's strips simply add."""
-        size, most = out.element_bytes, _most_elements(self.element)
+        size, most = out.buffer.element_bytes, _most_elements(self.element)
         counts = Piece.within(self.rows, index(BINS), most_rows(size) * BINS)
         if callable(filter) and self.element.size == 4 and byte < 2:
             filter = _spell_out(filter(), byte, out)
@@ -122,7 +133,7 @@ class Band:
                 partial = self._count_strip(byte, filter, col, width, counts, size)
                 total.set(Value((zeros.holding(total) + partial).ssa))
             found = zeros.holding(total)
-        found.store(out, out_pitch)
+        found.store(out.start(), out.pitch)
         return counts
 
     def _count_strip(
@@ -136,7 +147,7 @@ class Band:
     ) -> Lanes:
         piece = Piece.within(self.rows, width, _most_elements(self.element))
         idx = self._idx(byte, filter, counts.room // BINS)
-        keys = order_keys(piece.load(self.start + col, self.pitch), self.element)
+        keys = order_keys(piece.load(self.place.start() + col, self.place.pitch), self.element)
         if keys.size == 8:
             assert not isinstance(filter, IdxColumn)
             keys, byte = self._top_halfwords(keys, byte, filter), int(filter is None)
@@ -152,9 +163,10 @@ class Band:
     def _idx(self, byte: int, filter: IdxColumn | Prefix | None, rows: int) -> SSAValue:
         room = _IDX_COLS * max(rows, self.element.top_byte)
         if isinstance(filter, IdxColumn):
-            place = [pointer(filter.start)]
+            place = [pointer(filter.place.start())]
             if filter.rows.known != 1:
-                place.append(register(filter.pitch * filter.start.element_bytes))
+                pitch = index(1) if filter.along_a_row else filter.place.pitch
+                place.append(register(pitch * filter.place.buffer.element_bytes))
             return emit(linx.LoadOp.of(place, (extent(filter.rows), 1, _IDX_COLS), 1, room)).dst
         # One byte for every row. Where nothing is filtered, idx must still be a live tile.
         wanted = (
@@ -181,9 +193,11 @@ class Band:
         return piece.load(work, piece.cols)
 
 
-def _spell_out(prefix: Value, byte: int, out: Buffer) -> IdxColumn:
+def _spell_out(prefix: Value, byte: int, out: Rows) -> IdxColumn:
     """idx lists a 32-bit key's prefix from the top down. It waits where the counts will go."""
-    above = range(3, byte, -1)
-    for position, higher in enumerate(above):
-        out[position] = (prefix >> 8 * higher).to(out.element)
-    return IdxColumn(out, index(1), index(len(above)))
+    count, start = 3 - byte, out.start()
+    prefix >>= 8 * (byte + 1)
+    for position in reversed(range(count)):
+        start[position] = prefix.to(start.element)
+        prefix >>= 8
+    return IdxColumn(out, index(count), along_a_row=True)

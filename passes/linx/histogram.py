@@ -10,7 +10,15 @@ from tilehist.dialects.hist import BINS, Filter
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.builder import Buffer, Constant, Value, index
 from tilehist.passes.keys import row_prefix
-from tilehist.passes.linx.counting import Band, IdxColumn, Prefix, band_rows, most_rows, work_memory
+from tilehist.passes.linx.counting import (
+    Band,
+    IdxColumn,
+    Prefix,
+    Rows,
+    band_rows,
+    most_rows,
+    work_memory,
+)
 from tilehist.passes.linx.moving import fill
 from tilehist.passes.linx.pieces import Piece, strips
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
@@ -23,9 +31,8 @@ def histogram(op: hist.HistogramOp, operands: Operands) -> None:
     src, dst = operands[op.src], operands[op.dst]
     prefix = op.prefix if op.filter is Filter.PREFIX and not _is_loaded_by_row(op) else None
     for row, band in _bands(op, operands, op.element, op.lengths, prefix):
-        counts = band.count(
-            op.byte_number, _filter(op, operands, row, band), dst.row(row), dst.cols
-        )
+        out = Rows(dst.buffer, dst.cols, row)
+        counts = band.count(op.byte_number, _filter(op, operands, row, band), out)
         if not op.cumulative:
             _take_differences(dst.row(row), dst.cols, counts)
     if op.padding is not None:
@@ -45,7 +52,7 @@ def _bands(
     most = 1 if by_row else band_rows(element, src.valid_cols, hist.element_of(op.dst).size)
     for row, height in strips(src.valid_rows, most, "row"):
         length = operands.row_length(op.src, op.lengths, row)
-        yield row, Band(element, src.row(row), src.cols, height, length, work)
+        yield row, Band(element, Rows(src.buffer, src.cols, row), height, length, work)
 
 
 def _is_loaded_by_row(op: hist.HistogramOp) -> bool:
@@ -66,10 +73,12 @@ def _filter(
     if op.filter is Filter.NONE:
         return None
     if op.idx is not None and op.element.size == 4:
-        return IdxColumn(operands[op.idx].buffer, operands[op.idx].cols, index(op.bytes_above))
+        return IdxColumn(
+            Rows(operands[op.idx].buffer, operands[op.idx].cols), index(op.bytes_above)
+        )
     column = op.idx or op.prefix
     if column is not None and (op.filter is Filter.ROW_IDX or _is_loaded_by_row(op)):
-        return IdxColumn(operands[column].row(row), operands[column].cols, band.rows)
+        return IdxColumn(Rows(operands[column].buffer, operands[column].cols, row), band.rows)
     return prefix
 
 
@@ -108,7 +117,7 @@ def bincount(op: hist.BincountOp, operands: Operands) -> None:
     zeros = (lambda: Constant(0, signless(element))) if element.size > 1 else None
     all_bins, pitch = operands.scratch[-1], index(BINS)
     for row, band in _bands(op, operands, element, op.lengths):
-        counts = band.count(0, zeros, all_bins, pitch)
+        counts = band.count(0, zeros, Rows(all_bins, pitch))
         _take_differences(all_bins, pitch, counts)
         wanted = Piece(counts.rows, index(bins), counts.room)
         wanted.load(all_bins, pitch).store(dst.row(row), dst.cols)

@@ -160,7 +160,7 @@ class Instructions:
     def _access(
         self, address: Address, index: Word, size: int
     ) -> tuple[list[SSAValue], dict[str, int]]:
-        if not isinstance(index, int):
+        if not isinstance(index, int) and (self.is_invariant(address.base) or not address.offset):
             return [self.register(self.resolve(address)), index], {"bytes": size}
         address = self.advance(address, index, size)
         if address.offset and fits_offset(address.offset, size):

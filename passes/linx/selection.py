@@ -22,7 +22,7 @@ from tilehist.passes.builder import (
     where,
 )
 from tilehist.passes.keys import bits_of_key, has_one_pattern
-from tilehist.passes.linx.counting import Band, work_memory
+from tilehist.passes.linx.counting import Band, Rows, work_memory
 from tilehist.passes.linx.mark_radix_select import ASCENDING, PRESENT_UP_TO
 from tilehist.passes.stepping import SCALARS
 from tilehist.passes.tiles import Operands
@@ -65,13 +65,13 @@ def _radix_select(
 ) -> tuple[Value, Value]:
     *work, counts = scratch
     row, largest = (
-        Band(op.element, elements, length, index(1), length, work),
+        Band(op.element, Rows(elements, length), index(1), length, work),
         op.largest is not None,
     )
     key, rank = Constant(0, I64), minimum(rank, length.to(I64))
     for byte in reversed(range(op.element.size)):
         prefix = None if byte == op.element.top_byte else partial(key.to, signless(op.element))
-        row.count(byte, prefix, counts, index(BINS))
+        row.count(byte, prefix, Rows(counts, index(BINS)))
         bins, passed = select_steps.pass_bins_by_halves(counts, counts[BINS - 1], rank, largest)
         key, rank = key | (bins ^ (BINS - 1) * largest) << 8 * byte, rank - passed
     return key, rank

@@ -1,13 +1,16 @@
 """Where a function's own buffers lie in its stack frame."""
 
+from math import prod
+
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from tilehist.dialects.common.types import as_memref, bits_of
+from tilehist.dialects.common.types import as_memref, bits_of, constant_of
 from tilehist.runtime.errors import Error
 
+NO_HEAP = "a LinxISA kernel has no heap, so each buffer of its own needs a static size"
 _ALIGNMENT = 8
 
 
@@ -46,10 +49,19 @@ def stack_offsets(function: FuncOp) -> tuple[dict[SSAValue, int], int]:
     return offsets, needed
 
 
-def _bytes_of(buffer: SSAValue) -> int:
-    kind = as_memref(buffer.type)
+def static_count(allocation: memref.AllocaOp | memref.AllocOp) -> int | None:
+    """How many elements it has; None if that is known only at run time."""
+    kind = as_memref(allocation.memref.type)
     assert kind is not None
-    if DYNAMIC_INDEX in kind.get_shape():
-        message = "a LinxISA kernel has no heap, so each buffer of its own needs a static size"
-        raise Error(message, buffer.owner)
-    return -(-kind.element_count() * bits_of(kind) // (8 * _ALIGNMENT)) * _ALIGNMENT
+    given = [constant_of(size) for size in allocation.dynamic_sizes]
+    if None in given:
+        return None
+    stated = (size for size in kind.get_shape() if size != DYNAMIC_INDEX)
+    return prod(stated) * prod(size or 0 for size in given)
+
+
+def _bytes_of(buffer: SSAValue) -> int:
+    assert isinstance(buffer.owner, memref.AllocaOp | memref.AllocOp)
+    if (count := static_count(buffer.owner)) is None:
+        raise Error(NO_HEAP, buffer.owner)
+    return -(-max(count, 0) * bits_of(buffer.type) // (8 * _ALIGNMENT)) * _ALIGNMENT

@@ -175,6 +175,9 @@ class _Translation:
         assert kind is not None
         address, size = self._buffers[buffer], bits_of(kind) // 8
         if len(indices) == 1 and isinstance(total := indices[0].owner, arith.AddiOp):
+            if isinstance(distance := low(total.rhs), int) and not code.is_invariant(distance):
+                start = code.resolve(code.advance(address, low(total.lhs), size))
+                return Address(start), distance  # Its neighbours will share this address.
             for fixed, rest in ((total.rhs, total.lhs), (total.lhs, total.rhs)):
                 if code.is_invariant(low(fixed)) and code.is_invariant(address.base):
                     return code.advance(address, low(fixed), size), low(rest)

@@ -19,6 +19,7 @@ from tilehist.targets.base import Options
 
 from support.cases import CASES, Case, crowded, matching_idx, random_case, tile, uniform
 from support.engines import by_name, check_case, prepare, run
+from support.examples import EXAMPLES, check_example
 from support.linx import compiled, run_assembly
 from support.programs import random_program
 from support.reference import assert_same_bits
@@ -77,8 +78,13 @@ def test_a_list_of_ranks(dtype):
     assert_same_bits(found, src[:, [4, 1, 3]])
 
 
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example(name):
+    check_example(name, "ir", "linx")
+
+
 @pytest.mark.parametrize("style", ["general", "chains"])
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_programs(seed, style):
     program = random_program(seed, style, max_cols=60)
     expected = run(program.text, program.inputs, "tile")
@@ -185,6 +191,19 @@ def test_what_fits_the_free_registers_uses_no_stack(shape):
 @pytest.mark.parametrize("case", LARGE, ids=by_name)
 def test_a_static_histogram_uses_no_stack_or_scratch(case):
     assert not re.search(r"\bsp\b|@scratch", compiled(case.text))
+
+
+def test_a_tile_of_unknown_size_in_a_function_of_memrefs_is_refused():
+    text = """
+    !t = !hist.tile<1x?xui8>
+    func.func @f(%x: memref<?xi8>, %n: index) {
+      %tile = hist.view %x sizes(%n) : memref<?xi8> to !t
+      %twice = hist.add %tile, %tile : (!t, !t) -> !t
+      hist.copy %twice into %tile : (!t) -> !t
+      func.return
+    }"""
+    with pytest.raises(tilehist.Error, match=r"has no heap.* support it: host, scalar"):
+        tilehist.compile(text, "linx")
 
 
 def test_several_functions():

@@ -34,7 +34,7 @@ def test_random_functions(seed):
     ("sizes", "instruction"),
     [
         ({"variables": 30, "buffer_words": 5000}, r"sdi t#1, \[u#1, \d+\]"),
-        ({"variables": 12, "statements": 16}, r" BSTART\.STD COND"),
+        ({"variables": 24, "statements": 30}, r" BSTART\.STD COND"),
     ],
     ids=["far-slots", "far-branches"],
 )
