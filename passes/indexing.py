@@ -95,7 +95,8 @@ def bincount(registers: Registers, op: hist.BincountOp, operands: Operands) -> N
             _count(registers, elements, length, src.element, bins, [out])
 
         def in_tables() -> None:
-            _count_in_tables(registers, elements, length, src.element, bins, *operands.scratch, out)
+            (tables,) = operands.scratch
+            _count_in_tables(registers, elements, length, src.element, bins, tables, out)
 
         pays = (length > _MOST_TABLES * bins) & (length < 1 << 32)
         either(pays if operands.scratch else Constant(0, I1), in_tables, in_place)

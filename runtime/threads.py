@@ -5,7 +5,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable
 from functools import cache, partial
-from itertools import pairwise
 from queue import SimpleQueue
 from typing import Any
 
@@ -27,12 +26,6 @@ def threads_for(work: int, requested: Any) -> int:
     if work < 2 * _WORK_PER_THREAD:
         return 1
     return min(int(requested or usable_cores()), work // _WORK_PER_THREAD, _MAX_THREADS)
-
-
-def spread(total: int, threads: int, task: Callable[[int, int], None]) -> None:
-    """Call `task(start, stop)` on one equal share of `range(total)` for each thread."""
-    bounds = [total * share // threads for share in range(threads + 1)]
-    run_all([partial(task, *share) for share in pairwise(bounds)], threads)
 
 
 def run_all(shares: Iterable[Callable[[], None]], threads: int) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from functools import partial
 
 import pytest
 
@@ -24,7 +25,7 @@ def test_each_share_runs_once_however_few_threads_start(startable, monkeypatch):
     monkeypatch.setattr(threads._thread, "start_new_thread", start_a_few)
     for _ in range(20):
         seen = []
-        threads.spread(100, 8, lambda start, stop, seen=seen: seen.extend(range(start, stop)))
+        threads.run_all([partial(seen.append, share) for share in range(100)], 8)
         assert sorted(seen) == list(range(100))
     assert len(started) == startable
 
@@ -56,7 +57,7 @@ def test_counts_are_exact_when_no_thread_can_start():
 
 def test_shares_run_side_by_side():
     together, seen = threading.Barrier(4, timeout=HANG_SECONDS), []
-    threads.spread(4, 4, lambda start, stop: seen.append(together.wait()))
+    threads.run_all([lambda: seen.append(together.wait())] * 4, 4)
     assert sorted(seen) == [0, 1, 2, 3]
 
 
