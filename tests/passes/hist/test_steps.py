@@ -7,6 +7,7 @@ import pytest
 
 import tilehist
 from tilehist import pipeline, source
+from tilehist.passes.hist.hist_bufferize import HistBufferizePass
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options
 
@@ -64,11 +65,13 @@ def test_three_ops_on_buffers_fit_on_a_screen():
     assert len(printed.splitlines()) < 30
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", ["scalar", "sve2", "ascend", "linx"])
 def test_whole_algorithms_on_buffers_are_expanded_where_they_must_be(target):
-    text = steps_of((EXAMPLES / "topk.mlir").read_text(), "host")["hist-bufferize"]
+    module = source.parse((EXAMPLES / "topk.mlir").read_text().replace("xf32", "xsi8"))
+    HistBufferizePass().apply(source.new_context(), module)
+    text = source.to_text(module)
     assert "hist.topk" in text
-    _, indices = run(text, [np.float32([[1, 5, -2, 5, 3]]), 3], target, interpret=True)
+    _, indices = run(text, [np.int8([[1, 5, -2, 5, 3]]), 3], target, interpret=True)
     assert indices.tolist() == [[1, 3, 4]]
 
 
