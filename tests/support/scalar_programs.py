@@ -14,7 +14,7 @@ from tilehist.runtime.elements import unsigned
 from tilehist.runtime.signature import Shape, Signature, TilePort
 
 INPUTS = 8
-_KINDS = (b.I1, b.I8, b.I16, b.I32, b.I64)
+_KINDS = (b.I1, b.I8, b.I16, b.I32, b.I64, b.I64, b.I64)
 _TOTAL = (
     *(arith.AddiOp, arith.SubiOp, arith.MuliOp, arith.AndIOp, arith.OrIOp, arith.XOrIOp),
     *(arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp),
@@ -39,8 +39,16 @@ class _Program:
             self.cells[cell] = inputs[cell]
         kinds = [rng.choice(_KINDS) for _ in range(variables)]
         self.variables = [b.Var(inputs[n % INPUTS].to(kind)) for n, kind in enumerate(kinds)]
+        self.checksum = b.Var(b.Constant(0, b.I64))
 
     def value(self, kind, depth=2):
+        """Most values would be lost before the end, so a checksum takes them in."""
+        value = self.expression(kind, depth)
+        if depth:
+            self.checksum.set(self.checksum * 3 + value.to(b.I64))
+        return value
+
+    def expression(self, kind, depth):
         rng, bits = self.rng, kind.bitwidth
         if depth == 0:
             if rng.random() < 0.25:
@@ -101,7 +109,7 @@ class _Program:
                 one.set(self.value(one.type))
 
 
-def scalar_program(seed, variables=6, statements=6, buffer_words=4, repeats=1):
+def scalar_program(seed, variables=6, statements=5, buffer_words=4, repeats=1):
     """It takes 1 x `INPUTS` of `ui64`, and gives what its variables and cells hold at the end."""
     ports = [
         TilePort(name, unsigned(64), Shape(1, cols, 1, cols))
@@ -117,7 +125,7 @@ def scalar_program(seed, variables=6, statements=6, buffer_words=4, repeats=1):
             for position, value in enumerate(program.variables):
                 out[position] = value.to(b.I64)
             for cell in range(4):
-                out[variables + cell] = program.cells[cell]
+                out[variables + cell] = program.cells[cell] ^ program.checksum
             b.give_back()
         attach_signature(function, signature)
         Rewriter.insert_op(function, InsertPoint.at_start(module.body.block))
