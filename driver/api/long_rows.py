@@ -14,8 +14,9 @@ from tilehist.api.kernels import Kernel, kernel_for
 from tilehist.api.layouts import boxes
 from tilehist.api.pieces import SORTING_COST, run_shares, work_per_piece
 from tilehist.api.rows import Rows
-from tilehist.runtime.call import Array, unsigned_dtype
-from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.call import Array
+from tilehist.runtime.elements import Element
+from tilehist.runtime.keys import keys_of
 from tilehist.runtime.threads import run_all
 
 SHORTEST = 1 << 23
@@ -88,7 +89,7 @@ def _kth_of_row(
             return element.all_ones if (rank < 1) == largest else 0
         found = np.empty((1, 1), row.dtype)
         kernel(sample[None], _SAMPLE, (rank,), (found,))
-        return int(_keys(found, element).item())
+        return int(keys_of(found, element).item())
 
     low, high = sorted((key_at(expected - margin), key_at(expected + margin)))
     between = kernel_for("values_between", element.name, kernel.choices)
@@ -119,7 +120,7 @@ def _argsort_of_row(
     kernel: Kernel, row: Array, element: Element, descending: bool, indices: Array, threads: int
 ) -> bool:
     """A sample cuts the keys into ranges. A thread gathers the elements of one, and sorts them."""
-    keys, order = _keys(sample := _sample(row), element), np.empty((1, _SAMPLE), np.int64)
+    keys, order = keys_of(sample := _sample(row), element), np.empty((1, _SAMPLE), np.int64)
     kernel(sample[None], _SAMPLE, (), (order,))
     if _is_easy_to_sort(keys, order[0], element):
         return False
@@ -153,15 +154,6 @@ def _sampled_places() -> Array:
     """A fraction in each of equal parts, at a scrambled place so as not to beat with a pattern."""
     parts = np.arange(_SAMPLE)
     return (parts + parts * 40503 % 65536 / 65536) / _SAMPLE
-
-
-def _keys(values: Array, element: Element) -> Array:
-    bits, sign = values.view(unsigned_dtype(element.bits)), element.sign_bit
-    if element.kind is not Kind.FLOAT:
-        return bits ^ sign if element.kind is Kind.SIGNED else bits
-    keys = np.where(bits > sign, ~bits, bits | sign)
-    keys[bits & sign - 1 > element.infinity] = element.all_ones
-    return keys
 
 
 def _between(kernel: Kernel, row: Array, low: int, high: int, out: Array) -> tuple[int, int]:

@@ -46,7 +46,7 @@ def column_histogram(isa: Isa, op: hist.ColumnHistogramOp, operands: Operands) -
     counts = local(MOST_CHANNELS * BINS, I64 if dst.element.bits == 64 else I32, "counts")
 
     def add_to_result(col: Value, counts: Buffer = counts) -> None:
-        write_counts(isa, counts, dst.row(col), op.frequencies is None, adding=True)
+        write_counts(isa, counts, dst.row(col), op.cumulative, adding=True)
 
     def one_by_one() -> None:
         height = maximum(
