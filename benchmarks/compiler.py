@@ -25,15 +25,14 @@ SHAPES = ((4, 1 << 10), (4, 1 << 16), (64, 1 << 20), (1 << 10, 1 << 24))
 
 
 def program(ops: int, rows: int = 4, cols: int = 64) -> str:
-    """A running sum of histograms of each byte in turn, of `ops` ops."""
+    """A running sum of `ops` ops. Each histogram is of the sum so far, so none can be left out."""
     src, idx = f"!hist.tile<{rows}x{cols}xui32>", "!hist.tile<3x1xui8>"
     counts = f"!hist.tile<{rows}x256xui32>"
-    lines = [
-        f"%t{n} = hist.add %t{n - 2}, %t{n - 1} : ({counts}, {counts}) -> {counts}"
-        if n and n % 2 == 0
-        else f"%t{n} = hist.histogram %src, %idx byte {n // 2 % 4} : ({src}, {idx}) -> {counts}"
-        for n in range(ops)
-    ]
+    lines = [f"%t0 = hist.histogram %src, %idx byte 0 : ({src}, {idx}) -> {counts}"]
+    for n in range(1, ops):
+        counted = f"hist.histogram %t{n - 1}, %idx byte {n // 2 % 4} : ({counts}, {idx})"
+        added = f"hist.add %t{n - 2}, %t{n - 1} : ({counts}, {counts})"
+        lines.append(f"%t{n} = {counted if n % 2 else added} -> {counts}")
     heading = f"func.func @sum(%src: {src}, %idx: {idx}) -> {counts} {{"
     return "\n".join([heading, *lines, f"func.return %t{ops - 1} : {counts}", "}"])
 
