@@ -1,6 +1,5 @@
 """Interpreting a lowered function on the buffers of a call."""
 
-import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
@@ -48,9 +47,16 @@ def guarded_parameters(call: Call, memories: dict[str, Memory]) -> list[Memory |
 
 
 def check_results_written(call: Call, memories: dict[str, Memory], function: FuncOp) -> None:
+    if problem := unwritten_result(call, memories):
+        raise Error(problem, function)
+
+
+def unwritten_result(call: Call, memories: dict[str, Memory]) -> str | None:
+    """A message about the first valid element of a result that was never written, if any."""
     for port in call.signature.results:
         memory = memories[port.name]
-        unwritten = np.argwhere(call.valid_region(port, memory.written) != memory.all_ones)
-        if len(unwritten):
-            row, col = unwritten[0]
-            raise Error(f"{memory.name}[{row}, {col}] was never written", function)
+        unwritten = call.valid_region(port, memory.written) != memory.all_ones
+        if unwritten.any():
+            row, col = divmod(int(unwritten.argmax()), unwritten.shape[1])
+            return f"{memory.name}[{row}, {col}] was never written"
+    return None

@@ -33,7 +33,7 @@ Action = Callable[..., Any]
 semantics: Rules[Callable[[Any, Machine], Action]] = Rules("tilehist.backends.interpreter.ops")
 """Registers `rule(op, machine)`, which returns the op's action."""
 
-_STEPS_BETWEEN_REPORTS = 1 << 17
+STEPS_BETWEEN_REPORTS = 1 << 17
 
 
 class Fault(Exception):
@@ -61,7 +61,7 @@ class Machine:
     def __init__(self, module: ModuleOp, monitor: Monitor, vector_bits: int = 128) -> None:
         self.vscale = vector_bits // 128
         self.steps = 0
-        self.next_report = min(_STEPS_BETWEEN_REPORTS, monitor.step_limit)
+        self.next_report = min(STEPS_BETWEEN_REPORTS, monitor.step_limit)
         self.before_call: Callable[[], None] | None = None
         """For a target whose hardware does something of its own between functions."""
         self._monitor, self.warn = monitor, monitor.warn
@@ -115,7 +115,7 @@ class Machine:
         self.expect(0)
         if self._monitor.progress is not None:
             self._monitor.progress(self.steps)
-        self.next_report = min(self.steps + _STEPS_BETWEEN_REPORTS, self._monitor.step_limit)
+        self.next_report = min(self.steps + STEPS_BETWEEN_REPORTS, self._monitor.step_limit)
 
 
 class Routine:

@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tilehist.backends.interpreter.lowered import guarded_memories, guarded_parameters
-from tilehist.backends.interpreter.machine import Fault, Monitor
+from tilehist.backends.interpreter.lowered import (
+    guarded_memories,
+    guarded_parameters,
+    unwritten_result,
+)
+from tilehist.backends.interpreter.machine import STEPS_BETWEEN_REPORTS, Fault, Monitor
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.backends.linx import formats
 from tilehist.backends.linx.assembler import Program
@@ -22,7 +26,6 @@ from tilehist.dialects.linx import isa
 from tilehist.runtime.call import Call, Runner
 from tilehist.runtime.errors import Error
 
-_STEPS_BETWEEN_REPORTS = 1 << 17
 _RETURN_ADDRESS = 1 << 62
 _CALLERS_VALUES = 0x7ACE_0000_0000_0000
 
@@ -33,12 +36,8 @@ def runner(program: Program, monitor: Monitor, entry: int = 0) -> Runner:
     def run(call: Call) -> None:
         memories = guarded_memories(call)
         Machine(program, monitor, guarded_parameters(call, memories)).run(entry)
-        for port in call.signature.results:
-            memory = memories[port.name]
-            unwritten = call.valid_region(port, memory.written) != memory.all_ones
-            if unwritten.any():
-                row, col = divmod(int(unwritten.argmax()), unwritten.shape[1])
-                raise program.error(entry, f"{memory.name}[{row}, {col}] was never written")
+        if problem := unwritten_result(call, memories):
+            raise program.error(entry, problem)
 
     return run
 
@@ -99,7 +98,7 @@ class Machine:
             self._monitor.warn(self._program.warning(self._offset, message))
 
     def _run_from(self, offset: int) -> None:
-        steps, next_report, limit = 0, _STEPS_BETWEEN_REPORTS, self._monitor.step_limit
+        steps, next_report, limit = 0, STEPS_BETWEEN_REPORTS, self._monitor.step_limit
         # Without a scalar load only registers steer, so meeting the same ones at the same branch
         # proves a loop endless. Remembering them at doubling intervals finds any such cycle.
         remembered_branch, remembered_registers, remember_at = None, None, 0
@@ -112,7 +111,7 @@ class Machine:
                 raise Fault(f"the kernel has not returned within the limit of {limit:,} steps")
             if steps >= next_report and self._monitor.progress is not None:
                 self._monitor.progress(steps)
-                next_report = steps + _STEPS_BETWEEN_REPORTS
+                next_report = steps + STEPS_BETWEEN_REPORTS
             if block.tile is not None:
                 self._run_tile_block(block.tile)
                 offset = block.end

@@ -15,6 +15,7 @@ from tilehist.passes.linx.counting import work_memory
 from tilehist.passes.linx.mark_radix_select import MarkRadixSelectPass
 from tilehist.passes.linx.stack_buffers import NO_HEAP, static_count
 from tilehist.passes.lowering import OpLowering, TileLowering, Unsupported
+from tilehist.passes.moves import move_lowerings
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 from tilehist.runtime.signature import Scratch
 
@@ -39,9 +40,7 @@ class ConvertHistToLinxPass(TileLowering):
             hist.HistogramOp: histogram.histogram,
             hist.BincountOp: histogram.bincount,
             hist.AddOp: moving.add,
-            hist.CopyOp: moving.copy,
-            hist.SliceOp: moving.slice,
-            hist.ConcatOp: moving.concat,
+            **move_lowerings(moving.move),
             hist.MapOp: mapping.map_elements,
             hist.ReduceOp: reduction.reduce,
             hist.FindBinOp: selection.find_bin,
