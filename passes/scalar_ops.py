@@ -20,7 +20,6 @@ from tilehist.passes.keys import Digits
 from tilehist.passes.lowering import OpLowering
 from tilehist.passes.rank_loops import RANK_LOWERINGS
 from tilehist.passes.stepping import SCALARS, fill
-from tilehist.passes.stepping import fill_unused as fill_unused
 from tilehist.passes.tiles import Operands
 from tilehist.passes.vector_ops import vector_lowerings
 

@@ -9,7 +9,7 @@ from tilehist.passes.host.kernel_choice import KernelChoice
 from tilehist.passes.host.order import KeyRange, Order
 from tilehist.passes.host.scans import Hits, gather_range
 from tilehist.passes.host.sorting import Sorting, sort_indices
-from tilehist.passes.scalar_ops import fill
+from tilehist.passes.stepping import fill
 from tilehist.passes.tiles import Operands
 from tilehist.runtime.signature import Scratch
 

@@ -25,8 +25,7 @@ from tilehist.passes.builder import (
     zeros,
 )
 from tilehist.passes.host.blocks import BLOCK, Run, byte_planes
-from tilehist.passes.host.counters import lanes_for
-from tilehist.passes.host.isa import count_lanes
+from tilehist.passes.host.isa import count_lanes, lanes_for
 from tilehist.passes.host.order import Order
 from tilehist.passes.host.scans import store_keys
 

@@ -22,8 +22,8 @@ from tilehist.passes.builder import (
     minimum,
 )
 from tilehist.passes.host.counting_sort import distribute, find_starts
-from tilehist.passes.host.network import bit_length
-from tilehist.passes.scalar_ops import fill
+from tilehist.passes.host.loops import bit_length
+from tilehist.passes.stepping import fill
 
 _BUCKET_WORDS = 96
 """The size to aim at. Small buckets can be joined to fill the sorting network well."""

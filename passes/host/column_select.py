@@ -42,8 +42,7 @@ from tilehist.passes.builder import (
     zeros,
 )
 from tilehist.passes.host.blocks import BLOCK, CACHE_LINE, Run, byte_planes
-from tilehist.passes.host.counters import lanes_for, mask_lanes_for
-from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.isa import Isa, lanes_for, mask_lanes_for
 from tilehist.passes.host.order import Order
 from tilehist.passes.keys import bits_of_key
 from tilehist.passes.tiles import Operands, Tile
@@ -187,7 +186,7 @@ def _write_values(
     element, width = src.element, mask_lanes_for(isa, out)
     with loop(0, BLOCK, width, name="lane") as lane:
         key = keys.load(lane, width)
-        plain_key = ~key if order.reverse else key
+        plain_key = order.unreversed(key)
         values = Var(bits_of_key(plain_key, element), "values")
         if element.kind is Kind.FLOAT:  # Zeros and NaNs must be fetched to keep their bits.
             is_shared = (plain_key == element.sign_bit) | (plain_key == element.all_ones)

@@ -1,6 +1,7 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
@@ -17,6 +18,15 @@ from tilehist.passes.stepping import Registers
 from tilehist.passes.vector_ops import vector_lowerings
 from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Scratch
+
+_SCRATCH: dict[type[hist.TileOp], Callable[[Any, Shapes], Sequence[Scratch]]] = {
+    hist.BincountOp: bincount_scratch,
+    hist.BetweenOp: between.scratch_for,
+    hist.ColumnKthOp: column_select.scratch_for,
+    hist.KthValuesOp: ranks.scratch_for,
+    **dict.fromkeys([hist.CountDigitsOp, hist.SiftOp], prefixes.scratch_for),
+    **dict.fromkeys([hist.KthValueOp, hist.TopKOp, hist.ArgsortOp], selection.scratch_for),
+}
 
 
 @dataclass(frozen=True)
@@ -63,16 +73,4 @@ class ConvertHistToHostPass(TileLowering):
         return SCALAR_LOWERINGS | vectors | {op: partial(lower, isa) for op, lower in tuned.items()}
 
     def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
-        if isinstance(op, hist.BincountOp):
-            return bincount_scratch(op, shapes)
-        if isinstance(op, hist.KthValuesOp):
-            return ranks.scratch_for(op, shapes)
-        if isinstance(op, hist.CountDigitsOp | hist.SiftOp):
-            return prefixes.scratch_for(op, shapes)
-        if isinstance(op, hist.BetweenOp):
-            return between.scratch_for(op, shapes)
-        if isinstance(op, hist.ColumnKthOp):
-            return column_select.scratch_for(op, shapes)
-        if isinstance(op, hist.KthValueOp | hist.TopKOp | hist.ArgsortOp):
-            return selection.scratch_for(op, shapes)
-        return ()
+        return _SCRATCH[type(op)](op, shapes) if type(op) in _SCRATCH else ()

@@ -10,16 +10,7 @@ from tilehist.passes.builder import (
     running_sums,
     zeros,
 )
-from tilehist.passes.host.isa import Isa
-
-
-def lanes_for(isa: Isa, buffer: Buffer) -> int:
-    return isa.register_bytes // buffer.element_bytes
-
-
-def mask_lanes_for(isa: Isa, buffer: Buffer) -> int:
-    """The same, but at least 8, because the bits of a mask must fill an integer type."""
-    return max(lanes_for(isa, buffer), 8)
+from tilehist.passes.host.isa import Isa, lanes_for
 
 
 def clear(isa: Isa, counters: Buffer, count: Operand = BINS) -> None:

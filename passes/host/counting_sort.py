@@ -25,7 +25,7 @@ from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.kernel_choice import KernelChoice
 from tilehist.passes.host.loops import in_groups, low_bits
 from tilehist.passes.host.order import Order
-from tilehist.passes.scalar_ops import fill
+from tilehist.passes.stepping import fill
 
 LookAt = Callable[[Value], tuple[Value, Value]]
 """Gives the bucket of the item at a position, and what to put there."""

@@ -11,8 +11,7 @@ from collections.abc import Callable
 from tilehist.dialects.hist import BINS
 from tilehist.passes.builder import Buffer, Var, local, loop, minimum, take, when
 from tilehist.passes.host.blocks import Run
-from tilehist.passes.host.counters import lanes_for, mask_lanes_for
-from tilehist.passes.host.isa import count_lanes
+from tilehist.passes.host.isa import count_lanes, lanes_for, mask_lanes_for
 from tilehist.passes.keys import Digits
 from tilehist.runtime.elements import Element, Kind, unsigned
 

@@ -10,6 +10,7 @@ from tilehist.passes.builder import (
     I8,
     I64,
     INDEX,
+    Buffer,
     Constant,
     Value,
     bitcast,
@@ -48,6 +49,15 @@ class Isa(Enum):
     @property
     def register_bytes(self) -> int:
         return 64 if self.is_avx512 else 32 if self is Isa.AVX2 else 16
+
+
+def lanes_for(isa: Isa, buffer: Buffer) -> int:
+    return isa.register_bytes // buffer.element_bytes
+
+
+def mask_lanes_for(isa: Isa, buffer: Buffer) -> int:
+    """The same, but at least 8, because the bits of a mask must fill an integer type."""
+    return max(lanes_for(isa, buffer), 8)
 
 
 def count_lanes(mask: Value) -> Value:

@@ -30,11 +30,12 @@ from tilehist.passes.builder import (
     zeros,
 )
 from tilehist.passes.host.blocks import BLOCK, CACHE_LINE, Run
+from tilehist.passes.host.isa import mask_lanes_for
 from tilehist.passes.host.kernel_choice import KernelChoice
 from tilehist.passes.host.loops import covering, lane_bits
-from tilehist.passes.host.order import Order, has_one_pattern
+from tilehist.passes.host.order import Order
 from tilehist.passes.host.scans import locate
-from tilehist.passes.keys import bits_of_key
+from tilehist.passes.keys import bits_of_key, has_one_pattern
 from tilehist.runtime.elements import Kind
 
 LONGEST_STEP = 128
@@ -51,13 +52,8 @@ _STEPS_PER_SPAN = 256
 _Combine = Callable[[Value, Value], Value]
 
 
-def lanes_of(run: Run) -> int:
-    """At least eight. For 64-bit keys that takes two registers, whose chains then overlap."""
-    return max(run.isa.register_bytes // run.elements.element_bytes, 8)
-
-
 def _step(run: Run) -> int:
-    return min(_VECTORS_PER_STEP * lanes_of(run), LONGEST_STEP)
+    return min(_VECTORS_PER_STEP * mask_lanes_for(run.isa, run.elements), LONGEST_STEP)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +77,7 @@ def _maximum_by_halves(lhs: Value, rhs: Value) -> Value:
 
 def _extremes(run: Run, ways: Sequence[_Combine], bias: int = 0, *, prefetch: bool) -> list[Found]:
     """Combine the elements of each lane in each of the ways, with `bias` added meanwhile."""
-    width, size = lanes_of(run), run.elements.element_bytes
+    width, size = mask_lanes_for(run.isa, run.elements), run.elements.element_bytes
     first, number = run.elements.load(0, width) + bias, Var(zeros(width, run.elements.element))
     totals, steps = [Var(first, "total") for _ in ways], Var(number.get(), "steps")
     with covering(run.length, _step(run)) as start:
@@ -164,7 +160,7 @@ def first_best(run: Run, order: Order) -> Value:
         best_span.set(where(key < best, first, best_span))
         best.set(minimum(key, best))
 
-    plain_key, place = ~best if order.reverse else best.get(), Var(0, "place")
+    plain_key, place = order.unreversed(best), Var(0, "place")
     with when(has_one_pattern(plain_key, order.element)):
         bits = bits_of_key(plain_key, order.element)
         for offset in reversed(range(0, step, BLOCK)):

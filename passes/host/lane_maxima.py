@@ -36,11 +36,11 @@ from tilehist.passes.builder import (
 )
 from tilehist.passes.host.bit_select import select_among_few
 from tilehist.passes.host.blocks import Run
-from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.isa import Isa, mask_lanes_for
 from tilehist.passes.host.kernel_choice import KernelChoice
-from tilehist.passes.host.lane_bests import LONGEST_STEP, lane_bests, lanes_of
-from tilehist.passes.host.loops import lane_bits, local_row
-from tilehist.passes.host.network import GROUP, bit_length, padded_count, sort_whole
+from tilehist.passes.host.lane_bests import LONGEST_STEP, lane_bests
+from tilehist.passes.host.loops import bit_length, lane_bits, local_row
+from tilehist.passes.host.network import GROUP, padded_count, sort_whole
 from tilehist.passes.host.order import Order
 from tilehist.passes.host.scans import Hits, gather_up_to
 
@@ -49,7 +49,7 @@ MOST_WANTED = 128
 MOST_LISTED = 2 * MOST_WANTED + 2 * CHUNK
 """The list is cut back to k once it has twice that and half a chunk. A chunk may come on top."""
 
-_PANEL_CHUNKS = 512
+_CHUNKS_PER_BOUND = 512
 """The chunks between two updates of the bound. They are still in the cache when read again."""
 _LEADERS_PER_WANTED = 2
 """With twice as many lanes as wanted elements, about 1.4 times as many are within the bound."""
@@ -59,7 +59,7 @@ def makes_shortlist(choice: KernelChoice, run: Run, k: Value) -> Value:
     """Whether to call `shortlist`. With too few lanes, the bound would leave little out."""
     # Measured: for the largest k, a sample wins until the row is four times that long.
     needed = k * where(k > MOST_WANTED // 2, 4 * _LEADERS_PER_WANTED, _LEADERS_PER_WANTED)
-    has_lanes = run.length // CHUNK * lanes_of(run) >= needed
+    has_lanes = run.length // CHUNK * mask_lanes_for(run.isa, run.elements) >= needed
     return (k > 0) & (k <= MOST_WANTED) & choice.prefers("lane-maxima", has_lanes)
 
 
@@ -72,9 +72,13 @@ def shortlist(run: Run, order: Order, k: Value) -> Hits:
 
 @outlined
 def _shortlist(run: Run, order: Order, k: Value, hits: Hits) -> Value:
-    kind, width, tag_width = run.elements.element, lanes_of(run), run.isa.register_bytes // 4
-    bests = local(_PANEL_CHUNKS * width, kind, "bests")
-    listed = local(_PANEL_CHUNKS + 1, I16, "listed")
+    kind, width, tag_width = (
+        run.elements.element,
+        mask_lanes_for(run.isa, run.elements),
+        run.isa.register_bytes // 4,
+    )
+    bests = local(_CHUNKS_PER_BOUND * width, kind, "bests")
+    listed = local(_CHUNKS_PER_BOUND + 1, I16, "listed")
     leaders = local(max(MOST_WANTED * _LEADERS_PER_WANTED, GROUP * tag_width), kind, "leaders")
     leader_count = padded_count((k * _LEADERS_PER_WANTED - 1) // tag_width + 1) * tag_width
     with loop(0, leader_count, width) as position:
@@ -88,7 +92,7 @@ def _shortlist(run: Run, order: Order, k: Value, hits: Hits) -> Value:
         found.set(found + gather_up_to(some, order, bound.get(), hits.after(found.get()), first))
 
     with repeat_while(lambda: (start < whole) & can_improve):
-        chunks = minimum((whole - start) // CHUNK, _PANEL_CHUNKS)
+        chunks = minimum((whole - start) // CHUNK, _CHUNKS_PER_BOUND)
         with loop(0, chunks, name="chunk") as chunk:
             keys = lane_bests(run.part(start + chunk * CHUNK, CHUNK), order).numbers
             bests.store(chunk * width, keys)
@@ -130,7 +134,7 @@ def _shortlist(run: Run, order: Order, k: Value, hits: Hits) -> Value:
 
 def _gather_lane(run: Run, order: Order, first: Value, last: Value, hits: Hits, found: Var) -> None:
     """Append the elements up to the key `last`, from one lane of a chunk."""
-    width, lane = lanes_of(run), run.elements + first
+    width, lane = mask_lanes_for(run.isa, run.elements), run.elements + first
     elements = concatenate([lane.load(position, 1) for position in range(0, CHUNK, width)])
     within = Var(lane_bits(order.key(elements) <= last), "within")
     assert hits.indices is not None

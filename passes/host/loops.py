@@ -9,11 +9,13 @@ from tilehist.dialects.common.types import bits_of
 from tilehist.passes.builder import (
     I8,
     I64,
+    INDEX,
     Buffer,
     Constant,
     Value,
     concatenate,
     lanes,
+    leading_zeros,
     local,
     loop,
     minimum,
@@ -53,6 +55,10 @@ def lane_bits(mask: Value) -> Value:
     while lanes(mask) < 8:
         mask = concatenate([mask, Constant(0, mask.type)])
     return to_bits(mask).to(I64)
+
+
+def bit_length(number: Value) -> Value:
+    return (64 - leading_zeros(number.to(I64))).to(INDEX)
 
 
 def low_bits(count: Value) -> Value:

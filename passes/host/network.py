@@ -14,8 +14,6 @@ the same for any count. Numbers are unsigned, and equal ones are not told apart.
 from collections.abc import Sequence
 
 from tilehist.passes.builder import (
-    I64,
-    INDEX,
     Buffer,
     Constant,
     Operand,
@@ -24,7 +22,6 @@ from tilehist.passes.builder import (
     concatenate,
     index,
     lanes,
-    leading_zeros,
     loop,
     maximum,
     minimum,
@@ -35,17 +32,13 @@ from tilehist.passes.builder import (
     take,
     when,
 )
-from tilehist.passes.host.counters import lanes_for
-from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.isa import Isa, lanes_for
+from tilehist.passes.host.loops import bit_length
 
 GROUP = 8
 """The vectors that are in registers together. AVX2 has 16 registers, and needs some to spare."""
 QUAD = 4
 """Transposing works on squares of this size, whose 32-bit lanes need only the cheap shuffles."""
-
-
-def bit_length(number: Value) -> Value:
-    return (64 - leading_zeros(number.to(I64))).to(INDEX)
 
 
 def padded_count(count: Operand) -> Value:

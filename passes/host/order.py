@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.vec import Predicate
 from tilehist.passes.builder import (
-    I1,
     Constant,
     Value,
     compare,
@@ -20,13 +19,6 @@ from tilehist.passes.keys import order_key
 from tilehist.runtime.elements import Element, Kind
 
 
-def has_one_pattern(key: Value, element: Element) -> Value:
-    """Whether an unreversed key tells all of an element's bits. Those of zeros and NaNs do not."""
-    if element.kind is not Kind.FLOAT:
-        return Constant(1, I1)
-    return (key != element.sign_bit) & (key != element.all_ones)
-
-
 @dataclass(frozen=True, eq=False)
 class Order:
     """The wanted elements have the least keys. Reversed, those are the largest elements."""
@@ -37,6 +29,10 @@ class Order:
     def key(self, bits: Value) -> Value:
         key = order_key(bits, self.element)
         return ~key if self.reverse else key
+
+    def unreversed(self, key: Value) -> Value:
+        """The element's key in ascending order, as `bits_of_key` takes it."""
+        return ~key if self.reverse else key.get()
 
     def keys(self, vectors: Sequence[Value]) -> Value:
         return concatenate([self.key(vector) for vector in vectors])

@@ -36,12 +36,11 @@ from tilehist.passes.builder import (
     zeros,
 )
 from tilehist.passes.host.blocks import BLOCK, Block, Run
-from tilehist.passes.host.counters import lanes_for
-from tilehist.passes.host.isa import count_lanes
-from tilehist.passes.host.network import bit_length
+from tilehist.passes.host.isa import count_lanes, lanes_for
+from tilehist.passes.host.loops import bit_length
 from tilehist.passes.host.order import Order
 from tilehist.passes.rank_loops import prefix_mask
-from tilehist.passes.scalar_ops import fill
+from tilehist.passes.stepping import fill
 from tilehist.runtime.signature import Scratch
 from tilehist.runtime.sizes import Size
 

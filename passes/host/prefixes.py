@@ -22,7 +22,7 @@ from tilehist.passes.host.isa import Isa
 from tilehist.passes.host.order import Order
 from tilehist.passes.host.prefix_search import UNROLLED, Chunk, Prefixes, each_match, enter
 from tilehist.passes.rank_loops import digit_bits, list_for
-from tilehist.passes.scalar_ops import fill
+from tilehist.passes.stepping import fill
 from tilehist.passes.tiles import Operands
 from tilehist.runtime.signature import Scratch
 

@@ -34,16 +34,16 @@ from tilehist.passes.builder import (
     where,
 )
 from tilehist.passes.host.blocks import BLOCK, Block, Run
-from tilehist.passes.host.counters import lanes_for
-from tilehist.passes.host.isa import Isa
-from tilehist.passes.host.network import GROUP, bit_length, padded_count, sort_whole
+from tilehist.passes.host.isa import Isa, lanes_for
+from tilehist.passes.host.loops import bit_length
+from tilehist.passes.host.network import GROUP, padded_count, sort_whole
 from tilehist.passes.host.order import Order
 from tilehist.passes.host.prefix_search import Prefixes, enter
 from tilehist.passes.host.prefixes import copy_matches, count_next_digits
 from tilehist.passes.host.scans import extremes, locate
 from tilehist.passes.keys import bits_of_key
 from tilehist.passes.rank_loops import list_for
-from tilehist.passes.scalar_ops import fill
+from tilehist.passes.stepping import fill
 from tilehist.passes.tiles import Operands
 from tilehist.runtime.elements import Kind
 from tilehist.runtime.signature import Scratch
@@ -245,16 +245,12 @@ def _find_by_sorting(run: Run, order: Order, search: _Search, all_indices: bool)
             search.ranks[number] = (rank - _first_at_least(key_at, rank, key)).to(I64)
 
 
-def _plain(key: Value, order: Order) -> Value:
-    return ~key if order.reverse else key
-
-
 def _must_be_located(key: Value, order: Order, all_indices: bool) -> Value:
     """The zeros share a key, as do the NaNs, so those have to be fetched to keep their bits."""
     element = order.element
     if all_indices or element.kind is not Kind.FLOAT:
         return Constant(int(all_indices), I1)
-    return (_plain(key, order) == element.sign_bit) | (_plain(key, order) == element.all_ones)
+    return (order.unreversed(key) == element.sign_bit) | (order.unreversed(key) == element.all_ones)
 
 
 def _fetch(run: Run, order: Order, search: _Search, values: Buffer, indices: Buffer | None) -> None:
@@ -262,7 +258,7 @@ def _fetch(run: Run, order: Order, search: _Search, values: Buffer, indices: Buf
     last_key, passed, col = Var(search.keys[0], "last_key"), Var(0, "passed"), Var(0, "col")
     with loop(0, search.count, name="number") as number:
         key = search.keys[number]
-        values[number] = bits_of_key(_plain(key, order), order.element)
+        values[number] = bits_of_key(order.unreversed(key), order.element)
         with when(_must_be_located(key, order, indices is not None)):
             nth = search.ranks[number].to(INDEX)
             with when((key != last_key) | (nth <= passed)):

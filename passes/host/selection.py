@@ -32,12 +32,12 @@ from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.host.kernel_choice import KernelChoice
 from tilehist.passes.host.lane_rows import Ranks, ShortRows
-from tilehist.passes.host.order import Order, has_one_pattern
+from tilehist.passes.host.order import Order
 from tilehist.passes.host.scans import Hits, locate
 from tilehist.passes.host.sorting import Sorting, sort_indices
 from tilehist.passes.host.threshold import threshold, top
-from tilehist.passes.keys import bits_of_key
-from tilehist.passes.scalar_ops import fill, fill_unused
+from tilehist.passes.keys import bits_of_key, has_one_pattern
+from tilehist.passes.stepping import fill, fill_unused
 from tilehist.passes.tiles import Operands
 from tilehist.runtime.signature import Scratch
 from tilehist.runtime.sizes import formula
@@ -124,7 +124,7 @@ def _element_of_rank(
         assign((key, nth), found[:2])
     with otherwise():
         assign((key, nth), threshold(choice, run, order, rank, work))
-    plain_key = ~key if order.reverse else key.get()
+    plain_key = order.unreversed(key)
     value = Var(bits_of_key(plain_key, element), "value")
     with when(~has_one_pattern(plain_key, element)):
         column = locate(run, order, key.get(), nth.get())

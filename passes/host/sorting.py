@@ -39,8 +39,7 @@ from tilehist.passes.host import counting_sort, nearly_sorted
 from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.isa import count_lanes
 from tilehist.passes.host.kernel_choice import KernelChoice
-from tilehist.passes.host.loops import covering, low_bits
-from tilehist.passes.host.network import bit_length
+from tilehist.passes.host.loops import bit_length, covering, low_bits
 from tilehist.passes.host.order import Order
 from tilehist.passes.host.word_sort import WORD_BITS, keep_bits, sort_words
 

@@ -23,8 +23,8 @@ from tilehist.passes.builder import (
     when,
 )
 from tilehist.passes.host.blocks import BLOCK, Run
-from tilehist.passes.host.counters import clear, lanes_for, mask_lanes_for
-from tilehist.passes.host.isa import count_lanes
+from tilehist.passes.host.counters import clear
+from tilehist.passes.host.isa import count_lanes, lanes_for, mask_lanes_for
 from tilehist.passes.keys import Digits, order_key
 
 _TABLES = 8

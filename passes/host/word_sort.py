@@ -37,14 +37,15 @@ from tilehist.passes.builder import (
 )
 from tilehist.passes.host import buckets
 from tilehist.passes.host.isa import Isa
-from tilehist.passes.host.loops import covering, in_groups, lane_bits, local_row, low_bits
-from tilehist.passes.host.network import (
-    QUAD,
+from tilehist.passes.host.loops import (
     bit_length,
-    padded_count,
-    sort_whole,
-    transposed_quads,
+    covering,
+    in_groups,
+    lane_bits,
+    local_row,
+    low_bits,
 )
+from tilehist.passes.host.network import QUAD, padded_count, sort_whole, transposed_quads
 
 WORD_BITS = 63
 """With the top bit clear, the sign of a difference tells which of two words is less."""
