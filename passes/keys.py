@@ -35,6 +35,13 @@ def has_one_pattern(key: Value, element: Element) -> Value:
     return Constant(1, I1)
 
 
+def shares_its_key(key: Value, element: Element) -> Value:
+    """The opposite of `has_one_pattern`."""
+    if element.kind is Kind.FLOAT:
+        return (key == element.sign_bit) | (key == element.all_ones)
+    return Constant(0, I1)
+
+
 def row_prefix(op: hist.HistogramOp, operands: Operands, row: Operand) -> Value | None:
     """The bytes that a key of this row needs above the counted one, in place; None if any do."""
     key_type = signless(op.element)

@@ -9,8 +9,9 @@ from tilehist.backends.ascendc.launcher import Launcher, header_of
 from tilehist.backends.ascendc.writer import TOOLCHAIN_NAMES, Writer
 from tilehist.backends.listing import Line, unmark
 from tilehist.backends.names import LocalNames, symbol_of
+from tilehist.dialects.analysis.calls import functions_of
 from tilehist.dialects.analysis.subset import check_runnable
-from tilehist.dialects.analysis.verification import entry_points, functions_of
+from tilehist.dialects.analysis.verification import entry_points
 from tilehist.dialects.ascend.base import is_vector_function
 from tilehist.dialects.ascend.kernel import waits_for_other_cores
 from tilehist.dialects.common.types import INDEX, as_memref

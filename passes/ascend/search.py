@@ -36,8 +36,8 @@ from tilehist.passes.builder import (
     when,
     where,
 )
-from tilehist.passes.keys import order_key
-from tilehist.runtime.elements import Element, Kind, unsigned
+from tilehist.passes.keys import order_key, shares_its_key
+from tilehist.runtime.elements import Kind, unsigned
 
 _LAST_POSITIVE_BIN = index(BINS // 2 - 1)
 
@@ -57,13 +57,6 @@ class Threshold:
     first: Value
     count: Value
     """This core's columns give `count` of the k, after the `first` from earlier columns."""
-
-
-def shares_its_key(key: Value, element: Element) -> Value:
-    """Whether several bit patterns have this key, as zeros and NaNs do."""
-    if element.kind is not Kind.FLOAT:
-        return Constant(0, I1)
-    return (key == element.sign_bit) | (key == element.all_ones)
 
 
 class RadixSelect:

@@ -12,7 +12,7 @@ from tilehist.passes.ascend.cuts import Cut
 from tilehist.passes.ascend.listing import LARGEST_PIECE, Pair, Positions, Writer
 from tilehist.passes.ascend.pipes import get_number, hand_over
 from tilehist.passes.ascend.rows import LAST_PASS, Row, Rows
-from tilehist.passes.ascend.search import RadixSelect, shares_its_key
+from tilehist.passes.ascend.search import RadixSelect
 from tilehist.passes.ascend.teams import Solo, team_for
 from tilehist.passes.builder import (
     I1,
@@ -26,6 +26,7 @@ from tilehist.passes.builder import (
     otherwise,
     when,
 )
+from tilehist.passes.keys import shares_its_key
 from tilehist.passes.rank_loops import list_for
 from tilehist.runtime.elements import Element, Kind
 

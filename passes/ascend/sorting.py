@@ -48,7 +48,7 @@ from tilehist.passes.builder import (
     otherwise,
     when,
 )
-from tilehist.passes.scalar_ops import fill
+from tilehist.passes.stepping import fill
 from tilehist.runtime.elements import Element
 from tilehist.runtime.signature import Scratch
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tilehist.dialects import hist
 from tilehist.dialects.ascend.base import Pipe, lanes_for
 from tilehist.dialects.common.types import integer, signless
-from tilehist.dialects.hist.clauses import Reduction
+from tilehist.dialects.hist import Reduction
 from tilehist.passes.ascend import registers as reg
 from tilehist.passes.ascend.core import REPEAT, Core, in_pieces
 from tilehist.passes.ascend.elementwise import piece_to_hold

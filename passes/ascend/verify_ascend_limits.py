@@ -3,13 +3,12 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import arith, func, scf, vector
-from xdsl.dialects.builtin import IntegerAttr, IntegerType, ModuleOp, i16
+from xdsl.dialects.builtin import IntegerType, ModuleOp, i16
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
-from xdsl.utils.hints import isa
 
 from tilehist.dialects.analysis import signatures
-from tilehist.dialects.analysis.verification import functions_of
+from tilehist.dialects.analysis.calls import functions_of
 from tilehist.dialects.ascend import hardware
 from tilehist.dialects.ascend.base import (
     VECTOR_FUNCTION,
@@ -21,7 +20,7 @@ from tilehist.dialects.ascend.base import (
 )
 from tilehist.dialects.ascend.kernel import FlagOp, LocalBufferOp
 from tilehist.dialects.ascend.liveness import live_after, underlying
-from tilehist.dialects.common.types import INDEX, as_vector
+from tilehist.dialects.common.types import INDEX, as_vector, constant_of
 from tilehist.runtime.errors import Error
 
 _BRANCHES = (scf.IfOp, arith.SelectOp, arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp)
@@ -63,18 +62,12 @@ class VerifyAscendLimitsPass(ModulePass):
                 _check_pressure(block)
 
 
-def _constant(value: SSAValue) -> int | None:
-    op = value.owner
-    if isinstance(op, arith.ConstantOp) and isa(op.value, IntegerAttr):
-        return op.value.value.data
-    return None
-
-
 def _check_resources(op: Operation) -> None:
     if isinstance(op, LocalBufferOp) and op.end > hardware.LOCAL_MEMORY_BYTES:
         limit = hardware.LOCAL_MEMORY_BYTES
         raise Error(f"this buffer ends at byte {op.end:,}, but local memory has {limit:,}", op)
-    if isinstance(op, FlagOp) and (event := _constant(op.event) or 0) not in range(hardware.EVENTS):
+    event = constant_of(op.event) if isinstance(op, FlagOp) else None
+    if event is not None and event not in range(hardware.EVENTS):
         raise Error(f"flags are numbered 0 to {hardware.EVENTS - 1}, found {event}", op)
 
 
@@ -104,9 +97,9 @@ def _check_vector_code(block: Block, depth: int) -> None:
 def _check_hardware_loop(op: scf.ForOp, depth: int) -> None:
     if op.lb.type != i16:
         raise Error(f"a hardware loop counts in i16, found {op.lb.type}", op)
-    if (_constant(op.lb), _constant(op.step)) != (0, 1):
+    if (constant_of(op.lb), constant_of(op.step)) != (0, 1):
         raise Error("a hardware loop counts from the constant 0 in steps of the constant 1", op)
-    if (_constant(op.ub) or 0) < 0:
+    if (constant_of(op.ub) or 0) < 0:
         raise Error("a hardware loop here turns at most 32,767 times, as scf.for is signed", op)
     outer = op.ub.owner.parent_op() if isinstance(op.ub.owner, Block) else None
     if isinstance(outer, scf.ForOp) and op.ub is outer.body.block.args[0]:

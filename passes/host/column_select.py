@@ -44,7 +44,7 @@ from tilehist.passes.builder import (
 from tilehist.passes.host.blocks import BLOCK, CACHE_LINE, Run, byte_planes
 from tilehist.passes.host.isa import Isa, lanes_for, mask_lanes_for
 from tilehist.passes.host.order import Order
-from tilehist.passes.keys import bits_of_key
+from tilehist.passes.keys import bits_of_key, shares_its_key
 from tilehist.passes.tiles import Operands, Tile
 from tilehist.runtime.elements import Kind
 from tilehist.runtime.signature import Scratch
@@ -189,8 +189,7 @@ def _write_values(
         plain_key = order.unreversed(key)
         values = Var(bits_of_key(plain_key, element), "values")
         if element.kind is Kind.FLOAT:  # Zeros and NaNs must be fetched to keep their bits.
-            is_shared = (plain_key == element.sign_bit) | (plain_key == element.all_ones)
-            with when(to_bits(is_shared) != 0):
+            with when(to_bits(shares_its_key(plain_key, element)) != 0):
                 missing = Var(splat(k.to(I32), width), "missing")
                 with loop(0, src.valid_rows, name="row") as row:
                     missing -= (order.key(src.row(row).load(col + lane, width)) < key).to(I32)
