@@ -97,3 +97,42 @@ def test_a_minlength_that_is_not_the_bound():
     assert tilehist.bincount(src, minlength=100).tolist() == np.bincount(src).tolist()
     with pytest.raises(tilehist.Error, match="negative"):
         tilehist.bincount(src - 1, minlength=300)
+
+
+@VECTOR_ENGINES
+def test_sums_and_extremes_over_several_vectors_and_a_tail(target, options):
+    text = """
+    !src = !hist.tile<?x?xsi16>
+    !column = !hist.tile<?x1xsi16>
+    func.func @f(%src: !src) -> (!column, !column, !hist.tile<?x?xsi32>) {
+      %least = hist.reduce %src by min axis 1 : (!src) -> !column
+      %most = hist.reduce %src by max axis 1 : (!src) -> !column
+      %sums = hist.scan %src : (!src) -> !hist.tile<?x?xsi32>
+      func.return %least, %most, %sums : !column, !column, !hist.tile<?x?xsi32>
+    }"""
+    # Each row has one sign, so the zero of a lane beyond its end would be an extreme.
+    src = np.random.default_rng(3).integers(1, 30_000, 301, np.int16) * np.int16([[1], [-1]])
+    least, most, sums = run(text, [src], target, **options)
+    assert least[:, 0].tolist() == src.min(axis=1).tolist()
+    assert most[:, 0].tolist() == src.max(axis=1).tolist()
+    assert sums.tolist() == src.cumsum(axis=1).tolist()
+
+
+@VECTOR_ENGINES
+@pytest.mark.parametrize("largest", [False, True])
+def test_the_bin_of_every_rank(largest, target, options):
+    text = f"""
+    !counts = !hist.tile<?x256xui32>
+    !column = !hist.tile<?x1xui64>
+    func.func @f(%counts: !counts, %ranks: !column) -> (!column, !column) {{
+      %bin, %rank = hist.find_bin %counts, %ranks {"largest" * largest}
+          : (!counts, !column) -> (!column, !column)
+      func.return %bin, %rank : !column, !column
+    }}"""
+    digits = [0, 0, 1, 77, 77, 77, 254, 255, 255]
+    counts = np.tile(np.bincount(digits).cumsum().astype(np.uint32), (len(digits), 1))
+    ranks = np.arange(1, len(digits) + 1, dtype=np.uint64)
+    bins, within = run(text, [counts, ranks], target, **options)
+    order = sorted(digits, reverse=largest)
+    assert bins[:, 0].tolist() == order
+    assert within[:, 0].tolist() == [order[: at + 1].count(bin) for at, bin in enumerate(order)]
