@@ -33,7 +33,7 @@ class Case:
 
 
 def keys_of(floats: Array) -> Array:
-    bits = floats.view(np.uint32)
+    bits = (floats + 0).view(np.uint32)  # Both zeros have the key of +0.0.
     return np.where(bits >> 31, ~bits, bits | 1 << 31)
 
 
