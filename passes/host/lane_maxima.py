@@ -38,7 +38,7 @@ from tilehist.passes.host.bit_select import select_among_few
 from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.isa import Isa, mask_lanes_for
 from tilehist.passes.host.kernel_choice import KernelChoice
-from tilehist.passes.host.lane_bests import LONGEST_STEP, lane_bests
+from tilehist.passes.host.lane_bests import LONGEST_STEP, best_keys, fetch_ahead
 from tilehist.passes.host.loops import bit_length, lane_bits, local_row
 from tilehist.passes.host.network import GROUP, padded_count, sort_whole
 from tilehist.passes.host.order import Order
@@ -51,6 +51,8 @@ MOST_LISTED = 2 * MOST_WANTED + 2 * CHUNK
 
 _CHUNKS_PER_BOUND = 512
 """The chunks between two updates of the bound. They are still in the cache when read again."""
+_CHUNKS_FETCHED = 32
+"""Memory is idle while lanes are read again, so up to this many chunks are fetched meanwhile."""
 _LEADERS_PER_WANTED = 2
 """With twice as many lanes as wanted elements, about 1.4 times as many are within the bound."""
 
@@ -94,7 +96,7 @@ def _shortlist(run: Run, order: Order, k: Value, hits: Hits) -> Value:
     with repeat_while(lambda: (start < whole) & can_improve):
         chunks = minimum((whole - start) // CHUNK, _CHUNKS_PER_BOUND)
         with loop(0, chunks, name="chunk") as chunk:
-            keys = lane_bests(run.part(start + chunk * CHUNK, CHUNK), order).numbers
+            keys = best_keys(run.part(start + chunk * CHUNK, CHUNK), order, width)
             bests.store(chunk * width, keys)
             place = chunk * width & (leader_count - 1)
             leaders.store(place, minimum(leaders.load(place, width), keys))
@@ -108,6 +110,8 @@ def _shortlist(run: Run, order: Order, k: Value, hits: Hits) -> Value:
             listed[count] = chunk.to(I16)
             count += (lanes_within(chunk) != 0).to(INDEX)
         with loop(0, count, name="number") as number:
+            with when(number < _CHUNKS_FETCHED):
+                fetch_ahead(run.elements + (start + (chunks + number) * CHUNK), CHUNK)
             chunk = listed[number].to(INDEX)
             lanes, first = lanes_within(chunk), start + chunk * CHUNK
             with when((lanes != 0) & can_improve):

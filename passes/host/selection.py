@@ -16,6 +16,7 @@ from tilehist.passes.builder import (
     INDEX,
     Buffer,
     Constant,
+    Operand,
     Value,
     Var,
     assign,
@@ -26,7 +27,7 @@ from tilehist.passes.builder import (
     otherwise,
     when,
 )
-from tilehist.passes.host import lane_bests, lane_maxima
+from tilehist.passes.host import first_best, lane_maxima
 from tilehist.passes.host.bit_select import select_among_few
 from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.isa import Isa
@@ -138,7 +139,7 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) ->
     work = Hits(work_values, None, _capacity(op, operands))
     candidates = Hits(candidate_values, candidate_indices, work.capacity)
 
-    def write(row: Value, run: Run, column_of: ColumnOfRank) -> None:
+    def write(row: Value, run: Run, column_of: ColumnOfRank, k: Value = k) -> None:
         values, indices = operands[op.values].row(row), operands[op.indices].row(row)
         wanted = k if op.lengths is None else minimum(k, run.length)
         with loop(0, wanted, name="rank") as rank:
@@ -174,22 +175,36 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) ->
         else:
             fill_unused(values, columns, wanted, k)
 
-    def unordered(row: Value, run: Run) -> None:
+    def top_one(first: Value, run: Run, count: Operand) -> None:
+        def write_one(row: Value, column: Value) -> None:
+            write(first + row, rows.run(first + row), lambda _: column, index(1))
+
+        first_best.each_first(run, order, count, rows.src.cols, write_one)
+
+    def top_several(row: Value, run: Run) -> None:
         wanted = minimum(k, run.length)
-        with when(lane_bests.finds_first(choice, run, wanted)):
-            column = lane_bests.first_best(run, order)
-            write(row, run, lambda _: column)
-        with otherwise():
-            either(
-                lane_maxima.makes_shortlist(choice, run, wanted),
-                lambda: from_shortlist(row, run, wanted),
-                lambda: from_threshold(row, run, wanted),
-            )
+        either(
+            lane_maxima.makes_shortlist(choice, run, wanted),
+            lambda: from_shortlist(row, run, wanted),
+            lambda: from_threshold(row, run, wanted),
+        )
+
+    def top_of_own_length(row: Value, run: Run) -> None:
+        is_one = first_best.pays(choice, run, k)
+        either(is_one, lambda: top_one(row, run, 1), lambda: top_several(row, run))
 
     rows = _rows(isa, op, operands, order)
-    is_one_scan = lane_bests.finds_first(choice, Run(isa, rows.src.buffer, rows.src.valid_cols), k)
     ranks = Ranks(index(0), k, in_row_order=op.sorted is None)
-    rows.each_row(rows.are_short(choice, ~is_one_scan), ranks, write, unordered)
+    longest = Run(isa, rows.src.buffer, rows.src.valid_cols)
+    is_one = first_best.pays(choice, longest, k)
+    if op.lengths is None:
+        either(
+            is_one,
+            lambda: top_one(index(0), longest, rows.src.valid_rows),
+            lambda: rows.each_row(rows.are_short(choice), ranks, write, top_several),
+        )
+    else:
+        rows.each_row(rows.are_short(choice, ~is_one), ranks, write, top_of_own_length)
 
 
 def argsort(isa: Isa, op: hist.ArgsortOp, operands: Operands, choice: KernelChoice) -> None:
