@@ -6,6 +6,7 @@ import numpy as np
 
 from tilehist.api.kernels import kernel_for
 from tilehist.api.lazy import is_chunked, on_chunks
+from tilehist.api.repeats import NO_REPEAT, repeat_for
 from tilehist.api.rows import Rows
 from tilehist.api.slices import BINS, count_channels, count_rows, has_channels
 from tilehist.api.traced import Traced, on_tiles
@@ -46,6 +47,11 @@ def histogram(
     >>> histogram(np.uint8([1, 3, 1]))[:5]
     array([0, 2, 2, 3, 3], dtype=uint32)
     """
+    repeat = NO_REPEAT
+    if lengths is None and out is None and (prefix is None or type(prefix) is int):
+        repeat = repeat_for("histogram", x, options, byte, prefix, cumulative, dtype, axis, threads)
+        if repeat.run:
+            return repeat.run(x)[0]
     if isinstance(x, Traced) or isinstance(prefix, Traced) or isinstance(lengths, Traced):
         return on_tiles(options).histogram(x, byte, prefix, lengths, cumulative, dtype, out, axis)
     if is_chunked(x):
@@ -89,7 +95,9 @@ def histogram(
         kernel = kernel_for("histogram", *variant, filtered, lengths is not None, bool(cumulative))
         count_rows(kernel, rows, columns, lengths is not None, counts, threads)
     if out is None:
-        return rows.restore(counts)
+        counts = rows.restore(counts)
+        repeat.learn(x, kernel, rows, columns, work, counts)
+        return counts
     if not in_place:
         out[...] = rows.restore(counts)
     return out

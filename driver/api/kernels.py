@@ -5,7 +5,9 @@ Nothing here imports xDSL. `programs.py` does, and is loaded only when a kernel 
 """
 
 from collections.abc import Callable, Sequence
+from ctypes import c_int64
 from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,9 @@ Operand = Array | int
 
 Runner = Callable[[Sequence[Operand]], Sequence[Array]]
 """Runs a program that is not native code, from its inputs to its results."""
+
+Layout = tuple[tuple[int, ...] | int, Any]
+"""The shape and the type of an array."""
 
 _SCRATCH_BYTES = 1 << 20
 """Where scratch grows with the number of rows, each call takes only as many as add this much."""
@@ -66,8 +71,45 @@ class Kernel:
         if native is None:
             self._emulate(x, operands, results)
             return
+        parameters, rows_at_once, scratch = self._bind(x, pitch, operands)
+        if scratch is None:
+            native(x, *parameters, *results)
+            return
+        if rows_at_once >= len(x):
+            native(x, *parameters, *results, np.empty(scratch, np.uint8))
+            return
+        for start in range(0, len(x), rows_at_once):
+            some = slice(start, start + rows_at_once)
+            own = [operand if isinstance(operand, int) else operand[some] for operand in operands]
+            self(x[some], pitch, own, [result[some] for result in results])
+
+    def bound(
+        self, x: Array, operands: Sequence[Operand], layouts: list[Layout]
+    ) -> Callable[[Array], list[Array]] | None:
+        """
+        A function from any contiguous array like `x` to new results, with any scratch after them.
+
+        It is None unless one native call takes all the rows.
+        """
+        native, (given, rows_at_once, scratch) = self._native, self._bind(x, x.shape[1], operands)
+        if native is None or rows_at_once < len(x):
+            return None
+        parameters = [c_int64(part) if isinstance(part, int) else part for part in given]
+        layouts = layouts if scratch is None else [*layouts, (scratch, np.uint8)]
+
+        def run(x: Array) -> list[Array]:
+            buffers = [*starmap(np.empty, layouts)]
+            native(x, *parameters, *buffers)
+            return buffers
+
+        return run
+
+    def _bind(
+        self, x: Array, pitch: int, operands: Sequence[Operand]
+    ) -> tuple[list[Operand], int, int | None]:
+        """The parameters that follow the source, the rows for one call, and its scratch bytes."""
         rows, cols = x.shape
-        parameters: list[Any] = [x, rows, pitch, cols]
+        parameters: list[Operand] = [rows, pitch, cols]
         sizes = [rows, pitch, cols]
         for position, operand in enumerate(operands):
             if isinstance(operand, int):
@@ -77,17 +119,7 @@ class Kernel:
                 shape = operand.shape if self._takes_width[position] else (rows,)
                 parameters += (operand, *shape)
                 sizes += shape
-        if not self._has_scratch:
-            native(*parameters, *results)
-            return
-        rows_at_once, size = self._plan(*sizes)
-        if rows_at_once >= rows:
-            native(*parameters, *results, np.empty(size, np.uint8))
-            return
-        for start in range(0, rows, rows_at_once):
-            some = slice(start, start + rows_at_once)
-            own = [operand if isinstance(operand, int) else operand[some] for operand in operands]
-            self(x[some], pitch, own, [result[some] for result in results])
+        return (parameters, *self._plan(*sizes)) if self._has_scratch else (parameters, rows, None)
 
     def _emulate(self, x: Array, operands: Sequence[Operand], results: Sequence[Array]) -> None:
         source = self._signature.arguments[0]

@@ -62,6 +62,11 @@ class Rows:
             return False
         return pitch_of(self.view[(0,) * (self.view.ndim - 2)].T) is not None
 
+    def are_all_of(self, x: Any) -> bool:
+        """Whether a kernel can take `x` itself in place of `view`, whatever its elements are."""
+        is_plain = self.array is x and self.array.dtype.kind != "b"
+        return is_plain and self.array.flags.c_contiguous and self.along_last_axis
+
     def copied(self) -> Array:
         """All rows as a contiguous matrix."""
         return np.ascontiguousarray(self.view).reshape(self.count, self.cols)

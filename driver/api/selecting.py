@@ -9,6 +9,7 @@ from tilehist.api.kernels import kernel_for
 from tilehist.api.lazy import is_chunked, on_chunks
 from tilehist.api.pieces import SORTING_COST, run_on_columns, run_on_rows, suits_column_kth
 from tilehist.api.ranks import Ranking
+from tilehist.api.repeats import NO_REPEAT, repeat_for
 from tilehist.api.rows import Rows
 from tilehist.api.traced import Traced, on_tiles
 from tilehist.runtime.arrays import as_array, as_integer
@@ -50,6 +51,11 @@ def kth_value(
     >>> kth_value([7, np.nan, 2, 5], [1, 3, 4])
     array([ 2.,  7., nan])
     """
+    repeat = NO_REPEAT
+    if lengths is None and type(k) is int:
+        repeat = repeat_for("kth_value", x, options, k, largest, axis, keepdims, threads)
+        if repeat.run:
+            return repeat.run(x)[0][()]
     if isinstance(x, Traced) or isinstance(lengths, Traced):
         return on_tiles(options).kth_value(x, k, largest, lengths, axis, keepdims)
     if type(k) is not int and _is_a_list(k):
@@ -73,8 +79,13 @@ def kth_value(
         values = kth_of_rows(Rows(rows.array, None), k, bool(largest), column, threads, choices)
     values = rows.as_numbers(values)
     if keepdims:
-        return values.reshape([1] * rows.array.ndim) if axis is None else rows.restore(values)
-    return rows.restore_column(values)
+        values = values.reshape([1] * rows.array.ndim) if axis is None else rows.restore(values)
+    else:
+        values = rows.restore_column(values)
+    if column is None and rows.are_all_of(x):
+        kernel = kernel_for("kth_value", rows.element.name, choices, bool(largest), False)
+        repeat.learn(x, kernel, rows, (k,), x.size, values)
+    return values
 
 
 def _is_a_list(k: Any) -> bool:
@@ -154,6 +165,11 @@ def topk(
     >>> topk([7, np.nan, 2, 7], 2)
     TopK(values=array([nan,  7.]), indices=array([1, 0]))
     """
+    repeat = NO_REPEAT
+    if lengths is None:
+        repeat = repeat_for("topk", x, options, k, largest, sorted, axis, threads)
+        if repeat.run:
+            return TopK(*repeat.run(x)[:2])
     if isinstance(x, Traced) or isinstance(lengths, Traced):
         return on_tiles(options).topk(x, k, largest, sorted, lengths, axis)
     k = as_integer(k, "k")
@@ -180,7 +196,9 @@ def topk(
         check_memory(max(rows.count, 1) * k * (values.itemsize + indices.itemsize))
         unused = [(0, 0), (0, k - found)]
         values, indices = np.pad(values, unused), np.pad(indices, unused, constant_values=-1)
-    return TopK(rows.restore(rows.as_numbers(values)), rows.restore(indices))
+    top = TopK(rows.restore(rows.as_numbers(values)), rows.restore(indices))
+    repeat.learn(x, kernel, rows, operands, work, *top)
+    return top
 
 
 @shows_options
@@ -201,6 +219,8 @@ def argsort(
     >>> argsort([7, np.nan, 2, 7])
     array([2, 0, 3, 1])
     """
+    if (repeat := repeat_for("argsort", x, options, descending, axis, threads)).run:
+        return repeat.run(x)[0]
     if isinstance(x, Traced):
         return on_tiles(options).argsort(x, descending, axis)
     rows = Rows(x, axis)
@@ -211,7 +231,9 @@ def argsort(
     threads = threads_for(work, threads)
     if not long_rows.argsort(kernel, rows, bool(descending), indices, threads):
         run_on_rows(kernel, rows, (), (indices,), work, threads)
-    return rows.restore(indices)
+    indices = rows.restore(indices)
+    repeat.learn(x, kernel, rows, (), work, indices)
+    return indices
 
 
 def check_within(k: int, length: int) -> None:
