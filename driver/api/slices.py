@@ -71,7 +71,10 @@ def count_channels(kernel: Kernel, rows: Rows, counts: Array, threads: int) -> N
 
     channels = rows.view.shape[-2]
     width = work_per_piece(rows.view.size, threads) // channels
-    _add_slices(kernel, count, slices_of(rows, channels, width), counts, threads)
+    if width >= rows.cols and channels == rows.count:
+        counts[:] = count(slice(None), 0, rows.cols, rows.view)
+    else:
+        _add_slices(kernel, count, slices_of(rows, channels, width), counts, threads)
 
 
 def slices_of(rows: Rows, height: int, width: int) -> Iterator[tuple[slice, int, int, Array]]:

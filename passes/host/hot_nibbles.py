@@ -55,6 +55,8 @@ _LEVELS = 4
 """The sums' bits of weight 1, 2, 4 and 8 are kept. A step carries out those of 16."""
 _STEP = _WIDTH << _LEVELS
 """The flags that go through the tree of adders at once."""
+_FLAGS_PER_FETCHED = 8
+"""Memory would be idle while flags are added, so some elements are fetched meanwhile."""
 
 
 @outlined
@@ -90,7 +92,8 @@ def count_with_hot_nibbles(run: Run, digits: Digits, counts: Buffer, forced: boo
                 counts[cold[position].to(INDEX)] += 1
             with loop(0, _TEAMS, name="team") as team:
                 own_sums, own_totals = sums + team * (_LEVELS * _WIDTH), totals + team * _TEAM
-                _add_flags(flags + team * _CHUNK, size, own_sums, own_totals)
+                ahead = run.part(done + size + team * (_CHUNK // _FLAGS_PER_FETCHED), 0)
+                _add_flags(flags + team * _CHUNK, size, own_sums, own_totals, ahead)
             done += size
 
     with loop(0, _TEAMS * _LEVELS) as number:
@@ -143,10 +146,11 @@ def _flags_of(values: Value, by_low: Value, by_high: Value) -> Value:
     )
 
 
-def _add_flags(flags: Buffer, count: Value, sums: Buffer, totals: Buffer) -> None:
+def _add_flags(flags: Buffer, count: Value, sums: Buffer, totals: Buffer, ahead: Run) -> None:
     """Add one team's flags bit by bit, with Harley and Seal's tree of full adders."""
     levels = [Var(sums.load(n * _WIDTH, _WIDTH), f"times{1 << n}") for n in range(_LEVELS)]
     with loop(0, count, _STEP, name="step") as start:
+        ahead.prefetch(start // _FLAGS_PER_FETCHED, _STEP // _FLAGS_PER_FETCHED)
         vectors = [flags.load(start + offset, _WIDTH) for offset in range(0, _STEP, _WIDTH)]
         for level in levels:
             carries: list[Value] = []

@@ -36,6 +36,8 @@ _SEGMENT = 1 << 16
 """A run is cut into segments of this length, each with its own choice of one table or eight."""
 _AHEAD = 512
 """How many elements of a column to fetch ahead."""
+_USUAL_PITCHES = range(2, 5)
+"""Those of one channel of an image."""
 _NEAR = 4
 _MANY_REPEATS = 8
 """Of the 256 pairs of neighbours that are compared, about one is equal if digits are uniform."""
@@ -72,7 +74,7 @@ def count_interleaved(run: Run, digits: Digits, counts: Buffer, channels: int) -
 def _count_in_subtables(
     run: Run, digits: Digits, counts: Buffer, *, pitch: Operand = 1, channels: int = 1
 ) -> None:
-    starts = range(0, _TABLES // channels * channels * _STRIDE, _STRIDE)
+    starts = range(0, -(-_TABLES // channels) * channels * _STRIDE, _STRIDE)
     tables, width = local(starts.stop, counts.element, "tables"), lanes_for(run.isa, counts)
     clear(run.isa, tables, starts.stop)
     _count_scalar(run, digits, tables, starts, pitch)
@@ -88,16 +90,28 @@ def _count_scalar(
 ) -> None:
     """Count into the tables at `starts` in turn. Those are evenly spaced, or all the same."""
     whole = round_down(run.length, len(starts))
-    with loop(0, whole, len(starts)) as position:
-        here = run.elements + position * pitch
-        if run.upcoming is not None:
-            run.prefetch(position, len(starts))
-        elif isinstance(pitch, Value):
-            here.prefetch(pitch * _AHEAD)
-        # Loading all the digits before the first store measures 5% faster.
-        bins = [digits.digit(here[lane * pitch]).to(INDEX) for lane in range(len(starts))]
-        for start, bin in zip(starts, bins, strict=True):
-            tables[bin + start] += 1
+
+    def count_groups(spacing: Operand) -> None:
+        with loop(0, whole, len(starts)) as position:
+            here = run.elements + position * spacing
+            if run.upcoming is not None:
+                run.prefetch(position, len(starts))
+            elif isinstance(spacing, Value):
+                here.prefetch(spacing * _AHEAD)
+            # Loading all the digits before the first store measures 5% faster.
+            bins = [digits.digit(here[lane * spacing]).to(INDEX) for lane in range(len(starts))]
+            for start, bin in zip(starts, bins, strict=True):
+                tables[bin + start] += 1
+
+    if isinstance(pitch, Value):
+        # With a constant pitch, no load waits for the sum that gives its address.
+        for usual in _USUAL_PITCHES:
+            with when(pitch == usual):
+                count_groups(usual)
+        with when((pitch < _USUAL_PITCHES.start) | (pitch >= _USUAL_PITCHES.stop)):
+            count_groups(pitch)
+    else:
+        count_groups(pitch)
     with loop(whole, run.length) as position:
         bin = digits.digit(run.elements[position * pitch]).to(INDEX)
         tables[bin + (position - whole) * starts[1]] += 1
