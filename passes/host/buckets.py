@@ -3,6 +3,7 @@ Splitting 64-bit words into buckets of about equal size, by their leading bits.
 
 Those bits alone would not do: most floats share a few exponents. So the leading bits choose a
 *cell*, and a cell is divided by as many further bits as its share of a sample calls for.
+Where the sample shows the cells to be about equally full, they are the buckets.
 """
 
 from dataclasses import dataclass
@@ -19,9 +20,12 @@ from tilehist.passes.builder import (
     index,
     local,
     loop,
+    maximum,
     minimum,
+    otherwise,
+    when,
 )
-from tilehist.passes.host.counting_sort import distribute, find_starts
+from tilehist.passes.host.counting_sort import WIDEST_DIGIT, by_digit, distribute, find_starts
 from tilehist.passes.host.loops import bit_length
 from tilehist.passes.stepping import fill
 
@@ -29,6 +33,8 @@ _BUCKET_WORDS = 96
 """The size to aim at. Small buckets can be joined to fill the sorting network well."""
 _MOST_SAMPLES = 1024
 _SAMPLES_PER_BUCKET = 2
+_EVEN_SAMPLES = 8
+"""Chance puts up to this many in one of equally full cells."""
 _MOST_CELL_BITS = 12
 """Enough for the sign and the exponent of an f64."""
 _WORDS_PER_CELL = 64
@@ -66,26 +72,38 @@ def split(words: Buffer, out: Buffer, count: Value, bits: Value, ends: Buffer) -
         local(1 << _MOST_CELL_BITS, I8, "shifts"),
         local(1 << _MOST_CELL_BITS, I32, "offsets"),
     )
-    buckets = _divide(cells, words, count)
+    buckets = Var(0, "buckets")
 
     def look_at(position: Value) -> tuple[Value, Value]:
         word = words[position]
         return cells.bucket_of(word), word
 
-    find_starts(count, look_at, ends, buckets)
-    distribute(count, look_at, out, ends)
-    return buckets
+    with when(_sample_is_even(cells, words, count)):
+        digit_bits = minimum(cell_bits, WIDEST_DIGIT)
+        by_digit(words, out, count, bits - digit_bits, digit_bits, Constant(-1, I64), ends)
+        buckets.set(index(1) << digit_bits)
+    with otherwise():
+        buckets.set(_divide(cells, words))
+        find_starts(count, look_at, ends, buckets.get())
+        distribute(count, look_at, out, ends)
+    return buckets.get()
 
 
-def _divide(cells: _Cells, words: Buffer, count: Value) -> Value:
-    """Give each cell a power of two of buckets, and return how many that makes."""
+def _sample_is_even(cells: _Cells, words: Buffer, count: Value) -> Value:
+    """Count a sample of the words in `cells.offsets`, and tell whether no cell has many."""
     samples = minimum(count * _SAMPLES_PER_BUCKET // _BUCKET_WORDS + 1, _MOST_SAMPLES)
-    spacing, seen = count // samples, cells.offsets
+    spacing, seen, most = count // samples, cells.offsets, Var(Constant(0, I32), "most")
     fill(seen, 0, cells.count, 0)
     with loop(0, samples, name="sample") as sample:
         cell = cells.cell_of(words[sample * spacing])
-        seen[cell] += 1
+        seen[cell] = found = seen[cell] + 1
+        most.set(maximum(most, found))
+    return most.to(INDEX) <= minimum(samples // 4, _EVEN_SAMPLES)
 
+
+def _divide(cells: _Cells, words: Buffer) -> Value:
+    """Give each sampled cell a power of two of buckets, and return how many that makes."""
+    seen = cells.offsets
     first_cell = words[0] >> cells.shift & ~(cells.count - 1).to(I64)
     buckets = Var(Constant(0, I64), "buckets")
     with loop(0, cells.count, name="cell") as cell:

@@ -23,14 +23,14 @@ from tilehist.passes.builder import (
 )
 from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.kernel_choice import KernelChoice
-from tilehist.passes.host.loops import in_groups, low_bits
+from tilehist.passes.host.loops import in_groups, local_row, low_bits
 from tilehist.passes.host.order import Order
 from tilehist.passes.stepping import fill
 
 LookAt = Callable[[Value], tuple[Value, Value]]
 """Gives the bucket of the item at a position, and what to put there."""
 
-_WIDEST_DIGIT = 10
+WIDEST_DIGIT = 10
 """With more places to write to at once, two passes are slower than a split and the network."""
 _FEWEST_FOR_TWO_DIGITS = 1025
 """Up to here, the network alone is quicker than two passes."""
@@ -95,9 +95,9 @@ def sort_bytes(run: Run, order: Order, index_at: Callable[[Value], Value], out: 
 
 def takes(choice: KernelChoice, key_bits: Value, count: Value) -> Value:
     """Whether to call `sort_digits`."""
-    one_pays = (key_bits <= _WIDEST_DIGIT) & (count >> minimum(key_bits, _WIDEST_DIGIT) > 0)
+    one_pays = (key_bits <= WIDEST_DIGIT) & (count >> minimum(key_bits, WIDEST_DIGIT) > 0)
     pays = one_pays | (count >= _FEWEST_FOR_TWO_DIGITS)
-    return (key_bits <= 2 * _WIDEST_DIGIT) & choice.prefers("counting", pays)
+    return (key_bits <= 2 * WIDEST_DIGIT) & choice.prefers("counting", pays)
 
 
 def sort_digits(
@@ -109,25 +109,27 @@ def sort_digits(
     index_bits: Value,
 ) -> None:
     """Sort the words that `pack` writes by their keys, low digit first, and keep their indices."""
-    with when(key_bits <= _WIDEST_DIGIT):
+    ends = local_row(1 << WIDEST_DIGIT, I64, "ends")
+    with when(key_bits <= WIDEST_DIGIT):
         pack(spare)
-        _by_digit(spare, out, count, index_bits, key_bits, low_bits(index_bits))
+        by_digit(spare, out, count, index_bits, key_bits, low_bits(index_bits), ends)
     with otherwise():
         low = key_bits // 2
         pack(out)
-        _by_digit(out, spare, count, index_bits, low, Constant(-1, I64))
-        _by_digit(spare, out, count, index_bits + low, key_bits - low, low_bits(index_bits))
+        by_digit(out, spare, count, index_bits, low, Constant(-1, I64), ends)
+        by_digit(spare, out, count, index_bits + low, key_bits - low, low_bits(index_bits), ends)
 
 
 @outlined
-def _by_digit(
-    words: Buffer, out: Buffer, count: Value, shift: Value, bits: Value, keep: Value
+def by_digit(
+    words: Buffer, out: Buffer, count: Value, shift: Value, bits: Value, keep: Value, ends: Buffer
 ) -> None:
-    starts, mask = local(1 << _WIDEST_DIGIT, I64, "starts"), low_bits(bits)
+    """Copy words to `out` in the order of some of their bits, and keep only those in `keep`."""
+    mask = low_bits(bits)
 
     def look_at(position: Value) -> tuple[Value, Value]:
         word = words[position]
         return (word >> shift.to(I64) & mask).to(INDEX), word & keep
 
-    find_starts(count, look_at, starts, index(1) << bits)
-    distribute(count, look_at, out, starts)
+    find_starts(count, look_at, ends, index(1) << bits)
+    distribute(count, look_at, out, ends)

@@ -94,7 +94,7 @@ def sort_words(
 
     The words' own buffer is used as spare room.
     """
-    waiting, ends = _Stack(words, Var(count, "top")), local(buckets.MOST_BUCKETS, I64, "ends")
+    waiting, ends = _Stack(words, Var(count, "top")), local_row(buckets.MOST_BUCKETS, I64, "ends")
     start, size, bits = Var(0, "start"), Var(count, "size"), Var(bits, "bits")
     finished = Var(0, "finished")
     with repeat_while(lambda: size > 0):
