@@ -44,8 +44,13 @@ class Function:
         monitor: Monitor | None = None,
         *,
         cache_key: str | None = None,
+        is_built_in: bool = False,
     ) -> None:
-        """Native code is kept on disk under `cache_key`, which must stand for all the rest."""
+        """
+        Native code is kept on disk under `cache_key`, which must stand for all the rest.
+
+        A built-in program holds nothing that a user wrote, so it is not verified after each pass.
+        """
         options = with_own_cpu(module, options)
         self.target, self.options, self._monitor = target, options, monitor or Monitor()
         self.module = module
@@ -69,7 +74,7 @@ class Function:
             module = ModuleOp([analyze(function).function.clone()])
         else:
             module = copy_for(module, name)
-        lower(module, target, options)
+        lower(module, target, options, verifies=not is_built_in)
         function = entry_points(module)[name]
         self.signature = signature_of(function)
         if self.signature is None:

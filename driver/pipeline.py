@@ -54,6 +54,8 @@ def lower(
     target: Target,
     options: Options,
     after_pass: AfterPass | None = None,
+    *,
+    verifies: bool = True,
 ) -> None:
     """Run the target's passes on a verified module, in place."""
     if options.cpu is not None and options.cpu in CPUS and isinstance(target, CompiledTarget):
@@ -61,7 +63,8 @@ def lower(
     with naming_other_targets():
         for step in (*target.lowering(options).preparation(module), *target.pipeline(options)):
             step.apply(Context(), module)
-            verify(module)
+            if verifies:
+                verify(module)
             if after_pass is not None:
                 after_pass(step.name, module)
 

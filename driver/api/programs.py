@@ -23,8 +23,10 @@ _COLUMN = hist.TileType.of(unsigned(64), (None, 1))
 
 
 def compile_program(function: FuncOp, target: str, options: Options, cache_key: str) -> Function:
-    name = function.sym_name.data
-    return Function(ModuleOp([function]), name, find_target(target), options, cache_key=cache_key)
+    module, name = ModuleOp([function]), function.sym_name.data
+    return Function(
+        module, name, find_target(target), options, cache_key=cache_key, is_built_in=True
+    )
 
 
 def histogram(
