@@ -19,15 +19,11 @@ _WORK_PER_THREAD = 1 << 20
 """Counting fewer elements than this takes less time than waking a thread."""
 
 
-def is_for_one_thread(work: int) -> bool:
-    return work < 2 * _WORK_PER_THREAD
-
-
 def threads_for(work: int, requested: Any) -> int:
     """How many threads to use for as much work as counting `work` elements."""
     if requested is not None and as_integer(requested, "threads") < 1:
         raise Error(f"threads must be at least 1, found {requested}")
-    if is_for_one_thread(work):
+    if work < 2 * _WORK_PER_THREAD:
         return 1
     return min(int(requested or usable_cores()), work // _WORK_PER_THREAD, _MAX_THREADS)
 

@@ -96,7 +96,7 @@ def histogram(
         count_rows(kernel, rows, columns, lengths is not None, counts, threads)
     if out is None:
         counts = rows.restore(counts)
-        repeat.learn(x, kernel, rows, columns, work, counts)
+        repeat.learn(x, kernel, rows, columns, [counts], work, threads)
         return counts
     if not in_place:
         out[...] = rows.restore(counts)

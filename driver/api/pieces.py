@@ -39,6 +39,10 @@ _COLUMN_BYTES = 1 << 14
 """Longer columns are faster to transpose, because a strip of them does not stay in the cache."""
 
 
+def is_one_piece(work: int, threads: int) -> bool:
+    return threads == 1 and work <= PIECE_WORK
+
+
 def run_on_rows(
     kernel: Kernel,
     rows: Rows,
@@ -48,7 +52,7 @@ def run_on_rows(
     threads: int,
 ) -> None:
     """Fill in `results` for all rows, which take as long as counting `work` elements."""
-    if rows.pitch is not None and threads == 1 and work <= PIECE_WORK:
+    if rows.pitch is not None and is_one_piece(work, threads):
         kernel(rows.view, rows.pitch, operands, results)
         return
     if not (kernel.is_native and rows.view.size):

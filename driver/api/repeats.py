@@ -1,7 +1,7 @@
 """
 Calls that are like earlier ones go straight to their kernel.
 
-Checking the arguments and planning the work take as long as counting 15,000 elements. For a small
+Checking the arguments and planning the work take as long as counting 15,000 elements. For a
 contiguous array, the outcome depends only on its shape and type, and on the other arguments.
 """
 
@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from tilehist.api.kernels import Kernel, Operand
+from tilehist.api.pieces import is_one_piece
 from tilehist.api.rows import Rows
 from tilehist.runtime.call import Array
-from tilehist.runtime.threads import is_for_one_thread
 
 _KINDS_OF_CALL = 256
 _UNCHANGING = (type(None), int, str, type, tuple, np.dtype, np.generic)
@@ -34,13 +34,14 @@ class Repeat:
         kernel: Kernel,
         rows: Rows,
         operands: Sequence[Operand],
+        results: Sequence[Any],
         work: int,
-        *results: Any,
+        threads: int,
     ) -> None:
         """Take note of a call that ran `kernel` on all `rows` of `x`, and returned `results`."""
         if self._is_new:  # Many shapes come only once.
             self._is_new = False
-        elif self is not NO_REPEAT and is_for_one_thread(work) and rows.are_all_of(x):
+        elif self is not NO_REPEAT and is_one_piece(work, threads) and rows.are_all_of(x):
             self.run = kernel.bound(rows.view, operands, [(r.shape, r.dtype) for r in results])
 
 

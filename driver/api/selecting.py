@@ -84,7 +84,7 @@ def kth_value(
         values = rows.restore_column(values)
     if column is None and rows.are_all_of(x):
         kernel = kernel_for("kth_value", rows.element.name, choices, bool(largest), False)
-        repeat.learn(x, kernel, rows, (k,), x.size, values)
+        repeat.learn(x, kernel, rows, (k,), [values], x.size, threads)
     return values
 
 
@@ -197,7 +197,7 @@ def topk(
         unused = [(0, 0), (0, k - found)]
         values, indices = np.pad(values, unused), np.pad(indices, unused, constant_values=-1)
     top = TopK(rows.restore(rows.as_numbers(values)), rows.restore(indices))
-    repeat.learn(x, kernel, rows, operands, work, *top)
+    repeat.learn(x, kernel, rows, operands, top, work, threads)
     return top
 
 
@@ -232,7 +232,7 @@ def argsort(
     if not long_rows.argsort(kernel, rows, bool(descending), indices, threads):
         run_on_rows(kernel, rows, (), (indices,), work, threads)
     indices = rows.restore(indices)
-    repeat.learn(x, kernel, rows, (), work, indices)
+    repeat.learn(x, kernel, rows, (), [indices], work, threads)
     return indices
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist.api import counting, selecting
+from tilehist.api import counting, pieces, selecting
 
 from support.reference import assert_same_bits
 
@@ -96,6 +96,15 @@ def test_an_argument_that_changes_in_place():
     make_known(lambda x: tilehist.topk(x, k), x)
     k.value = 4
     assert tilehist.topk(x, k).values.shape == (4,)
+
+
+def test_work_for_several_threads_or_pieces_is_planned_each_time(monkeypatch):
+    shares, x = [], numbers(8, 4, 1 << 19)
+    monkeypatch.setattr(pieces, "run_shares", lambda *given: shares.append(given))
+    make_known(partial(tilehist.topk, k=1, threads=2), x)
+    monkeypatch.setattr(pieces, "PIECE_WORK", 1 << 20)
+    make_known(partial(tilehist.topk, k=1, threads=1), x)
+    assert len(shares) == 6
 
 
 def test_no_array_is_kept():
