@@ -26,6 +26,8 @@ _SHORTEST_CALL = 100e-6
 _CLEAR_LEAD = 3
 """A ratio above this after one round is not measured again."""
 _ROUNDS = 7
+_CLOSE, _CLOSE_RACE_SECONDS = 1.25, 0.5
+"""A lower ratio is measured for this long, because the best of a few calls moves by a tenth."""
 
 Race = tuple[Callable[..., object], peers.Peers]
 
@@ -62,15 +64,17 @@ def _ratio(ours: Callable[[], object], others: peers.Peers) -> tuple[float, str,
     """The best peer's time over ours, its name, and our time."""
     ours()
     best = dict.fromkeys(["ours", *others], float("inf"))
-    for _ in range(_ROUNDS):
+    end = perf_counter() + _CLOSE_RACE_SECONDS
+    rounds = 0
+    while True:
+        rounds += 1
         for name, call in ({"ours": ours} | others).items():
             best[name] = min(best[name], _seconds(call))
         peer = min(others, key=lambda name: best[name])
         others = {name: call for name, call in others.items() if best[name] < 2 * best[peer]}
-        if best[peer] > _CLEAR_LEAD * best["ours"]:
-            break
-    peer = min(others, key=lambda name: best[name])
-    return best[peer] / best["ours"], peer, best["ours"]
+        ratio = best[peer] / best["ours"]
+        if ratio > _CLEAR_LEAD or (rounds >= _ROUNDS and (ratio > _CLOSE or perf_counter() > end)):
+            return ratio, peer, best["ours"]
 
 
 def main() -> None:
