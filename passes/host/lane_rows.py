@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from tilehist.passes.builder import (
+    I1,
     I32,
     I64,
     INDEX,
@@ -32,7 +33,7 @@ from tilehist.passes.builder import (
     where,
     zeros,
 )
-from tilehist.passes.host.blocks import Run
+from tilehist.passes.host.blocks import CACHE_LINE, Run
 from tilehist.passes.host.isa import Isa
 from tilehist.passes.host.kernel_choice import KernelChoice
 from tilehist.passes.host.loops import covering, lane_bits, local_row
@@ -88,10 +89,12 @@ class ShortRows:
         ranks: Ranks,
         ordered: Callable[[Value, Run, Callable[[Value], Value]], None],
         unordered: Callable[[Value, Run], None],
+        columns: Tile | None = None,
     ) -> None:
         """
         Call `ordered(row, run, column_of_rank)` for each row that the network has put in order, and
-        `unordered(row, run)` for each other row.
+        `unordered(row, run)` for each other row. If all that `ordered` does is to write the columns
+        to a tile, pass that too: it is quicker to write several rows at once.
         """
         width, rows = self.isa.register_bytes // 4, self.src.valid_rows
         tags = local_row(MOST_COLUMNS * width, I32, "tags")
@@ -105,8 +108,9 @@ class ShortRows:
             left_over = Var(Constant(-1, I64), "left_over")
             count = minimum(rows - first, width)
             with when(are_short & (ranks.stop > 0) & (self.src.valid_cols > 0)):
-                left_over.set(_Batch(self, first, tags, width).put_in_order(ranks))
-                with loop(0, count, name="lane") as lane:
+                batch = _Batch(self, first, tags, width, columns)
+                left_over.set(batch.put_in_order(ranks))
+                with when(~batch.write_columns()), loop(0, count, name="lane") as lane:
                     ordered(first + lane, self.run(first + lane), partial(column_of, lane))
             with when(left_over != 0), loop(0, count, name="lane") as lane:
                 with when(left_over >> lane.to(I64) & 1 != 0):
@@ -116,9 +120,11 @@ class ShortRows:
 class _Batch:
     """One row for each lane. A last batch that is short of rows repeats the last one."""
 
-    def __init__(self, rows: ShortRows, first: Value, tags: Buffer, width: int) -> None:
+    def __init__(
+        self, rows: ShortRows, first: Value, tags: Buffer, width: int, out: Tile | None
+    ) -> None:
         self.rows, self.tags, self.width, self.cols = rows, tags, width, rows.src.valid_cols
-        self.first = first
+        self.first, self.out = first, out
         self.keys = local(MOST_COLUMNS * width, rows.src.buffer.element, "keys")
         self.lengths: Value | None = None
         if rows.length_of is not None:
@@ -150,6 +156,19 @@ class _Batch:
                 self._sort_by_column(minimum(ranks.stop, self.cols))
         return failed.get()
 
+    def write_columns(self) -> Value:
+        """Write each row's columns to `out` in the order of its tags. Returns whether it could."""
+        if self.out is None:
+            return Constant(0, I1)
+        with when(self.cols >= QUAD), loop(0, self.width, QUAD, name="lane") as lane:
+            rows = [self.out.row(self.row_in(lane + number)) for number in range(QUAD)]
+            with covering(self.cols, QUAD) as rank:
+                here = self.tags + (rank * self.width + lane)
+                square = transposed([here.load(n * self.width, QUAD) for n in range(QUAD)])
+                for row, tags in zip(rows, square, strict=True):
+                    row.store(rank, (tags & _COLUMN).to(row.element))
+        return self.cols >= QUAD
+
     def _transpose(self) -> None:
         src, width = self.rows.src, self.width
         with when(self.cols >= QUAD):
@@ -161,6 +180,11 @@ class _Batch:
             with loop(0, self.cols, name="col") as col:
                 self.keys[col * width + lane] = src.row(self.row_in(lane))[col]
 
+    def _fetch(self, batch: Buffer, col: Value) -> None:
+        """Prefetch a column's share of a batch. The CPU cannot follow so many rows by itself."""
+        for offset in range(0, self.width, CACHE_LINE // batch.element_bytes):
+            batch.prefetch(col * self.width + offset)
+
     def _within_row(self, col: Value, value: Value, beyond: int) -> Value:
         return value if self.lengths is None else where(self.lengths > col.to(I32), value, beyond)
 
@@ -169,6 +193,7 @@ class _Batch:
         greatest = Var(zeros(self.width, self.keys.element), "greatest")
         least = Var(~greatest, "least")
         with loop(0, self.cols, name="col") as col:
+            self._fetch(self.rows.src.row(self.first + self.width), col)
             keys = self.rows.order.key(self.keys.load(col * self.width, self.width))
             self.keys.store(col * self.width, keys)
             least.set(minimum(least, self._within_row(col, keys, -1)))
@@ -188,6 +213,8 @@ class _Batch:
         unused_bits = leading_zeros((greatest - least) | 1)
         columns = Var(zeros(self.width, I32), "columns")
         with loop(0, self.cols, name="col") as col:
+            if self.out is not None:
+                self._fetch(self.out.row(self.first), col)
             keys = self.keys.load(col * self.width, self.width)
             if dropped_bits > 0:
                 keys = (keys - least) << unused_bits >> dropped_bits

@@ -227,4 +227,6 @@ def argsort(isa: Isa, op: hist.ArgsortOp, operands: Operands, choice: KernelChoi
             fill(columns, run.length, cols, -1)
 
     rows = _rows(isa, op, operands, order)
-    rows.each_row(rows.are_short(choice), Ranks(index(0), cols, are_all=True), write, unordered)
+    ranks = Ranks(index(0), cols, are_all=True)
+    columns = operands[op.indices] if op.lengths is None else None
+    rows.each_row(rows.are_short(choice), ranks, write, unordered, columns)

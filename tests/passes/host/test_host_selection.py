@@ -1,13 +1,15 @@
 """Selection and sorting on the host, against NumPy's stable sort."""
 
+import itertools
 import mmap
 
 import numpy as np
 import pytest
 
 from tilehist.backends.interpreter.machine import Monitor
+from tilehist.passes.host.lane_bests import MOST_STEPS
 
-from support.cases import DTYPES, column
+from support.cases import DTYPES, column, special_floats
 from support.engines import prepare
 from support.host_selection import ARGSORT, KTH, SORTED_TOP, TOP, awkward_rows, check, kernels
 from support.sampler import fooling
@@ -66,6 +68,35 @@ def test_sanitizer_passes_every_kernel(isa, element, largest, op):
         lengths = column([length, length - 2, length] * 4, np.int32)[:rows]
         k = min(k, length) if op == KTH else k
         check(Selection("", src, k, largest, lengths, np.int32), [op], isa, interpret=True)
+
+
+@pytest.mark.parametrize(
+    ("isa", "element", "largest", "op", "step"),
+    [("avx2", "ui8", True, TOP, 128), ("avx512", "f64", False, SORTED_TOP, 32)],
+)
+def test_top_one_in_each_place_of_a_step_a_span_and_a_batch(isa, element, largest, op, step):
+    span = MOST_STEPS * step
+    for length in (step, step + 1, step + step // 4 + 1, 3 * step, span, span + 1, 2 * span + 9):
+        edges = np.add.outer([0, span, length], np.arange(-step - 2, step + 2))
+        places = np.unique(edges.clip(0, length - 1))
+        src = np.full((len(places), length), 5, DTYPES[element])
+        for later in (0, 1, step, span):
+            src[np.arange(len(src)), (places + later).clip(max=length - 1)] = 9 if largest else 2
+            function = kernels(Selection("", src, 1, largest).text(*op), isa, False, None)
+            assert function.run([src, 1])[1].ravel().tolist() == places.tolist()
+
+
+@pytest.mark.parametrize("length", [100, 300, 9000])
+def test_each_pair_of_special_floats_among_floats_of_either_sign(length):
+    special = special_floats(np.dtype(np.float64))
+    pairs = np.array(list(itertools.product(special, special, [-1, 1])))
+    src = pairs[:, 2:].repeat(length, axis=1)
+    src[:, [37, length - 3]] = pairs[:, :2]
+    for k in (1, 2):
+        check(Selection("", src, k, False), [SORTED_TOP], "avx512")
+        with np.errstate(all="ignore"):
+            narrow = src.astype(np.float32)
+        check(Selection("", narrow, k, True, whole_rows(src)), [SORTED_TOP], "avx2")
 
 
 def test_shared_cases():
