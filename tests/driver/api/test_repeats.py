@@ -78,6 +78,16 @@ def test_another_axis_and_bytes_that_mean_true():
     assert tilehist.histogram(np.uint8([255, 0, 1]).view(bool))[:2].tolist() == [1, 3]
 
 
+def test_out_and_lengths_are_heeded_after_calls_without_them():
+    x, out = numbers(9, 2, 30), np.zeros((2, 256), np.uint32)
+    expected = make_known(tilehist.histogram, x)
+    assert tilehist.histogram(x, out=out) is out
+    assert_same_bits(out, expected)
+    for name in ("histogram", "topk", "kth_value"):
+        make_known(CALLS[name], x)
+        assert_same_bits(np.array(CALLS[name](x, lengths=4)), np.array(CALLS[name](x[:, :4])))
+
+
 def test_an_equal_argument_of_a_wrong_type_is_still_refused():
     make_known(lambda x: tilehist.topk(x, 2, axis=-1), x := numbers(5, 9))
     for k, axis in [(2.0, -1), (2, -1.0), ([2], -1)]:

@@ -92,6 +92,14 @@ def test_every_kernel_at_its_limits(cpu, dtype, byte, counts):
 
 
 @families
+def test_short_rows_in_more_groups_than_there_are_tables(cpu):
+    src = uniform(np.random.default_rng(6), (19, 37), np.uint8)
+    case = Case("", src, 0, dynamic=True)
+    (found,) = run_on_junk(compiled(case.text, cpu, False), case.inputs)
+    np.testing.assert_array_equal(found, counted_by_numpy(src, 0, None))
+
+
+@families
 def test_sanitizer_passes_long_rows(cpu):
     rng = np.random.default_rng(2)
     src = digit_rows(rng, 17_000)[[0, 6, 7]].astype(np.uint16) * 256 + 7
