@@ -51,6 +51,7 @@ def _selections() -> Iterator[Case]:
     for k in (1, 50, 2048):
         yield _short_rows("sorted top-k", 131072, k)
     yield Case("sorted top-k", "4096x64 f64", _normal(4096, 64, np.float64), 1)
+    yield Case("sorted top-k", "512x1024 f32 all negative", lambda: _normal(512, 1024)() - 9, 1)
     scores = _normal(64, 131072)
     yield Case("top-k", "64x131072 f32", scores, 2048)
     yield Case("top-k", "64x131072 f16", _normal(64, 131072, np.float16), 2048)
