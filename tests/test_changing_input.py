@@ -57,7 +57,7 @@ def test_radix_select_and_sort(target):
 @pytest.mark.parametrize(("cpu", "dtype"), [("x86-64-v3", "f8"), ("znver4", "u1")])
 def test_host_selection_and_sorting(cpu, dtype):
     options = {"cpu": cpu, "interpret": True}
-    for shape, k in [((9, 20), 3), ((2, 300), 1), ((3, 400), 4), ((1, 4500), 130)]:
+    for shape, k in [((9, 20), 3), ((2, 300), 1), ((3, 400), 4), ((1, 5200), 130)]:
         x = np.zeros(shape, dtype)
         assert tilehist.kth_value(x, k, **options).shape == shape[:1]
         for indices in (tilehist.topk(x, k, **options)[1], tilehist.argsort(x[:, :400], **options)):

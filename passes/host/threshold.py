@@ -18,10 +18,12 @@ from tilehist.passes.builder import (
     assign,
     index,
     loop,
+    minimum,
     outlined,
     when,
 )
 from tilehist.passes.host import sampling
+from tilehist.passes.host.bit_select import FEW
 from tilehist.passes.host.blocks import Run
 from tilehist.passes.host.kernel_choice import KernelChoice
 from tilehist.passes.host.order import KeyRange, Order
@@ -29,6 +31,8 @@ from tilehist.passes.host.radix_select import select
 from tilehist.passes.host.sampling import ONE_SIDED_RARITY, TWO_SIDED_RARITY, Sample
 from tilehist.passes.host.scans import Hits, gather_range, gather_up_to, locate, tally
 
+_OUTER_SHARE = 6
+"""Ranks that are not within a sixth of the row from either end count as its middle."""
 _SPARE_ROOM = 4
 """The candidates must have room for a quarter more than the sample leads one to expect."""
 
@@ -41,9 +45,13 @@ class _Edge:
     is_tied: Value
 
 
-def _is_sampled(choice: KernelChoice, run: Run) -> Value:
+def _is_sampled(choice: KernelChoice, run: Run, rank: Value) -> Value:
     can_be = run.length >= sampling.FEWEST_STRETCHES * sampling.STRETCH
-    return can_be & choice.prefers("sampling", run.length >= sampling.MIN_LENGTH)
+    pays = run.length >= sampling.MIN_LENGTH
+    if not run.isa.is_avx512:
+        # Around the middle of a few keys, the bracket is too wide to gather without a compress.
+        pays &= (run.length > FEW) | (minimum(rank, run.length - rank) * _OUTER_SHARE < run.length)
+    return can_be & choice.prefers("sampling", pays)
 
 
 def _edge(sample: Sample, rank: Value, order: Order, work: Hits, outermost: int) -> _Edge:
@@ -73,7 +81,7 @@ def threshold(
             with when((below < rank) & (rank <= below + equal)):
                 assign((key, nth, is_found), (edge.key, rank - below, 1))
 
-    with when(_is_sampled(choice, run)):
+    with when(_is_sampled(choice, run, rank)):
         sample = Sample.plan(run, rank, TWO_SIDED_RARITY, work)
         low = _edge(sample, sample.expected_rank - sample.margin, order, work, outermost=0)
         high = _edge(sample, sample.expected_rank + sample.margin, order, work, outermost=-1)
@@ -99,7 +107,7 @@ def top(
     """Fill `best` with the elements of least key, in the row's order."""
     k, kind = best.capacity, signless(order.element)
     is_sampled = Var(Constant(0, I1), "is_sampled")
-    with when(_is_sampled(choice, run)):
+    with when(_is_sampled(choice, run, k)):
         sample = Sample.plan(run, k, ONE_SIDED_RARITY, work)
         sample_rank = sample.expected_rank + sample.margin
         likely = sample_rank * run.length // sample.size

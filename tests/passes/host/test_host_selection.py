@@ -16,7 +16,7 @@ from support.sampler import fooling
 from support.selection import SELECTIONS, Selection
 
 # Either side of where one kernel hands over to the next.
-LENGTHS = [1, 3, 4, 7, 16, 17, 65, 127, 128, 256, 257, 700, 1536, 4096, 4097, 9000]
+LENGTHS = [1, 3, 4, 7, 16, 17, 65, 127, 128, 256, 257, 700, 1536, 4096, 4097, 5120, 5121, 9000]
 
 
 def wanted_counts(rng, length):
@@ -63,7 +63,7 @@ def test_awkward_rows(isa, element, largest, has_lengths, ops):
 def test_sanitizer_passes_every_kernel(isa, element, largest, op):
     """Also with 32-bit indices, and with more wanted than there are columns."""
     rng = np.random.default_rng(1)
-    for length, k, rows in [(3, 5, 12), (21, 4, 12), (300, 1, 3), (300, 3, 12), (4200, 300, 1)]:
+    for length, k, rows in [(3, 5, 12), (21, 4, 12), (300, 1, 3), (300, 3, 12), (5200, 300, 1)]:
         src = awkward_rows(rng, length, DTYPES[element])[:12][-rows:]
         lengths = column([length, length - 2, length] * 4, np.int32)[:rows]
         k = min(k, length) if op == KTH else k
@@ -116,7 +116,7 @@ def test_every_k_on_rows_of_eight_values_and_on_one_that_fools_the_sample():
     src = np.vstack([rng.choice(apart, 4000), rng.choice(adjacent, 4000), distinct])
     order, lengths = np.argsort(-src, kind="stable"), whole_rows(src)
     in_order, selection = np.take_along_axis(src, order, 1), Selection("", src, 0, True, lengths)
-    kth = kernels(selection.text(*KTH), "avx2", False, None)
+    kth = kernels(selection.text(*KTH), "avx2", False, "sampling")
     top = kernels(selection.text(*TOP), "avx2", False, "sampling")
     is_wanted = np.zeros(src.shape, bool)
     for k in range(1, 4001):
