@@ -52,7 +52,6 @@ def select_among_few(run: Run, order: Order, rank: Value) -> tuple[Value, Value,
             alive[block] = to_bits(first_lanes(count - block * BLOCK, BLOCK))
 
     revive(run.length)
-
     rank, count = Var(rank, "rank"), Var(run.length, "count")
     shift = Var(_differing_bits(keys, blocks), "shift")
     with repeat_while(lambda: (shift > 0) & (count > 1)):
