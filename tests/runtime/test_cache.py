@@ -92,7 +92,7 @@ def test_compile_is_cached_by_program_and_options(folder, monkeypatch):
     entry.write_bytes(entry.read_bytes()[:-99])
     np.testing.assert_array_equal(tilehist.compile(text, "scalar")(keys), expected)
 
-    def refuse(*_):
+    def refuse(*_, **_options):
         raise LookupError
 
     monkeypatch.setattr(function, "lower", refuse)
