@@ -2,7 +2,7 @@
 Top 1: the first element of least key, in each of a few rows.
 
 One loop scans the rows for their best element and the step in which it came, and a second finds it
-within that step. Apart, their chains of latencies are short enough to overlap from row to row.
+within that step. As two loops, their bodies are short enough for the CPU to overlap several rows.
 A long row is scanned one *span* of steps at a time.
 """
 

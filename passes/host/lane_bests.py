@@ -51,24 +51,26 @@ def best_keys(run: Run, order: Order, width: int) -> Value:
 
 def best_element(run: Run, order: Order, width: int) -> tuple[Value, Value]:
     """
-    An element of least key, and the start of the first step that has it, unless it is a zero or a
-    NaN. The run is from one to `MOST_STEPS` steps long. Its last step moves back to end with it.
+    An element of least key, and the start of the first step that has it.
+
+    For a zero or a NaN, an earlier step may have another element of that key. The run is from one
+    to `MOST_STEPS` steps long. Step 0 is its first vector, and the last step moves back to fit.
     """
     step = step_for(width)
     best = Var(_comparable(run.elements.load(0, width), order.element), "best")
     number = Var(zeros(width, run.elements.element), "number")
-    numbers, last = Var(number.get(), "numbers"), run.length - step
+    came_in, last = Var(number.get(), "came_in"), run.length - step
     with loop(width, run.length, step) as start:
         before = best.get()
         _take_step(run.elements + minimum(start, last), order, best)
-        # Both halves of 64 bits count, or LLVM narrows the numbers at the price of two shuffles.
+        # A 64-bit lane counts in both halves. With one, LLVM narrows it, which takes two shuffles.
         number += 1 << 32 | 1
-        numbers.set(where(best == before, numbers, number))
+        came_in.set(where(best == before, came_in, number))
 
     of_all, distance = best.get(), width
     while distance := distance // 2:
         of_all = _better(order, of_all, take(of_all, (lane ^ distance for lane in range(width))))
-    own = where(best == of_all, numbers, -1)
+    own = where(best == of_all, came_in, -1)
     first = reduce("minui", bitcast(own, I32) if own.bits == 64 else own).to(INDEX)
     start = where(first == 0, 0, minimum(first * step + (width - step), last))
     return _comparable(extract(of_all, 0), order.element), start

@@ -160,6 +160,7 @@ class _WordTables:
     def count(self, first: Value, staged: Buffer, sizes: Buffer, length: Value) -> None:
         tables = self._tables_of(first)
         for member, table in enumerate(tables):
+            # Bin 0 starts below zero by as many filling zeros as it will count.
             table[0] = (sizes[member] - length).to(I32) << 8 * member
         places = [(member, lane) for lane in range(2) for member in range(_GROUP)]
         with loop(0, length, 2) as position:
