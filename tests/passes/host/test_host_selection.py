@@ -86,6 +86,11 @@ def test_top_one_in_each_place_of_a_step_a_span_and_a_batch(isa, element, larges
             assert function.run([src, 1])[1].ravel().tolist() == places.tolist()
 
 
+def test_top_one_in_a_last_short_step_reads_nothing_beyond_the_row():
+    src = np.arange(41, dtype=np.uint32)[None]
+    check(Selection("", src, 1, True), [TOP], "avx2", interpret=True)
+
+
 @pytest.mark.parametrize("length", [100, 300, 9000])
 def test_each_pair_of_special_floats_among_floats_of_either_sign(length):
     special = special_floats(np.dtype(np.float64))
