@@ -13,14 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from tilehist import pipeline, source
+from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.ops.ascend.launch import kernel_interpreter
+from tilehist.compiler import pipeline
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.dialects.ascend import ASCEND
 from tilehist.dialects.ascend.base import RegisterOp
-from tilehist.runtime.binding import bind
+from tilehist.runtime.inputs import bind
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 

@@ -14,8 +14,9 @@ from functools import partial
 
 import numpy as np
 
-from tilehist import pipeline, source
+from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
+from tilehist.compiler import pipeline
 from tilehist.program import Function
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options

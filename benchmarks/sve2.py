@@ -24,10 +24,10 @@ import numpy as np
 
 from tilehist import Error, source
 from tilehist.backends.llvm.qemu import SYMBOL, QemuFunction
+from tilehist.compiler.pipeline import lower
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.verification import entry_points
-from tilehist.pipeline import lower
-from tilehist.runtime.binding import bind, results_of
+from tilehist.runtime.inputs import bind, results_of
 from tilehist.runtime.signature import Signature
 from tilehist.targets import find_target
 from tilehist.targets.base import Options

@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from xdsl.ir import TypeAttribute
 from xdsl.irdl import IRDLOperation, OptionalDef, VariadicDef
 
 from tilehist.dialects.hist import TileOp
-from tilehist.targets import SHARED_DIALECTS, SHARED_PASSES, TARGETS, load
+from tilehist.targets import DIALECTS, PASSES, load
 
 PAGE = Path(__file__).with_name("reference.md")
 
@@ -22,20 +22,14 @@ _INTRODUCTION = """\
 
 
 def reference() -> str:
-    dialects = _merged(SHARED_DIALECTS, *(row.dialects for row in TARGETS.values()))
-    passes = _merged(SHARED_PASSES, *(row.passes for row in TARGETS.values()))
-    links = [f"[`{name}`](#dialect-{name})" for name in dialects]
+    links = [f"[`{name}`](#dialect-{name})" for name in DIALECTS]
     blocks = [_INTRODUCTION, f"Dialects: {', '.join(links)}. Then the [passes](#passes)."]
-    for name, path in dialects.items():
+    for name, path in DIALECTS.items():
         blocks += _dialect(name, path)
     blocks += ["## Passes", "Run them with `tilehist-opt FILE -p 'first,second{option=value}'`."]
-    for path in passes.values():
+    for path in PASSES.values():
         blocks += _pass(load(path))
     return "\n\n".join(block.strip() for block in blocks if block) + "\n"
-
-
-def _merged(*tables: Mapping[str, str]) -> dict[str, str]:
-    return {name: path for table in tables for name, path in table.items()}
 
 
 def _dialect(name: str, path: str) -> Iterator[str]:

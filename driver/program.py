@@ -12,10 +12,11 @@ from typing import Any, Unpack
 from xdsl.dialects.builtin import ModuleOp
 
 from tilehist import source
+from tilehist.compiler.function import Function, choose_function, copy_for, entry_names
+from tilehist.compiler.pipeline import check_output, choose_target, emit, lower
 from tilehist.dialects.analysis.verification import verify
 from tilehist.dialects.analysis.warnings import warnings_for
-from tilehist.function import Function, choose_function, copy_for, entry_names
-from tilehist.pipeline import check_output, choose_target, emit, lower
+from tilehist.explore.webpage import Page
 from tilehist.runtime.errors import Error
 from tilehist.runtime.locks import compiling, import_late
 from tilehist.targets import DEFAULT_TARGET
@@ -29,7 +30,6 @@ from tilehist.targets.options import (
     options_at,
     shows_options,
 )
-from tilehist.webpage import Page
 
 _PICKLES_KEPT = 8
 """A pool sends its workers the same program again with every task."""

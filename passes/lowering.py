@@ -28,16 +28,16 @@ from tilehist.dialects.analysis.tile_function import tile_functions
 from tilehist.dialects.analysis.verification import TARGET_ATTRIBUTE, lowered_for
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes import builder
+from tilehist.passes.buffers.arena import Arena
+from tilehist.passes.buffers.hist_bufferize import HistBufferizePass
+from tilehist.passes.buffers.hist_stream import can_stream, stream_fused_maps
+from tilehist.passes.buffers.operands import Operands, Tile, place_in_memory
+from tilehist.passes.buffers.placement import place_results
 from tilehist.passes.builder import Buffer, Editor, Value
-from tilehist.passes.hist.arena import Arena
 from tilehist.passes.hist.expand_hist_select import Expandable, ExpandHistSelectPass
-from tilehist.passes.hist.hist_bufferize import HistBufferizePass
 from tilehist.passes.hist.hist_fuse import HistFusePass
 from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass, tile_calls
-from tilehist.passes.hist.optimize import CanonicalizeTiles, CseTiles
-from tilehist.passes.hist.placement import place_results
-from tilehist.passes.streaming import can_stream, stream_fused_maps
-from tilehist.passes.tiles import Operands, Tile, place_in_memory
+from tilehist.passes.hist.stock_passes import CanonicalizeTiles, CseTiles
 from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Scratch
 

@@ -3,6 +3,7 @@
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS
+from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.builder import (
     I64,
     INDEX,
@@ -15,12 +16,11 @@ from tilehist.passes.builder import (
     otherwise,
     when,
 )
-from tilehist.passes.column_loops import COLUMN_LOWERINGS
-from tilehist.passes.keys import Digits
+from tilehist.passes.kernels.columns import COLUMN_LOWERINGS
+from tilehist.passes.kernels.keys import Digits
+from tilehist.passes.kernels.rank_lists import RANK_LOWERINGS
+from tilehist.passes.kernels.registers import SCALARS, fill
 from tilehist.passes.lowering import OpLowering
-from tilehist.passes.rank_loops import RANK_LOWERINGS
-from tilehist.passes.stepping import SCALARS, fill
-from tilehist.passes.tiles import Operands
 from tilehist.passes.vector_ops import vector_lowerings
 
 

@@ -3,26 +3,26 @@
 from functools import partial
 
 from tilehist.dialects import hist
-from tilehist.passes import general_ops, indexing, select_steps
+from tilehist.passes.kernels import elementwise, positions, select_steps
+from tilehist.passes.kernels.moves import move_lowerings
+from tilehist.passes.kernels.registers import Registers
 from tilehist.passes.lowering import OpLowering
-from tilehist.passes.moves import move_lowerings
-from tilehist.passes.stepping import Registers
 
 
 def vector_lowerings(
-    registers: Registers, byte_table: indexing.ByteTable | None = None
+    registers: Registers, byte_table: positions.ByteTable | None = None
 ) -> dict[type[hist.TileOp], OpLowering]:
     lowerings = {
-        hist.AddOp: general_ops.add,
-        hist.ConstantOp: general_ops.constant,
-        hist.MapOp: general_ops.map_elements,
-        hist.ReduceOp: general_ops.reduce_tile,
-        hist.ScanOp: general_ops.scan,
-        hist.GatherOp: partial(indexing.gather, byte_table=byte_table),
-        hist.BincountOp: indexing.bincount,
+        hist.AddOp: elementwise.add,
+        hist.ConstantOp: elementwise.constant,
+        hist.MapOp: elementwise.map_elements,
+        hist.ReduceOp: elementwise.reduce_tile,
+        hist.ScanOp: elementwise.scan,
+        hist.GatherOp: partial(positions.gather, byte_table=byte_table),
+        hist.BincountOp: positions.bincount,
         hist.FindBinOp: select_steps.find_bin,
         hist.PickOp: select_steps.pick,
         hist.CollectOp: select_steps.collect,
     }
-    moves = move_lowerings(partial(general_ops.move, registers))
+    moves = move_lowerings(partial(elementwise.move, registers))
     return moves | {op: partial(lower, registers) for op, lower in lowerings.items()}

@@ -27,12 +27,13 @@ import numpy as np
 from xdsl.printer import Printer
 
 import tilehist
-from tilehist import pipeline, source
+from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor, dtype_of
+from tilehist.compiler import pipeline
+from tilehist.compiler.function import Function, entry_names
 from tilehist.dialects.analysis.tile_function import is_tile_function
 from tilehist.dialects.analysis.verification import functions_of
 from tilehist.dialects.analysis.warnings import warnings_for
-from tilehist.function import Function, entry_names
 from tilehist.passes.lowering import Unsupported
 from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.signature import IndexPort

@@ -23,11 +23,10 @@ capped at the valid columns. *Indices* are `si64`, or `si32` for rows of up to 2
 
 from xdsl.ir import Dialect
 
-from tilehist.dialects.hist.arranging import ConcatOp, ConstantOp, GatherOp, SliceOp
 from tilehist.dialects.hist.base import BINS, TileOp
 from tilehist.dialects.hist.clauses import Pad, PadAttr, Reduction, ReductionAttr
 from tilehist.dialects.hist.columns import ColumnHistogramOp, ColumnKthOp, TransposeOp
-from tilehist.dialects.hist.counting import (
+from tilehist.dialects.hist.counts import (
     AddOp,
     BincountOp,
     CopyOp,
@@ -35,10 +34,11 @@ from tilehist.dialects.hist.counting import (
     Filter,
     HistogramOp,
 )
-from tilehist.dialects.hist.mapping import MapOp, YieldOp, repeats
-from tilehist.dialects.hist.ranks import BetweenOp, CountDigitsOp, KthValuesOp, SiftOp
+from tilehist.dialects.hist.maps import MapOp, YieldOp, repeats
+from tilehist.dialects.hist.moves import ConcatOp, ConstantOp, GatherOp, SliceOp
+from tilehist.dialects.hist.rank_lists import BetweenOp, CountDigitsOp, KthValuesOp, SiftOp
 from tilehist.dialects.hist.rules import is_shared
-from tilehist.dialects.hist.selecting import (
+from tilehist.dialects.hist.selection import (
     INDEX_ELEMENT,
     ArgsortOp,
     CollectOp,
@@ -48,8 +48,8 @@ from tilehist.dialects.hist.selecting import (
     ScatterOp,
     TopKOp,
 )
-from tilehist.dialects.hist.sizes import DimOp, RequireOp
-from tilehist.dialects.hist.summing import ReduceOp, ScanOp
+from tilehist.dialects.hist.size_ops import DimOp, RequireOp
+from tilehist.dialects.hist.sums import ReduceOp, ScanOp
 from tilehist.dialects.hist.tile import TileType, element_of, tile_type
 from tilehist.dialects.hist.view import ViewOp
 

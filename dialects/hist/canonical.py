@@ -6,12 +6,12 @@ from xdsl.ir import SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from tilehist.dialects.common.types import constant_of
-from tilehist.dialects.hist.arranging import ConcatOp, SliceOp
 from tilehist.dialects.hist.base import TileOp
 from tilehist.dialects.hist.clauses import Part
-from tilehist.dialects.hist.counting import CopyOp, HistogramOp
-from tilehist.dialects.hist.mapping import MapOp
-from tilehist.dialects.hist.selecting import TopKOp
+from tilehist.dialects.hist.counts import CopyOp, HistogramOp
+from tilehist.dialects.hist.maps import MapOp
+from tilehist.dialects.hist.moves import ConcatOp, SliceOp
+from tilehist.dialects.hist.selection import TopKOp
 from tilehist.dialects.hist.tile import tile_type
 from tilehist.dialects.hist.view import ViewOp
 

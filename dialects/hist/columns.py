@@ -6,7 +6,7 @@ from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, UnitAttr
 from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def
 
 from tilehist.dialects.hist.base import BINS, TileOp, output
-from tilehist.dialects.hist.counting import CountingOp
+from tilehist.dialects.hist.counts import CountingOp
 from tilehist.dialects.hist.rules import check_byte, check_element, check_unsigned
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.tile import TileType, element_of

@@ -10,7 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from tilehist.dialects.common.types import INDEX, constant_of
-from tilehist.dialects.hist.sizes import DimOp, RequireOp
+from tilehist.dialects.hist.size_ops import DimOp, RequireOp
 from tilehist.dialects.hist.tile import check_tile_size, tile_type
 from tilehist.dialects.hist.view import ViewOp
 from tilehist.runtime import limits

@@ -17,10 +17,10 @@ from tilehist.api.dask_chunks import Chunk, Chunks, Job, as_chunked
 from tilehist.api.dask_search import search
 from tilehist.api.dask_ties import with_own_bits
 from tilehist.api.rows import Rows
-from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array
 from tilehist.runtime.elements import Kind
 from tilehist.runtime.errors import Error
+from tilehist.runtime.inputs import check_memory
 from tilehist.targets.options import ChoiceKey
 
 __all__ = ["as_chunked", "bincount", "histogram", "kth_value", "topk", "values_at"]

@@ -11,10 +11,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute
 
+from tilehist.compiler.function import Function
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import INDEX
 from tilehist.dialects.hist import BINS, INDEX_ELEMENT
-from tilehist.function import Function
 from tilehist.runtime.elements import Element, unsigned
 from tilehist.targets import find_target
 from tilehist.targets.options import Options

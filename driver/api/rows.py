@@ -8,9 +8,9 @@ import numpy as np
 from tilehist.api.axes import position_of
 from tilehist.api.layouts import in_memory_order, merged, pitch_of
 from tilehist.runtime.arrays import as_array
-from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
+from tilehist.runtime.inputs import check_memory
 
 _LARGE_BITS = 24
 """Arrays of fewer elements than this power of two are not worth checking against memory."""

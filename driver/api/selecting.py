@@ -13,10 +13,10 @@ from tilehist.api.repeats import NO_REPEAT, repeat_for
 from tilehist.api.rows import Rows
 from tilehist.api.traced import Traced, on_tiles
 from tilehist.runtime.arrays import as_array, as_integer
-from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Element, Kind
 from tilehist.runtime.errors import Error
+from tilehist.runtime.inputs import check_memory
 from tilehist.runtime.threads import threads_for
 from tilehist.targets.options import ChoiceKey, Choices, shows_options
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 import tilehist
-from tilehist.cli.arguments import Parser
-from tilehist.cli.console import run_command, start_quickly
+from tilehist.cli.commands.arguments import Parser
+from tilehist.cli.output.console import run_command, start_quickly
 
 _MODULE_OF_COMMAND = {
     "compile": "compile",
@@ -48,10 +48,10 @@ def _parse(words: list[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     if words and words[0] in _MODULE_OF_COMMAND:
         # Loading one command alone starts sooner, and lets options stand between its files.
-        import_module(f"{__name__}.{_MODULE_OF_COMMAND[words[0]]}").add_commands(commands)
+        import_module(f"{__name__}.commands.{_MODULE_OF_COMMAND[words[0]]}").add_commands(commands)
         return commands.choices[words[0]].parse_intermixed_args(words[1:])
     parser.add_argument("--version", action="version", version=f"tilehist {tilehist.__version__}")
     if "--version" not in words:
         for module in dict.fromkeys(_MODULE_OF_COMMAND.values()):
-            import_module(f"{__name__}.{module}").add_commands(commands)
+            import_module(f"{__name__}.commands.{module}").add_commands(commands)
     return parser.parse_args(words)

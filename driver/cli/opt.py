@@ -16,16 +16,17 @@ from xdsl.utils.target import Target
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 import tilehist
-from tilehist import pipeline, source
-from tilehist.cli.console import describe, run_command, start_quickly
-from tilehist.cli.passes import reporting_failures
+from tilehist import source
+from tilehist.cli.commands.passes import reporting_failures
+from tilehist.cli.output.console import describe, run_command, start_quickly
+from tilehist.compiler import pipeline
 from tilehist.dialects.analysis.verification import verify
 from tilehist.dialects.analysis.warnings import warnings_for
-from tilehist.files import STANDARD_STREAM, display_name, read_text, write_whole
-from tilehist.parsing import Unreadable
 from tilehist.passes.hist.requirements import keeping_requirements
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error, Location
+from tilehist.runtime.files import STANDARD_STREAM, display_name, read_text, write_whole
+from tilehist.source.parser import Unreadable
 from tilehist.targets import DEFAULT_TARGET
 from tilehist.targets.base import Options
 

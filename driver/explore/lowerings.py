@@ -8,14 +8,14 @@ from typing import Any
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from tilehist import pipeline
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.listing import origin_of
+from tilehist.compiler import pipeline
+from tilehist.compiler.function import Function
 from tilehist.dialects.analysis.buffer_function import holds_tiles
 from tilehist.dialects.analysis.calls import functions_of
 from tilehist.dialects.analysis.tile_function import is_tile_function
 from tilehist.explore.listings import Listing, ir_listing, output_listing
-from tilehist.function import Function
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
 from tilehist.targets.base import Options, Target

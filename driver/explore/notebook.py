@@ -5,12 +5,12 @@ from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tilehist.compiler.function import choose_function, entry_names
 from tilehist.explore.page import explore
 from tilehist.explore.sources import ir_source, python_source
-from tilehist.function import choose_function, entry_names
+from tilehist.explore.webpage import Page
 from tilehist.source import to_text
 from tilehist.targets.base import Options
-from tilehist.webpage import Page
 
 
 def explore_program(module: ModuleOp, target: str, options: Options, inputs: Sequence[Any]) -> Page:

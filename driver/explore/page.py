@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from tilehist import pipeline
+from tilehist.compiler import pipeline
+from tilehist.compiler.function import Function
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.explore.definitions import definitions_of
 from tilehist.explore.lowerings import Lowering, Run, follow, interpreted
+from tilehist.explore.results import Result, explain_results
 from tilehist.explore.sources import Source
-from tilehist.function import Function
-from tilehist.meaning import Result, explain_results
+from tilehist.explore.webpage import Page
 from tilehist.runtime.locks import compiling
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options, Target
-from tilehist.webpage import Page
 
 _SCRIPTS = ("text.js", "pane.js", "charts.js", "main.js")
 _ROWS_CHARTED, _POINTS_CHARTED = 32, 2048

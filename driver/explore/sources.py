@@ -15,8 +15,8 @@ from tilehist.backends.listing import origin_of
 from tilehist.dialects import hist
 from tilehist.dialects.common.locations import location_of, stamp
 from tilehist.explore.listings import Listing
-from tilehist.parsing import Text, parse_module
 from tilehist.runtime.errors import Location
+from tilehist.source.parser import Text, parse_module
 
 _NOT_PART_OF_AN_OP = re.compile(r"\s*(//|[!#][\w$.-]+\s*=|}?\s*$)")
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import ChainMap
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -20,9 +22,9 @@ class Row:
     passes: Mapping[str, str]
 
 
-SHARED_DIALECTS = {"hist": "dialects.hist:HIST", "vec": "dialects.vec:VEC"}
-SHARED_PASSES = {
-    "hist-bufferize": "passes.hist.hist_bufferize:HistBufferizePass",
+_SHARED_DIALECTS = {"hist": "dialects.hist:HIST", "vec": "dialects.vec:VEC"}
+_SHARED_PASSES = {
+    "hist-bufferize": "passes.buffers.hist_bufferize:HistBufferizePass",
     "hist-fuse": "passes.hist.hist_fuse:HistFusePass",
     "add-c-entries": "passes.cpu.add_c_entries:AddCEntriesPass",
     "expand-hist-select": "passes.hist.expand_hist_select:ExpandHistSelectPass",
@@ -61,15 +63,24 @@ TARGETS = {
         "targets.linx:LinxTarget",
         {"linx": "dialects.linx:LINX"},
         {
-            "mark-radix-select": "passes.linx.mark_radix_select:MarkRadixSelectPass",
+            "mark-radix-select": "passes.linx.kernels.mark_radix_select:MarkRadixSelectPass",
             "convert-hist-to-linx": "passes.linx.convert_hist_to_linx:ConvertHistToLinxPass",
             "forward-linx-tiles": "passes.linx.forward_linx_tiles:ForwardLinxTilesPass",
-            "convert-scf-to-linx": "passes.linx.convert_scf_to_linx:ConvertScfToLinxPass",
-            "allocate-linx-tiles": "passes.linx.allocate_linx_tiles:AllocateLinxTilesPass",
-            "allocate-linx-scalars": "passes.linx.allocate_linx_scalars:AllocateLinxScalarsPass",
+            "convert-scf-to-linx": "passes.linx.isel.convert_scf_to_linx:ConvertScfToLinxPass",
+            "allocate-linx-tiles": "passes.linx.regalloc.allocate_linx_tiles:AllocateLinxTilesPass",
+            "allocate-linx-scalars": (
+                "passes.linx.regalloc.allocate_linx_scalars:AllocateLinxScalarsPass"
+            ),
         },
     ),
 }
+
+DIALECTS = dict(ChainMap(*(row.dialects for row in reversed(TARGETS.values())), _SHARED_DIALECTS))
+PASSES = dict(ChainMap(*(row.passes for row in reversed(TARGETS.values())), _SHARED_PASSES))
+
+
+def on_demand(table: Mapping[str, str]) -> dict[str, Callable[[], Any]]:
+    return {name: partial(load, part) for name, part in table.items()}
 
 
 def load(part: str) -> Any:

@@ -1,5 +1,5 @@
 from tilehist.passes.host.convert_hist_to_host import ConvertHistToHostPass
-from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.lowering import TileLowering
 from tilehist.targets.base import Options
 from tilehist.targets.compiled import CompiledTarget

@@ -9,11 +9,11 @@ from tilehist.backends.linx import emitter, machine
 from tilehist.backends.linx.listing import listing
 from tilehist.backends.listing import Line
 from tilehist.dialects.analysis.verification import entry_points
-from tilehist.passes.linx.allocate_linx_scalars import AllocateLinxScalarsPass
-from tilehist.passes.linx.allocate_linx_tiles import AllocateLinxTilesPass
 from tilehist.passes.linx.convert_hist_to_linx import ConvertHistToLinxPass
-from tilehist.passes.linx.convert_scf_to_linx import ConvertScfToLinxPass, convert
 from tilehist.passes.linx.forward_linx_tiles import ForwardLinxTilesPass
+from tilehist.passes.linx.isel.convert_scf_to_linx import ConvertScfToLinxPass, convert
+from tilehist.passes.linx.regalloc.allocate_linx_scalars import AllocateLinxScalarsPass
+from tilehist.passes.linx.regalloc.allocate_linx_tiles import AllocateLinxTilesPass
 from tilehist.passes.lowering import TileLowering
 from tilehist.targets.base import Emitter, Engine, Options, Target, Way
 

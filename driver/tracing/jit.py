@@ -11,17 +11,17 @@ from typing import Any, Unpack, overload
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
+from tilehist.explore.webpage import Page
 from tilehist.program import Program, compile, only_function
-from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
+from tilehist.runtime.inputs import check_memory
 from tilehist.runtime.locks import compiling, import_late
 from tilehist.targets import find_target
 from tilehist.targets.options import Choices, chosen, shows_options
 from tilehist.tracing.function import Trace, as_input, record, trace
 from tilehist.tracing.nesting import flatten, rebuild
 from tilehist.tracing.recording import ACTIVE
-from tilehist.webpage import Page
 
 _LARGEST_CONSTANT = 64
 """A constant of more elements is passed to the code. A smaller one is compiled into it."""

@@ -6,23 +6,22 @@ from typing import Any
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.passes.ascend import (
+from tilehist.passes.ascend.device import row_shares, teams
+from tilehist.passes.ascend.device.core import Core
+from tilehist.passes.ascend.device.scalar_unit import convert_accesses, on_scalar_unit
+from tilehist.passes.ascend.kernels import (
     bins,
     elementwise,
     histogram,
     lookup,
     selection,
-    sharing,
-    sorting,
-    summing,
-    teams,
+    sorts,
+    sums,
 )
-from tilehist.passes.ascend.core import Core
-from tilehist.passes.ascend.scalar_unit import convert_accesses, on_scalar_unit
+from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar.convert_hist_to_scf import ConvertHistToScfPass
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
-from tilehist.passes.tiles import Operands
 from tilehist.runtime.signature import Scratch
 
 _CoreLowering = Callable[[Any, Core], None]
@@ -35,16 +34,16 @@ _LOWERINGS: dict[type[hist.TileOp], _CoreLowering] = {
     hist.CollectOp: selection.collect,
     hist.KthValueOp: selection.kth_values,
     hist.KthValuesOp: selection.kth_values,
-    hist.TopKOp: sorting.topk,
-    hist.ScatterOp: sorting.scatter,
-    hist.ArgsortOp: sorting.argsort,
+    hist.TopKOp: sorts.topk,
+    hist.ScatterOp: sorts.scatter,
+    hist.ArgsortOp: sorts.argsort,
     hist.MapOp: elementwise.map_elements,
     hist.AddOp: elementwise.add,
     hist.CopyOp: elementwise.copy,
     hist.SliceOp: elementwise.slice,
     hist.ConcatOp: elementwise.concat,
-    hist.ReduceOp: summing.reduce,
-    hist.ScanOp: summing.scan,
+    hist.ReduceOp: sums.reduce,
+    hist.ScanOp: sums.scan,
     hist.GatherOp: lookup.gather,
 }
 
@@ -73,12 +72,12 @@ class ConvertHistToAscendPass(TileLowering):
     split_rows: bool = False
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
-        return self._lowerings_under(sharing.Plan())
+        return self._lowerings_under(row_shares.Plan())
 
     def lowerings_for(self, source: BufferFunction) -> Mapping[type[hist.TileOp], OpLowering]:
-        return self._lowerings_under(sharing.Plan.of(source, may_wait=self.split_rows))
+        return self._lowerings_under(row_shares.Plan.of(source, may_wait=self.split_rows))
 
-    def _lowerings_under(self, plan: sharing.Plan) -> Mapping[type[hist.TileOp], OpLowering]:
+    def _lowerings_under(self, plan: row_shares.Plan) -> Mapping[type[hist.TileOp], OpLowering]:
         return dict.fromkeys((*SCALAR_LOWERINGS, *_LOWERINGS), partial(_lower_op, plan))
 
     def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
@@ -90,11 +89,11 @@ class ConvertHistToAscendPass(TileLowering):
         elif self.split_rows and isinstance(op, hist.KthValueOp | hist.KthValuesOp | hist.TopKOp):
             pieces.append(teams.slots_for(4))
         if isinstance(op, hist.ArgsortOp) or (isinstance(op, hist.TopKOp) and op.sorted):
-            pieces += sorting.scratch_for(op, shapes)
+            pieces += sorts.scratch_for(op, shapes)
         return pieces
 
 
-def _lower_op(plan: sharing.Plan, op: hist.TileOp, operands: Operands) -> None:
+def _lower_op(plan: row_shares.Plan, op: hist.TileOp, operands: Operands) -> None:
     lowering = on_scalar_unit if _is_small(op) else _LOWERINGS.get(type(op), on_scalar_unit)
     with plan.share_of(op) as share:
         core = Core(operands, share)

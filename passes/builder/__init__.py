@@ -14,7 +14,7 @@ SSA values, and static sizes fold as the IR is built.
 
 from tilehist.dialects.common.types import INDEX
 from tilehist.passes.builder.control import either, loop, otherwise, repeat_while, when
-from tilehist.passes.builder.editing import Editor, as_value, editing
+from tilehist.passes.builder.editor import Editor, as_value, editing
 from tilehist.passes.builder.functions import building, call_outlined, function, give_back, outlined
 from tilehist.passes.builder.memory import Buffer, free, local, on_heap, view
 from tilehist.passes.builder.operations import (

@@ -16,7 +16,7 @@ from xdsl.pattern_rewriter import (
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import tile_functions
 from tilehist.dialects.common.locations import fused_location
-from tilehist.dialects.hist.mapping import argument_type
+from tilehist.dialects.hist.maps import argument_type
 from tilehist.passes.hist.requirements import keeping_requirements
 
 PIECE = 1 << 15

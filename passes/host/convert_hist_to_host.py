@@ -5,16 +5,17 @@ from typing import Any
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.passes.host import between, column_select, prefixes, ranks, selection, transposing
-from tilehist.passes.host.byte_tables import byte_table_for
-from tilehist.passes.host.column_histogram import column_histogram
-from tilehist.passes.host.histogram import histogram
-from tilehist.passes.host.isa import Isa
-from tilehist.passes.host.kernel_choice import KernelChoice
-from tilehist.passes.indexing import bincount_scratch
+from tilehist.passes.host.histogram.column_histogram import column_histogram
+from tilehist.passes.host.histogram.row_histogram import histogram
+from tilehist.passes.host.select import between, column_select, prefixes, ranks, row_select
+from tilehist.passes.host.simd import transposes
+from tilehist.passes.host.simd.byte_tables import byte_table_for
+from tilehist.passes.host.simd.isa import Isa
+from tilehist.passes.host.simd.kernel_choice import KernelChoice
+from tilehist.passes.kernels.positions import bincount_scratch
+from tilehist.passes.kernels.registers import Registers
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
-from tilehist.passes.stepping import Registers
 from tilehist.passes.vector_ops import vector_lowerings
 from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Scratch
@@ -25,7 +26,7 @@ _SCRATCH: dict[type[hist.TileOp], Callable[[Any, Shapes], Sequence[Scratch]]] = 
     hist.ColumnKthOp: column_select.scratch_for,
     hist.KthValuesOp: ranks.scratch_for,
     **dict.fromkeys([hist.CountDigitsOp, hist.SiftOp], prefixes.scratch_for),
-    **dict.fromkeys([hist.KthValueOp, hist.TopKOp, hist.ArgsortOp], selection.scratch_for),
+    **dict.fromkeys([hist.KthValueOp, hist.TopKOp, hist.ArgsortOp], row_select.scratch_for),
 }
 
 
@@ -60,13 +61,13 @@ class ConvertHistToHostPass(TileLowering):
             hist.ColumnHistogramOp: column_histogram,
             hist.BetweenOp: partial(between.between, choice=choice),
             hist.ColumnKthOp: column_select.column_kth,
-            hist.TransposeOp: transposing.transpose,
-            hist.KthValueOp: partial(selection.kth_value, choice=choice),
+            hist.TransposeOp: transposes.transpose,
+            hist.KthValueOp: partial(row_select.kth_value, choice=choice),
             hist.KthValuesOp: ranks.kth_values,
             hist.CountDigitsOp: prefixes.count_digits,
             hist.SiftOp: prefixes.sift,
-            hist.TopKOp: partial(selection.topk, choice=choice),
-            hist.ArgsortOp: partial(selection.argsort, choice=choice),
+            hist.TopKOp: partial(row_select.topk, choice=choice),
+            hist.ArgsortOp: partial(row_select.argsort, choice=choice),
         }
         isa = Isa(self.isa)
         vectors = vector_lowerings(Registers(isa.register_bytes), byte_table_for(isa))

@@ -1,1 +1,1 @@
-"""The parts of the LinxISA lowering and of its register allocators."""
+"""From tile ops to LinxISA: `kernels`, then `isel`, then `regalloc`."""

@@ -10,12 +10,12 @@ from tilehist.dialects import hist
 from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.dialects.analysis.tile_function import tile_functions
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.passes.linx import histogram, mapping, moving, reduction, selection
-from tilehist.passes.linx.counting import work_memory
-from tilehist.passes.linx.mark_radix_select import MarkRadixSelectPass
-from tilehist.passes.linx.stack_buffers import NO_HEAP, static_count
+from tilehist.passes.kernels.moves import move_lowerings
+from tilehist.passes.linx.isel.stack_buffers import NO_HEAP, static_count
+from tilehist.passes.linx.kernels import copies, histogram, maps, reduction, selection
+from tilehist.passes.linx.kernels.bands import work_memory
+from tilehist.passes.linx.kernels.mark_radix_select import MarkRadixSelectPass
 from tilehist.passes.lowering import OpLowering, TileLowering, Unsupported
-from tilehist.passes.moves import move_lowerings
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 from tilehist.runtime.signature import Scratch
 
@@ -39,9 +39,9 @@ class ConvertHistToLinxPass(TileLowering):
         return SCALAR_LOWERINGS | {
             hist.HistogramOp: histogram.histogram,
             hist.BincountOp: histogram.bincount,
-            hist.AddOp: moving.add,
-            **move_lowerings(moving.move),
-            hist.MapOp: mapping.map_elements,
+            hist.AddOp: copies.add,
+            **move_lowerings(copies.move),
+            hist.MapOp: maps.map_elements,
             hist.ReduceOp: reduction.reduce,
             hist.FindBinOp: selection.find_bin,
             hist.PickOp: selection.pick,

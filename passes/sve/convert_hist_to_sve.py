@@ -3,9 +3,9 @@ from dataclasses import dataclass
 
 from tilehist.dialects import hist
 from tilehist.dialects.sve import SEGMENT_BYTES
+from tilehist.passes.kernels.registers import Registers
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
-from tilehist.passes.stepping import Registers
 from tilehist.passes.sve.byte_tables import byte_table
 from tilehist.passes.sve.histogram import histogram
 from tilehist.passes.vector_ops import vector_lowerings

@@ -9,14 +9,14 @@ A prefix sum is linear, so each window takes its own and adds it to the result.
 
 from tilehist.dialects import hist
 from tilehist.dialects.sve import MAX_VECTOR_BYTES
+from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.builder import I8, Var, local, loop, maximum, minimum, round_down
-from tilehist.passes.keys import Digits
+from tilehist.passes.kernels.keys import Digits
 from tilehist.passes.scalar_ops import fill_padding
 from tilehist.passes.sve.counters import Counters
-from tilehist.passes.sve.counting import BLOCK, count_bytes
+from tilehist.passes.sve.digit_buffer import stage
+from tilehist.passes.sve.histseg import BLOCK, count_bytes
 from tilehist.passes.sve.registers import vector_bytes
-from tilehist.passes.sve.staging import stage
-from tilehist.passes.tiles import Operands
 from tilehist.runtime.elements import unsigned
 
 BATCH = 2 * BLOCK * MAX_VECTOR_BYTES

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist import pipeline, source
+from tilehist import source
+from tilehist.compiler import pipeline
 from tilehist.runtime import cpus, llvm
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options

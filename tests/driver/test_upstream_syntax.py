@@ -8,7 +8,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.printer import Printer
 
 import tilehist
-from tilehist import pipeline, source
+from tilehist import source
+from tilehist.compiler import pipeline
 from tilehist.dialects.common.locations import location_of, places_in
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options

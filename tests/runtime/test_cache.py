@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist import function
+from tilehist.compiler import function
 from tilehist.runtime import cache, limits
 
 ROOT = Path(__file__).parents[2]

@@ -9,9 +9,10 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from tilehist import pipeline, source
+from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.ops.ascend.launch import kernel_interpreter
+from tilehist.compiler import pipeline
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.targets import find_target

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from tilehist import source
+from tilehist.compiler.pipeline import choose_target
 from tilehist.dialects.analysis.verification import entry_points
-from tilehist.pipeline import choose_target
 from tilehist.program import Function
-from tilehist.runtime.binding import bind, results_of
+from tilehist.runtime.inputs import bind, results_of
 from tilehist.targets.base import Options
 
 from support.reference import assert_same_bits

@@ -8,9 +8,10 @@ import numpy as np
 from xdsl.context import Context
 
 from tilehist import source
-from tilehist.passes.host import radix_select, staging
 from tilehist.passes.host.convert_hist_to_host import ConvertHistToHostPass
-from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.histogram import stage
+from tilehist.passes.host.select import radix_select
+from tilehist.passes.host.simd.isa import Isa
 from tilehist.program import Function
 from tilehist.runtime.cpus import this_cpu
 from tilehist.targets import find_target
@@ -30,7 +31,7 @@ KTH, TOP, SORTED_TOP, ARGSORT = (
 
 
 def _count_portably(run, *arguments):
-    staging.count_by_compressing(replace(run, isa=Isa.GENERIC), *arguments)
+    stage.count_by_compressing(replace(run, isa=Isa.GENERIC), *arguments)
 
 
 @cache
@@ -41,7 +42,7 @@ def kernels(text, isa, interpret=False, kernel=None):
     Of `avx512` and `avx2`, only radix select's histogram needs the family's own instructions. With
     that one replaced, the rest runs natively on any machine.
     """
-    module, count = source.parse(text), staging.count_by_compressing
+    module, count = source.parse(text), stage.count_by_compressing
     if not interpret and not Isa(isa).features <= this_cpu().features:
         count = _count_portably
     with mock.patch.object(radix_select, "count_by_compressing", count):

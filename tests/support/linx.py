@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tilehist import Error, pipeline, source
+from tilehist import Error, source
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.linx import interface, machine
 from tilehist.backends.linx.assembler import Program, assemble
 from tilehist.backends.linx.disassembler import disassemble
-from tilehist.runtime.binding import bind, results_of
+from tilehist.compiler import pipeline
+from tilehist.runtime.inputs import bind, results_of
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from tilehist.passes.host import sampling
+from tilehist.passes.host.select import brackets
 
 
 def sampled_places(length):
     """Every index that either kind of sample reads in a row of this length."""
     places = []
-    for rarity in (sampling.ONE_SIDED_RARITY, sampling.TWO_SIDED_RARITY):
-        stretches = max(length, sampling.padded_length(length)) // (rarity * sampling.STRETCH)
-        stretches = min(max(stretches, sampling.FEWEST_STRETCHES), sampling.MOST_STRETCHES)
-        starts = sampling.stretch_start(np.arange(stretches), length // stretches)
-        places.append(np.add.outer(starts, np.arange(sampling.STRETCH)).ravel())
+    for rarity in (brackets.ONE_SIDED_RARITY, brackets.TWO_SIDED_RARITY):
+        stretches = max(length, brackets.padded_length(length)) // (rarity * brackets.STRETCH)
+        stretches = min(max(stretches, brackets.FEWEST_STRETCHES), brackets.MOST_STRETCHES)
+        starts = brackets.stretch_start(np.arange(stretches), length // stretches)
+        places.append(np.add.outer(starts, np.arange(brackets.STRETCH)).ravel())
     return np.unique(np.concatenate(places))
 
 

@@ -15,8 +15,8 @@ from tilehist.backends.interpreter.tiles.frame import Frame
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import signed
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array
+from tilehist.runtime.inputs import check_memory
 from tilehist.runtime.signature import Shape
 from tilehist.runtime.sizes import resolve
 

@@ -9,7 +9,7 @@ from tilehist.backends.interpreter.machine import Action, Fault, Machine, dtype_
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.dialects.common.types import as_memref, signed
 from tilehist.runtime import limits
-from tilehist.runtime.binding import check_memory
+from tilehist.runtime.inputs import check_memory
 
 
 def _shape(buffer: SSAValue, dynamic_sizes: tuple[int, ...]) -> list[int]:

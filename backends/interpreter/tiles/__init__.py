@@ -5,7 +5,7 @@ from dataclasses import replace
 from xdsl.ir import SSAValue
 
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.backends.interpreter.tiles import general, keyed, ranks
+from tilehist.backends.interpreter.tiles import general, keyed, rank_lists
 from tilehist.backends.interpreter.tiles.frame import Frame
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import TileFunction
@@ -13,7 +13,7 @@ from tilehist.runtime.call import Array, Call, Runner
 from tilehist.runtime.signature import TilePort
 from tilehist.runtime.sizes import Sizes, resolve
 
-_MEANINGS = general.MEANINGS | keyed.MEANINGS | ranks.MEANINGS
+_MEANINGS = general.MEANINGS | keyed.MEANINGS | rank_lists.MEANINGS
 
 
 def evaluate(op: hist.TileOp, frame: Frame) -> None:

@@ -7,10 +7,10 @@ from pathlib import PurePath
 
 from tilehist.cli.datafiles.binary import Extents, read_numpy, read_raw
 from tilehist.cli.datafiles.text import Table
-from tilehist.files import decode, display_name, kind_of, map_bytes
 from tilehist.runtime.call import Array
 from tilehist.runtime.elements import Element, unsigned
 from tilehist.runtime.errors import Error, Location
+from tilehist.runtime.files import decode, display_name, kind_of, map_bytes
 
 __all__ = ["Extents", "name_of", "path_of", "read_array"]
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from tilehist.runtime.arrays import dtype_of_element
-from tilehist.runtime.binding import check_memory
 from tilehist.runtime.call import Array
 from tilehist.runtime.elements import Element
 from tilehist.runtime.errors import Error
+from tilehist.runtime.inputs import check_memory
 
 Extents = tuple[int | None, ...]
 """The shape that an argument takes. None is any size."""

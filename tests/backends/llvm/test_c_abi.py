@@ -10,7 +10,7 @@ import pytest
 
 import tilehist
 from tilehist import source
-from tilehist.pipeline import emit, lower
+from tilehist.compiler.pipeline import emit, lower
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 

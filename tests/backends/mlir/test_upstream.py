@@ -11,10 +11,10 @@ import pytest
 import tilehist
 from tilehist import source
 from tilehist.backends.mlir.exporter import has_upstream_form
+from tilehist.compiler.pipeline import emit
 from tilehist.dialects.avx import AVX
 from tilehist.dialects.sve import SVE
 from tilehist.dialects.vec import VEC
-from tilehist.pipeline import emit
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 

@@ -7,11 +7,11 @@ from xdsl.dialects.builtin import UnitAttr
 from xdsl.transforms.dead_code_elimination import DeadCodeElimination
 
 from tilehist import source
-from tilehist.cli.samples import FILLERS, sample_inputs
+from tilehist.cli.commands.samples import FILLERS, sample_inputs
+from tilehist.compiler.pipeline import lower
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.passes.linx.convert_hist_to_linx import ConvertHistToLinxPass
-from tilehist.pipeline import lower
 from tilehist.program import Function
 from tilehist.runtime.cpus import this_cpu
 from tilehist.targets import TARGETS, find_target
@@ -30,7 +30,7 @@ func.func @sort(%src: !hist.tile<1x9xsi8>) -> !hist.tile<1x9xsi64> {
 
 @pytest.fixture
 def scalar_only(monkeypatch):
-    monkeypatch.setattr("tilehist.cli.check.TARGETS", ["scalar"])
+    monkeypatch.setattr("tilehist.cli.commands.check.TARGETS", ["scalar"])
 
 
 def test_every_target_agrees(tilehist):
@@ -40,7 +40,7 @@ def test_every_target_agrees(tilehist):
 
 
 def test_a_refusal_is_no_failure(tilehist, monkeypatch):
-    monkeypatch.setattr("tilehist.cli.check.TARGETS", ["scalar", "linx"])
+    monkeypatch.setattr("tilehist.cli.commands.check.TARGETS", ["scalar", "linx"])
     monkeypatch.setattr(ConvertHistToLinxPass, "lowerings", lambda _: {})
     done = tilehist("check -", SORT.encode())
     assert done.status == 0
@@ -80,7 +80,7 @@ def test_lowered_ir_runs_on_its_own_target_and_not_natively_after_a_fault(tilehi
 
 @pytest.mark.usefixtures("scalar_only")
 def test_large_inputs_skip_the_interpreter_unless_asked(tilehist, monkeypatch):
-    monkeypatch.setattr("tilehist.cli.comparison.MOST_INTERPRETED", 100)
+    monkeypatch.setattr("tilehist.cli.commands.comparison.MOST_INTERPRETED", 100)
     assert "2 engines agree; 1 skipped" in tilehist("check low_byte.mlir").out
     assert "3 engines agree\n" in tilehist("check low_byte.mlir --interpret").out
 

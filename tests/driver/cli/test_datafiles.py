@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from tilehist import Error
 from tilehist.cli.datafiles import read_array
-from tilehist.cli.datafiles.writing import encode
+from tilehist.cli.datafiles.writers import encode
 from tilehist.runtime.elements import ELEMENTS
 
 TABLE = np.array([[1, 2000, 3], [70000, 5, 4000000000]], np.uint32)

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tilehist.cli import chart, watching
-from tilehist.meaning import Result
+from tilehist.cli.output import chart
+from tilehist.explore.results import Result
 
 KEYS = np.random.default_rng(1).integers(0, 2**32, (2, 100), np.uint32)
 COUNTS = np.array([np.bincount(row >> 24, minlength=256).cumsum() for row in KEYS])
@@ -145,7 +145,7 @@ def test_the_profile_counts_interpreted_ops(tilehist):
 
 
 def test_progress_shows_only_on_a_terminal(tilehist, monkeypatch):
-    monkeypatch.setattr(watching, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     np.save("long.npy", np.zeros(20_000, np.uint32))
     assert tilehist(f"{RUN} long.npy --interpret").err == ""
     shown = tilehist(f"{RUN} long.npy --interpret", terminal=True).err

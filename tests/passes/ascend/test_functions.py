@@ -5,7 +5,6 @@ import pytest
 
 import tilehist
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.passes.ascend import sharing
 
 from support import ascend, reference
 from support.cases import column, crowded, uniform
@@ -116,7 +115,7 @@ def test_rows_are_shared_unless_all_need_one_computed_value(name, split_rows, wo
 
 
 def test_reading_what_another_core_wrote_is_caught(monkeypatch):
-    monkeypatch.setattr(sharing, "_row_for_row", lambda op, view: True)
+    monkeypatch.setattr(row_shares, "_row_for_row", lambda op, view: True)
     text, inputs, _ = PROGRAMS["shared-filter"]
     with pytest.raises(tilehist.Error, match="core 1 reads element 0 of %scratch, as another core"):
         run(text, inputs, "ascend", cores=2)

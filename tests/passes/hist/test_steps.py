@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist import pipeline, source
-from tilehist.passes.hist.hist_bufferize import HistBufferizePass
+from tilehist import source
+from tilehist.compiler import pipeline
+from tilehist.passes.buffers.hist_bufferize import HistBufferizePass
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options
 

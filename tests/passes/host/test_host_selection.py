@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.passes.host.lane_bests import MOST_STEPS
+from tilehist.passes.host.select.lane_bests import MOST_STEPS
 
 from support.cases import DTYPES, column, special_floats
 from support.engines import prepare

@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp
 import tilehist
 from tilehist.passes import builder
 from tilehist.passes.builder import I16, I32, INDEX, Buffer, Value
-from tilehist.passes.host import network
-from tilehist.passes.host.isa import Isa
+from tilehist.passes.host.simd import network
+from tilehist.passes.host.simd.isa import Isa
 
 FAMILIES = [Isa.AVX512, Isa.AVX2, Isa.GENERIC]
 

@@ -13,7 +13,7 @@ from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.linx.assembler import assemble
 from tilehist.dialects.analysis.signatures import signature_of
-from tilehist.runtime.binding import bind, results_of
+from tilehist.runtime.inputs import bind, results_of
 from tilehist.targets import find_target
 from tilehist.targets.base import Options
 

@@ -11,10 +11,10 @@ import tilehist
 from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.llvm.qemu import QemuFunction
+from tilehist.compiler.pipeline import emit, lower
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.passes.sve.histogram import BATCH, WINDOW
-from tilehist.pipeline import emit, lower
 from tilehist.targets import find_target
 from tilehist.targets.base import Engine, Options
 

@@ -1,0 +1,1 @@
+"""A module for each command of `tilehist`, and what their arguments share."""

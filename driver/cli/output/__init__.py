@@ -1,0 +1,1 @@
+"""What commands show: results, charts, progress and errors."""

@@ -1,0 +1,1 @@
+"""The Ascend core as kernels see it: its rows, memories, pipes and registers."""

@@ -1,0 +1,86 @@
+"""Building vector functions, and their loops over elements in local memory."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from inspect import signature
+from typing import ParamSpec, cast
+
+from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import Attribute
+
+from tilehist.dialects.ascend.base import VECTOR_FUNCTION, lanes_for
+from tilehist.passes.ascend.device import registers as reg
+from tilehist.passes.builder import I16, I32, Operand, Value, call_outlined, ceil_div, index, loop
+
+P = ParamSpec("P")
+
+
+def vector_function(body: Callable[P, None]) -> Callable[P, None]:
+    """Make each use of `body` a call to a vector function, specialised for its constants."""
+    parameters = list(signature(body).parameters)
+
+    def named_body(*arguments: object) -> None:
+        for name, argument in zip(parameters, arguments, strict=True):
+            if isinstance(argument, Value):
+                argument.named(name)
+        cast(Callable[..., None], body)(*arguments)
+
+    @wraps(body)
+    def call(*args: P.args, **kwargs: P.kwargs) -> None:
+        assert not kwargs, "vector functions take positional arguments"
+        attributes: dict[str, Attribute] = {VECTOR_FUNCTION: UnitAttr()}
+        name = body.__name__.lstrip("_")
+        call_outlined(name, body, named_body, args, attributes, keep_constants=True)
+
+    return call
+
+
+Repeats = tuple[Value, Value, Value]
+"""The whole repeats, the partial ones (0 or 1) and the lanes of the partial one."""
+
+
+def repeats_for(count: Operand, lanes: int) -> Repeats:
+    """Worked out by the kernel, so that the vector function gets plain loop bounds."""
+    count = index(count).to(I32).named("elements")
+    whole, rest = (count // lanes).to(I16).named("whole"), (count % lanes).named("rest")
+    return whole, (rest != 0).to(I16), rest
+
+
+def each_repeat(repeats: Repeats, bits: int) -> Iterator[tuple[Value, Value]]:
+    """
+    Loop over elements a register of `bits`-wide lanes at a time, giving the offset and the mask.
+
+    The tail is peeled, so that the main loop spends nothing on masks. It is a loop of at most one
+    turn, because a branch would not be a hardware loop.
+    """
+    whole, partial, rest = repeats
+    with loop(0, whole.named("whole"), name="repeat") as repeat:
+        yield (repeat.to(I32) * lanes_for(bits)).named("offset"), reg.all_lanes(bits)
+    with loop(0, partial.named("partial"), name="repeat"):
+        offset = (whole.to(I32) * lanes_for(bits)).named("offset")
+        yield offset, reg.first_lanes(rest.named("rest"), bits).named("tail")
+
+
+def registers_for(count: Operand, bits: int) -> Value:
+    """How many registers of `bits`-wide lanes hold `count` elements."""
+    return ceil_div(count, lanes_for(bits)).to(I16)
+
+
+@contextmanager
+def each_register(registers: Value, bits: int) -> Generator[Value]:
+    """Loop without a mask, giving the offset: for work whose results past the end are not used."""
+    with loop(0, registers, name="repeat") as repeat:
+        yield (repeat.to(I32) * lanes_for(bits)).named("offset")
+
+
+def fill(buffer: Value, value: Value, count: Operand) -> None:
+    """Put `value` in `count` elements of `buffer`, and in the rest of the last register's worth."""
+    _fill(buffer, value, registers_for(count, value.bits))
+
+
+@vector_function
+def _fill(buffer: Value, value: Value, registers: Value) -> None:
+    filled = reg.duplicate(value).named("filled")
+    with each_register(registers, value.bits) as offset:
+        reg.store(buffer, offset, [filled])

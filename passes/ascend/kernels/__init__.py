@@ -1,0 +1,1 @@
+"""The lowering of each tile op on Ascend. Start with `histogram`."""

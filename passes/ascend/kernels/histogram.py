@@ -1,0 +1,75 @@
+"""`hist.histogram`, and `hist.bincount` as one filtered histogram for each 256 bins."""
+
+from tilehist.dialects import hist
+from tilehist.dialects.ascend.base import Counting, Pipe
+from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
+from tilehist.dialects.common.types import signless
+from tilehist.dialects.hist import BINS
+from tilehist.passes.ascend.device.core import Core, Filler, in_pieces
+from tilehist.passes.ascend.device.pipes import copy_out
+from tilehist.passes.ascend.device.rows import LAST_PASS, Row, Rows
+from tilehist.passes.ascend.device.teams import team_for
+from tilehist.passes.ascend.kernels.byte_counts import Counter, Digit, Totals
+from tilehist.passes.ascend.kernels.planes import bytes_of
+from tilehist.passes.builder import Buffer, Operand, Value, minimum, when, where
+from tilehist.passes.kernels.keys import row_prefix
+from tilehist.runtime.elements import Kind, unsigned
+
+_SLOT_BYTES = 120 << 10
+"""Two of these leave 8 KiB of local memory for counters, totals and padding."""
+_TEAM_SLOT_BYTES = 112 << 10
+
+
+class _Histograms:
+    """Counts rows, alone or in a team, and copies the counts out."""
+
+    def __init__(self, op: hist.HistogramOp | hist.BincountOp, core: Core) -> None:
+        src = core.operands[op.src]
+        slot_bytes = _TEAM_SLOT_BYTES if core.share.may_wait else _SLOT_BYTES
+        piece = min(slot_bytes // src.element.size, COUNTER_LIMIT)
+        self.team = team_for(core, src)
+        self.rows = Rows(core, self.team, op.src, op.lengths, piece)
+        self._counter = Counter(core)
+        self._results = core.channel(Pipe.V, Pipe.MTE3, BINS, totals=core.operands[op.dst].element)
+
+    def count(
+        self, row: Row, digit: Digit, is_last_pass: Value, target: Buffer, bins: Operand
+    ) -> None:
+        with self._results.turn() as (totals,):
+            self._counter.count(row, lambda: [digit], Totals(totals), is_last_pass)
+            self.team.add_up(totals, totals, for_leader=True)
+            self._results.pass_on()
+            with when(self.team.leads):
+                copy_out(target, totals, bins)
+
+
+def histogram(op: hist.HistogramOp, core: Core) -> None:
+    dst, histograms = core.operands[op.dst], _Histograms(op, core)
+    counting = Counting.ACCUMULATE if op.cumulative else Counting.FREQUENCY
+    with histograms.rows.each() as row:
+        prefix = row_prefix(op, core.operands, row.number)
+        above = range(op.byte_number + 1, op.element.size)
+        wanted = () if prefix is None else bytes_of(prefix, above)
+        digit = Digit(op.element, op.byte_number, wanted, counting)
+        histograms.count(row, digit, LAST_PASS, dst.row(row.number), BINS)
+    if op.padding is not None:
+        padding = Filler(core, dst.element, op.padding, "padding")
+        with core.rows(dst.rows) as number:
+            counted = number < core.operands[op.src].valid_rows
+            padding.fill(dst.row(number), where(counted, BINS, 0), dst.cols)
+
+
+def bincount(op: hist.BincountOp, core: Core) -> None:
+    element, dst = core.operands[op.src].element, core.operands[op.dst]
+    histograms, raw = _Histograms(op, core), unsigned(element.bits)
+    # The bits of a negative number must not be taken for a bin.
+    values = 1 << min(element.bits - (element.kind is Kind.SIGNED), 32)
+    reachable = minimum(dst.valid_cols, values).named("reachable")
+    with histograms.rows.each() as row, in_pieces(0, reachable, BINS, "bin") as (first, bins):
+        wanted = bytes_of(first.to(signless(raw)), range(1, raw.size))
+        digit, target = Digit(raw, 0, wanted, Counting.FREQUENCY), dst.row(row.number) + first
+        histograms.count(row, digit, first + bins == reachable, target, bins)
+    with when(reachable < dst.valid_cols):
+        zeros = Filler(core, dst.element, 0, "zeros")
+        with core.rows(dst.valid_rows) as number:
+            zeros.fill(dst.row(number), reachable, dst.valid_cols)

@@ -1,0 +1,179 @@
+"""Listing where the chosen elements of a piece stand, and writing listed elements out."""
+
+from dataclasses import dataclass
+
+from tilehist.dialects.ascend.base import Pipe, lanes_for, local_bits
+from tilehist.dialects.ascend.kernel import StreamBytesOp
+from tilehist.passes.ascend.device import registers as reg
+from tilehist.passes.ascend.device.core import Core, Filler, in_pieces, piece_for
+from tilehist.passes.ascend.device.pipes import copy_out, get_number, reading_results
+from tilehist.passes.ascend.device.registers import Stream
+from tilehist.passes.ascend.device.rows import Piece
+from tilehist.passes.ascend.device.vector_functions import (
+    Repeats,
+    each_repeat,
+    repeats_for,
+    vector_function,
+)
+from tilehist.passes.ascend.device.words import WORD_LANES, gather_words, load_words, store_words
+from tilehist.passes.ascend.kernels.cuts import Cut, CutTest
+from tilehist.passes.builder import (
+    I16,
+    I32,
+    INDEX,
+    Buffer,
+    Operand,
+    Value,
+    Var,
+    index,
+    minimum,
+    result,
+)
+from tilehist.runtime.elements import Element
+
+LARGEST_PIECE = 1 << 15
+"""A position, and a number of positions, fits a 16-bit lane."""
+_RESULT_PIECE = 512
+
+
+class Positions:
+    """A list in local memory of 16-bit positions within one piece, in ascending order."""
+
+    def __init__(self, core: Core, piece: int) -> None:
+        self.list = core.buffer(16, piece, "positions")
+        self._ties = core.buffer(16, WORD_LANES, "ties_seen")
+
+    def find(self, piece: Piece, cut: Cut) -> Value:
+        """List the elements that pass `cut`. Returns how many."""
+        _list_passing(self.list, piece.data, repeats_for(piece.count, WORD_LANES), cut)
+        with reading_results():
+            return _stream_length()
+
+    def thin(self, piece: Piece, listed: Value, sure: Cut, ties: Var, *, keep_sure: bool) -> Value:
+        """
+        Of the listed elements that fail `sure`, keep only the first `ties`, and count those off.
+        Returns the new length of the list.
+        """
+        quota, repeats = minimum(ties, listed).named("quota"), repeats_for(listed, WORD_LANES)
+        _thin(self.list, self._ties, piece.data, repeats, sure, quota.to(I16), keep_sure)
+        with reading_results():
+            ties -= minimum(get_number(self._ties, 0), quota)
+            return _stream_length()
+
+
+def _stream_length() -> Value:
+    return (result(StreamBytesOp(result_types=[INDEX])).named("stream_bytes") // 2).named("listed")
+
+
+@vector_function
+def _list_passing(positions: Value, data: Value, repeats: Repeats, cut: Cut) -> None:
+    test, stream = CutTest(cut), Stream(positions)
+    for offset, active in each_repeat(repeats, 16):
+        passing = test.passing(load_words(data, offset), active)
+        stream.append(reg.arange(offset.to(I16)).named("here"), passing)
+    stream.flush()
+
+
+@vector_function
+def _thin(
+    positions: Value,
+    ties_seen: Value,
+    data: Value,
+    repeats: Repeats,
+    sure: Cut,
+    quota: Value,
+    keep_sure: bool,
+) -> None:
+    """In place: the stream never overtakes the loads that feed it."""
+    test, stream, seen = CutTest(sure), Stream(positions), Var(reg.constant(0, 16), "seen")
+    for offset, active in each_repeat(repeats, 16):
+        here = reg.load(positions, offset).named("here")
+        passing = test.passing(gather_words(data, here, active), active)
+        ties = reg.xor(passing, active).named("ties")
+        kept = reg.compare(reg.add(reg.active_below(ties), seen), "lt", quota, ties)
+        stream.append(here, reg.either(kept, passing) if keep_sure else kept)
+        seen.set(reg.add(seen, reg.broadcast(reg.population(ties))))
+    stream.flush()
+    reg.store(ties_seen, 0, [seen])
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """A row of values in global memory, and the row of indices or payload that goes with it."""
+
+    values: Buffer | None
+    """None if nobody reads them."""
+    indices: Buffer | None
+    """In a source, None stands for the numbers of the columns."""
+
+
+class Writer:
+    """Gathers listed elements and their indices, and copies them out."""
+
+    def __init__(
+        self, core: Core, values: Element, indices: Element, most: Value, *, pads: bool
+    ) -> None:
+        piece = piece_for(most, _RESULT_PIECE)
+        self._results = core.channel(Pipe.V, Pipe.MTE3, piece, values=values, indices=indices)
+        self._fillers: list[Filler] = []
+        if pads:
+            self._fillers = [Filler(core, values, 0, "zeros"), Filler(core, indices, -1, "ones")]
+
+    def write(
+        self,
+        target: Pair,
+        column: Value,
+        positions: Value,
+        part: tuple[Operand, Operand],
+        piece: Piece,
+        payload: Value | None = None,
+    ) -> None:
+        """Write the elements of a part of the list, from `column` of the target on."""
+        with in_pieces(*part, self._results.count, "first") as (first, count):
+            with self._results.turn() as (values, indices):
+                listed = _Listed(positions, first.to(I16), repeats_for(count, WORD_LANES))
+                if target.values is not None:
+                    _fetch(values, piece.data, listed)
+                if target.indices is not None and payload is not None:
+                    _fetch(indices, payload, listed)
+                elif target.indices is not None:
+                    _number(indices, piece.start.to(I32), (piece.start >> 32).to(I32), listed)
+                self._results.pass_on()
+                place = (column + first - index(part[0])).named("column")
+                for row, slot in ((target.values, values), (target.indices, indices)):
+                    if row is not None:
+                        copy_out(row + place, slot, count)
+
+    def pad(self, target: Pair, start: Operand, stop: Operand) -> None:
+        """Mark results that no element reached, if the writer was made to."""
+        for row, filler in zip((target.values, target.indices), self._fillers, strict=False):
+            if row is not None:
+                filler.fill(row, start, stop)
+
+
+@dataclass(frozen=True, eq=False)
+class _Listed:
+    positions: Value
+    first: Value
+    repeats: Repeats
+
+    def at(self, offset: Value, active: Value) -> Value:
+        """A gather, since a load would need `first` to be aligned."""
+        places = reg.arange(self.first.named("first") + offset.to(I16))
+        return reg.gather(self.positions.named("positions"), places, active).named("here")
+
+
+@vector_function
+def _fetch(target: Value, data: Value, listed: _Listed) -> None:
+    for offset, active in each_repeat(listed.repeats, 16):
+        store_words(target, offset, gather_words(data, listed.at(offset, active), active))
+
+
+@vector_function
+def _number(target: Value, start_low: Value, start_high: Value, listed: _Listed) -> None:
+    """The columns of the listed elements. A piece never crosses a multiple of 2^32."""
+    low, high = reg.duplicate(start_low).named("low"), reg.duplicate(start_high).named("high")
+    for offset, active in each_repeat(listed.repeats, 16):
+        for half, here in enumerate(reg.join([listed.at(offset, active), reg.constant(0, 16)])):
+            halves = [reg.add(here, low).named("columns"), high][: local_bits(target.ssa) // 32]
+            reg.store(target, offset + half * lanes_for(32), reg.join(halves))

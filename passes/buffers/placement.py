@@ -1,0 +1,126 @@
+"""Giving each result of a tile op a buffer, and the op a view of that buffer to write into."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.rewriter import Rewriter
+
+from tilehist.dialects import hist
+from tilehist.dialects.analysis.buffer_function import BufferFunction
+from tilehist.passes.buffers.arena import Arena
+from tilehist.passes.buffers.views import part_of, view_of
+from tilehist.passes.builder import Buffer, Editor, as_value, editing, emit
+from tilehist.runtime.signature import Scratch
+
+
+def place_results(
+    function: FuncOp,
+    stays_a_value: Callable[[hist.TileOp], bool],
+    returned: Mapping[SSAValue, Buffer] | None = None,
+) -> None:
+    """
+    `returned` is given for what was a function of tiles, and has its results' buffers. In such a
+    function no tile changes while it is in use, so a slice can be a view of its source.
+    """
+    source = BufferFunction.of(function)
+    with editing(function) as editor:
+        _Placement(source, editor, stays_a_value, returned).run()
+
+
+class _Placement:
+    def __init__(
+        self,
+        source: BufferFunction,
+        editor: Editor,
+        stays_a_value: Callable[[hist.TileOp], bool],
+        returned: Mapping[SSAValue, Buffer] | None,
+    ) -> None:
+        self._source, self._editor, self._stays_a_value = source, editor, stays_a_value
+        self._arena = Arena(source, editor)
+        self._returned, self._tiles_are_fixed = returned or {}, returned is not None
+
+    def run(self) -> None:
+        self._replace_dims()
+        self._erase_dead_ops()
+        self._place_block(self._source.function.body.block)
+        self._arena.finish()
+
+    def _replace_dims(self) -> None:
+        # An arena remembers the sizes that it has built, so each sweep needs its own.
+        sizes = Arena(self._source, self._editor)
+        for op in [op for op in self._source.function.walk() if isinstance(op, hist.DimOp)]:
+            size = sizes.size(self._source.shapes.number(op.size), op)
+            with self._editor.before(op):
+                op.size.replace_all_uses_with(size.ssa)
+            Rewriter.erase_op(op)
+
+    def _erase_dead_ops(self) -> None:
+        for op in reversed(self._source.ops):
+            if op.results and not any(map(self._is_read, op.results)):
+                Rewriter.erase_op(op)
+
+    def _is_read(self, tile: SSAValue) -> bool:
+        return tile.first_use is not None or tile in self._returned
+
+    def _is_alias(self, op: hist.TileOp) -> bool:
+        return (
+            self._tiles_are_fixed and isinstance(op, hist.SliceOp) and op.dst not in self._returned
+        )
+
+    def _place_block(self, block: Block) -> None:
+        if self._tiles_are_fixed:
+            for op in [op for op in block.ops if isinstance(op, hist.TileOp)]:
+                if self._stays_a_value(op) and (user := op.outputs[0].get_user_of_unique_use()):
+                    op.detach()
+                    block.insert_op_before(op, user)
+        ops = list(block.ops)
+        last_use = self._last_uses(block, ops)
+        expiring: dict[int, list[Buffer]] = defaultdict(list)
+        for position, op in enumerate(ops):
+            for buffer in expiring.pop(position - 1, ()):
+                self._arena.release(buffer, op)
+            if not isinstance(op, hist.TileOp):
+                for nested in (nested for region in op.regions for nested in region.blocks):
+                    self._place_block(nested)
+            elif isinstance(op, hist.SliceOp) and op.results and self._is_alias(op):
+                self._alias(op)
+            elif op.results and not self._stays_a_value(op):
+                for tile, buffer in self._place(op).items():
+                    expiring[last_use[tile]].append(buffer)
+
+    def _last_uses(self, block: Block, ops: list[Operation]) -> dict[SSAValue, int]:
+        """The position of the last op that reads each result, or a slice or fused map of it."""
+        reads_until: dict[Operation | None, int] = {op: at for at, op in enumerate(ops)}
+        last_use: dict[SSAValue, int] = {}
+        for op in reversed([op for op in ops if isinstance(op, hist.TileOp)]):
+            for tile in op.results:
+                users = (block.find_ancestor_op_in_block(use.operation) for use in tile.uses)
+                last_use[tile] = max(reads_until[user] for user in (op, *users))
+            if op.results and (self._is_alias(op) or self._stays_a_value(op)):
+                reads_until[op] = last_use[op.results[0]]
+        return last_use
+
+    def _alias(self, op: hist.SliceOp) -> None:
+        rows, cols = (self._arena.size(size, op) for size in self._source.shapes[op.dst].valid)
+        with self._editor.before(op):
+            start = as_value(op.row or 0), as_value(op.col or 0)
+            view = part_of(op.src, start, (rows, cols), hist.tile_type(op.dst).valid)
+        Rewriter.replace_op(op, [], [view])
+
+    def _place(self, op: hist.TileOp) -> dict[SSAValue, Buffer]:
+        buffers: dict[SSAValue, Buffer] = {}
+        views: list[SSAValue] = []
+        for tile in op.results:
+            shape = self._source.shapes[tile]
+            piece = Scratch(hist.element_of(tile).size, (shape.rows, shape.cols))
+            buffers[tile] = self._returned.get(tile) or self._arena.borrow(piece, op)
+            sizes = [self._arena.size(size, op) for size in shape.sizes]
+            with self._editor.before(op):
+                views.append(view_of(buffers[tile], hist.tile_type(tile), sizes))
+        unread = [at for at, tile in enumerate(op.results) if not self._is_read(tile)]
+        with self._editor.before(op):
+            emit(op.with_parts(into=views, unread=unread[0] if unread else None))
+        Rewriter.replace_op(op, [], views)
+        return buffers

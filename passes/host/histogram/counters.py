@@ -1,0 +1,35 @@
+"""Tables of 256 counters: clearing them, and writing them out with a vector prefix sum."""
+
+from tilehist.dialects.hist import BINS
+from tilehist.passes.builder import (
+    Buffer,
+    Operand,
+    Var,
+    last_lane_everywhere,
+    loop,
+    running_sums,
+    zeros,
+)
+from tilehist.passes.host.simd.isa import Isa, lanes_for
+
+
+def clear(isa: Isa, counters: Buffer, count: Operand = BINS) -> None:
+    width = lanes_for(isa, counters)
+    with loop(0, count, width, name="bin") as bin:
+        counters.store(bin, zeros(width, counters.element))
+
+
+def write_counts(
+    isa: Isa, counts: Buffer, out: Buffer, cumulative: bool, *, adding: bool = False
+) -> None:
+    """Write the counts to `out`, or add them. It may be `counts` itself, or be narrower."""
+    width = lanes_for(isa, counts)
+    below = Var(zeros(width, counts.element), "below")
+    with loop(0, BINS, width, name="bin") as bin:
+        values = counts.load(bin, width)
+        if cumulative:
+            sums = running_sums(values)
+            values = sums + below
+            below += last_lane_everywhere(sums)
+        values = values.to(out.element)
+        out.store(bin, values + out.load(bin, width) if adding else values)

@@ -1,0 +1,1 @@
+"""The host's selection kernels. Start with `row_select`, which chooses among them."""

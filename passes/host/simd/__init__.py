@@ -1,0 +1,1 @@
+"""What all the host's kernels are built of: CPU families, reading memory, keys and networks."""

@@ -1,0 +1,1 @@
+"""The loops of each tile op, which every target takes where it has nothing better."""

@@ -1,0 +1,1 @@
+"""Instruction selection: from loops, arithmetic and memory accesses to scalar LinxISA."""

@@ -1,0 +1,1 @@
+"""Register allocation: hands for tiles, and registers for scalars."""
