@@ -56,7 +56,8 @@ def _parts(op: type[IRDLOperation]) -> str:
     groups["Results"] = dict(definition.results)
     if issubclass(op, TileOp):
         groups["Results"] = dict.fromkeys(op.output_names())
-    return "\n".join(
+    tier = f"- Tier: {op.TIER}\n" if issubclass(op, TileOp) else ""
+    return tier + "\n".join(
         f"- {title}: {', '.join(_part(name, part) for name, part in group.items())}"
         for title, group in groups.items()
         if group

@@ -1,17 +1,17 @@
 """
-What every `convert-hist-to-*` pass does around its own kernels: take the module to buffer level,
-replace each tile op by what the target's kernel builds for it, and either finish or fail.
+The way from tile values to a target: the passes that prepare a module, and what every
+`convert-hist-to-*` pass does around its own kernels.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects import memref
 from xdsl.dialects.builtin import ModuleOp, StringAttr
-from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.dialects.func import ReturnOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import (
@@ -23,32 +23,29 @@ from xdsl.pattern_rewriter import (
 
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.buffer_function import BufferFunction, buffer_functions
-from tilehist.dialects.analysis.signatures import ATTRIBUTE, signature_of
+from tilehist.dialects.analysis.signatures import ATTRIBUTE
 from tilehist.dialects.analysis.tile_function import tile_functions
 from tilehist.dialects.analysis.verification import TARGET_ATTRIBUTE, lowered_for
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes import builder
 from tilehist.passes.buffers.arena import Arena
 from tilehist.passes.buffers.hist_bufferize import HistBufferizePass
-from tilehist.passes.buffers.hist_stream import can_stream, stream_fused_maps
-from tilehist.passes.buffers.operands import Operands, Tile, place_in_memory
-from tilehist.passes.buffers.placement import place_results
+from tilehist.passes.buffers.hist_stream import HistStreamPass
+from tilehist.passes.buffers.operands import Operands, OpLowering, Tile, place_in_memory
 from tilehist.passes.builder import Buffer, Editor, Value
-from tilehist.passes.hist.expand_hist_select import Expandable, ExpandHistSelectPass
+from tilehist.passes.hist.hist_expand import HistExpandPass
 from tilehist.passes.hist.hist_fuse import HistFusePass
-from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass, tile_calls
-from tilehist.passes.hist.stock_passes import CanonicalizeTiles, CseTiles
+from tilehist.passes.hist.hist_legalize_map import HistLegalizeMapPass
+from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass
+from tilehist.passes.hist.stock_passes import HistCanonicalizePass, HistCsePass
 from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Scratch
-
-OpLowering = Callable[[Any, Operands], None]
-"""Emits the code for one op, whose class is the first argument's type."""
 
 
 class Unsupported(Error):
     """A valid tile op that one target cannot lower."""
 
-    def __init__(self, op: hist.TileOp, target: str, reason: str) -> None:
+    def __init__(self, op: Operation, target: str, reason: str) -> None:
         super().__init__(f"target {target} cannot lower {op.name}: {reason}", op)
         self.op, self.target, self.reason = op, target, reason
 
@@ -58,8 +55,6 @@ class TileLowering(ModulePass, ABC):
     """A pass from tile level to one target. A subclass lists its lowering for each op."""
 
     target: ClassVar[str]
-    expands_select: ClassVar[bool] = False
-    """Whether top-k and its kin are first expanded into histograms and small steps."""
     outlines_ops: ClassVar[bool] = True
     """
     Whether, in a function of several ops, each kind of op becomes a private function. That keeps
@@ -68,6 +63,22 @@ class TileLowering(ModulePass, ABC):
 
     takes_stock_ops: ClassVar[bool] = True
     """Whether tile ops may stand in loops and among loads and stores, as on a CPU."""
+    on_values: ClassVar[Sequence[ModulePass]] = ()
+    """Passes of the target's own, for while tiles are still values."""
+
+    def preparation(self) -> list[ModulePass]:
+        """The passes that come before this one. Each leaves alone what is below its level."""
+        return [
+            InlineTileCallsPass(),
+            HistCanonicalizePass(),
+            *([HistExpandPass(expanded)] if (expanded := self._expanded()) else []),
+            HistCsePass(),
+            HistFusePass(),
+            HistLegalizeMapPass(),
+            *self.on_values,
+            HistBufferizePass(store_fused=not self.takes_stock_ops),
+            HistStreamPass(),
+        ]
 
     @abstractmethod
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]: ...
@@ -76,69 +87,56 @@ class TileLowering(ModulePass, ABC):
         """The same ops' lowerings, where those depend on the function around them."""
         return self.lowerings()
 
-    def lowers(self, kind: type[hist.TileOp]) -> bool:
-        """Whether the target takes this kind of op, at least in some forms."""
-        return kind in self.lowerings() or (self.expands_select and issubclass(kind, Expandable))
-
-    def refusal(self, op: hist.TileOp) -> str | None:
-        """Why this target cannot lower `op`, if it cannot."""
-        return None if self.lowers(type(op)) else "it has no lowering for this op"
-
-    def check_supported(self, ops: Iterable[hist.TileOp]) -> None:
-        for op in ops:
-            if (reason := self.refusal(op)) is not None:
-                raise Unsupported(op, self.target, reason)
+    def refusal(self, source: BufferFunction) -> str | None:
+        """Why this target cannot lower a function's tile ops, if it cannot."""
+        if self.takes_stock_ops:
+            return None
+        for op in sorted(source.function.body.ops, key=lambda op: not op.regions):  # Loops first.
+            if op.dialect_name() not in ("hist", "arith") and not isinstance(op, _AROUND_VIEWS):
+                return f"it takes tile ops only in a straight line, not beside {op.name}"
+        if source.signature is None:
+            return f"it takes ops on views only with a {ATTRIBUTE}, as hist-bufferize writes it"
+        return None
 
     def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
         """The memory that `op` needs while it runs, beyond a bounded stack."""
         return ()
 
-    def preparation(self, module: ModuleOp) -> Sequence[ModulePass]:
-        """The passes that take the module, from any level above, to views of buffers."""
-        inline = [InlineTileCallsPass()] if tile_calls(module) else []
-        expand = [ExpandHistSelectPass()] if self.expands_select else []
-        if tile_functions(module):
-            optimize = [CanonicalizeTiles(), *expand, CseTiles(), HistFusePass()]
-            return [*inline, *optimize, HistBufferizePass()]
-        ops = [op for op in module.walk() if isinstance(op, hist.TileOp)]
-        if expand and any(isinstance(op, Expandable) for op in ops):
-            return [*expand, HistBufferizePass()]
-        return [HistBufferizePass()] if any(op.results and not can_stream(op) for op in ops) else []
-
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if (earlier := lowered_for(op)) not in (None, self.target):
-            raise Error(f"this IR is already lowered for {earlier}, not for {self.target}", op)
-        for step in self.preparation(op):
-            step.apply(ctx, op)
-        functions = buffer_functions(op)
+        sources = self.accept(op)
         with builder.building(op):
-            for function in functions:
-                self._finish_bufferizing(function)
-                source = BufferFunction.of(function)
-                self.check_supported(source.ops)
+            for source in sources:
                 self.lower_function(source)
-        if functions:
+        if sources:
             op.attributes[TARGET_ATTRIBUTE] = StringAttr(self.target)
 
-    def _finish_bufferizing(self, function: FuncOp) -> None:
-        """Settle the fused maps: they stream where the target can, and are otherwise stored."""
-        if not self.takes_stock_ops:
-            self._check_straight_line(function)
-        if any(
-            isinstance(op, hist.DimOp) or (isinstance(op, hist.TileOp) and op.results)
-            for op in function.walk()
-        ):
-            place_results(function, lambda op: self.takes_stock_ops and can_stream(op))
-            stream_fused_maps(function)
+    def accept(self, module: ModuleOp) -> list[BufferFunction]:
+        """The functions to convert, or a refusal. A module that is not prepared is so first."""
+        if (earlier := lowered_for(module)) not in (None, self.target):
+            raise Error(f"this IR is already lowered for {earlier}, not for {self.target}", module)
+        if not self._is_prepared(module):
+            for step in self.preparation():
+                step.apply(Context(), module)
+        sources = list(map(BufferFunction.of, buffer_functions(module)))
+        for source in sources:
+            for op in (op for op in source.ops if type(op) not in self.lowerings()):
+                raise Unsupported(op, self.target, "it has no lowering for this op")
+            if (reason := self.refusal(source)) is not None:
+                raise Unsupported(next(iter(source.ops), source.function), self.target, reason)
+        return sources
 
-    def _check_straight_line(self, function: FuncOp) -> None:
-        for op in sorted(function.body.ops, key=lambda op: not op.regions):  # Name a loop first.
-            if op.dialect_name() not in ("hist", "arith") and not isinstance(op, _AROUND_VIEWS):
-                message = f"target {self.target} takes tile ops only in a straight line"
-                raise Error(f"{message}, not beside {op.name}; the other targets do", op)
-        if signature_of(function) is None:
-            message = f"target {self.target} takes tile ops on views only with a {ATTRIBUTE}"
-            raise Error(f"{message}, as hist-bufferize writes it", function)
+    def _expanded(self) -> tuple[str, ...]:
+        composites = (kind for kind in hist.TILE_OPS if kind.TIER is hist.Tier.COMPOSITE)
+        return tuple(kind.short_name() for kind in composites if kind not in self.lowerings())
+
+    def _is_prepared(self, module: ModuleOp) -> bool:
+        expanded = self._expanded()
+        return not tile_functions(module) and not any(
+            isinstance(op, hist.DimOp)
+            or (isinstance(op, hist.MapOp) and op.needs_guards)
+            or (isinstance(op, hist.TileOp) and (op.results or op.short_name() in expanded))
+            for op in module.walk()
+        )
 
     def lower_function(self, source: BufferFunction) -> None:
         """Replace each tile op by its code, in place. A target may add steps around this."""
@@ -197,15 +195,14 @@ class _CallKernel(RewritePattern):
 
         names = _operand_names(op)
         arguments = ({names[v]: place for v, place in operands.places.items()}, operands.scratch)
-        name = op.name.removeprefix("hist.")
+        name = op.short_name()
         builder.call_outlined(name, identity, body, arguments, keep_constants=True)
 
 
 def _operand_names(op: hist.TileOp) -> dict[SSAValue, str]:
     """What the op's definition calls each operand. The views that it writes are `dst`."""
     names: dict[SSAValue, str] = {}
-    for field, _ in op.get_irdl_definition().operands:
-        found: SSAValue | Sequence[SSAValue] = getattr(op, field) or ()
-        for position, value in enumerate(found if isinstance(found, Sequence) else [found]):
-            names.setdefault(value, f"{'dst' if field == 'into' else field}{position or ''}")
+    for field, values in (op.named_inputs() | {"dst": op.into}).items():
+        for position, value in enumerate(values):
+            names.setdefault(value, f"{field}{position or ''}")
     return names

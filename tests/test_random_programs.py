@@ -12,15 +12,22 @@ import time
 import traceback
 from collections import Counter
 from dataclasses import asdict, replace
+from io import StringIO
 
 import pytest
+from xdsl.printer import Printer
 
 from tilehist import source
+from tilehist.backends.interpreter.machine import Monitor
+from tilehist.dialects import hist
+from tilehist.passes.hist.expansions import EXPANSIONS
+from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options
 
+from support import any_op, ascend
 from support.engines import prepare, run, run_on_junk
-from support.programs import STYLES, random_program
+from support.programs import STYLES, RandomProgram, random_program
 from support.reference import assert_same_bits
 
 HOST_CPUS = (None, None, "x86-64-v4", "x86-64-v3", "x86-64")
@@ -67,10 +74,43 @@ def test_steps_of_selection_agree_on_inconsistent_operands(seed):
         compare(program, expected, target, options)
 
 
+GUESSED = [kind for kind in hist.TILE_OPS if any_op.is_guessable(kind)]
+
+
+def one_op(kind, seed):
+    return RandomProgram(kind.name, *any_op.random_function(kind, seed))
+
+
+@pytest.mark.parametrize("kind", GUESSED, ids=lambda kind: kind.name)
+def test_each_op_agrees_and_shares_its_rows(kind):
+    program = one_op(kind, seed=0)
+    expected = run(program.text, program.inputs, "tile")
+    module = source.parse(program.text)
+    (op,) = (op for op in module.walk() if isinstance(op, kind))
+    generic = StringIO()
+    Printer(generic, print_generic_format=True).print_op(module)
+    assert source.to_text(source.parse(generic.getvalue())) == program.text
+
+    compare(program, expected, "scalar", Options(interpret=True))
+    monitors = [Monitor() for _ in range(3)]
+    for found, wanted in zip(
+        ascend.interpret(program.text, program.inputs, 3, monitors=monitors), expected, strict=True
+    ):
+        assert_same_bits(found, wanted)
+    work = [monitor.profile.total() for monitor in monitors]
+    assert min(work) > max(work) / 10 or not op.by_rows or len(program.inputs[0]) < 3
+
+
+def test_each_op_has_what_its_tier_needs():
+    composites = {kind for kind in hist.TILE_OPS if kind.TIER is hist.Tier.COMPOSITE}
+    assert composites == EXPANSIONS.keys()
+    assert set(hist.TILE_OPS) - composites <= SCALAR_LOWERINGS.keys()
+
+
 def check_buffer_level(program, expected):
     """The optimised IR on views of buffers, printed and read back, means the same."""
     module = source.parse(program.text)
-    for step in find_target("host").lowering(Options()).preparation(module):
+    for step in find_target("host").lowering(Options()).preparation():
         step.apply(source.new_context(), module)
     for found, wanted in zip(
         run(source.to_text(module), program.inputs, "tile"), expected, strict=True
@@ -102,6 +142,8 @@ def main():
         if time.monotonic() > deadline:
             break
         program = random_program(seed, args.styles and args.styles[seed % len(args.styles)])
+        if not args.styles and seed % 3 == 0:
+            program = one_op(GUESSED[seed // 3 % len(GUESSED)], seed)
         expected = run(program.text, program.inputs, "tile")
         check_buffer_level(program, expected)
         tally["programs"] += 1

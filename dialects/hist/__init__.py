@@ -16,14 +16,31 @@ In any other function, tiles are views of memrefs (`hist.view`), and an op may e
 not worth computing. Only `add`, `copy` and `map` may write into a view that they read, and views
 that are written must not otherwise overlap those that are read.
 
+Each op has a *tier*. A *core* op has loops that every target can take. A *composite* op is defined
+by its expansion into those, and a target keeps it only if it has a kernel for it. A *fused* op is
+what a pattern makes of other ops, for the targets on which that pays.
+
 A *per-row operand* is a tile of integers whose column 0 holds a value for each row; a negative one
 counts as 0. A tile whose type has one valid row gives its value to all rows. `lengths` is one,
 capped at the valid columns. *Indices* are `si64`, or `si32` for rows of up to 2^31 elements.
 """
 
-from xdsl.ir import Dialect
+from types import ModuleType
 
-from tilehist.dialects.hist.base import BINS, TileOp
+from xdsl.ir import Dialect, Operation
+
+from tilehist.dialects.hist import (
+    columns,
+    counts,
+    maps,
+    moves,
+    rank_lists,
+    selection,
+    size_ops,
+    sums,
+    view,
+)
+from tilehist.dialects.hist.base import BINS, ElementwiseOp, TileOp
 from tilehist.dialects.hist.clauses import Pad, PadAttr, Reduction, ReductionAttr
 from tilehist.dialects.hist.columns import ColumnHistogramOp, ColumnKthOp, TransposeOp
 from tilehist.dialects.hist.counts import (
@@ -34,8 +51,9 @@ from tilehist.dialects.hist.counts import (
     Filter,
     HistogramOp,
 )
+from tilehist.dialects.hist.facts import Combiner, Role, Tier
 from tilehist.dialects.hist.maps import MapOp, YieldOp, repeats
-from tilehist.dialects.hist.moves import ConcatOp, ConstantOp, GatherOp, SliceOp
+from tilehist.dialects.hist.moves import ConcatOp, ConstantOp, GatherOp, ReshapeOp, SliceOp
 from tilehist.dialects.hist.rank_lists import BetweenOp, CountDigitsOp, KthValuesOp, SiftOp
 from tilehist.dialects.hist.rules import is_shared
 from tilehist.dialects.hist.selection import (
@@ -57,6 +75,7 @@ __all__ = [
     "BINS",
     "HIST",
     "INDEX_ELEMENT",
+    "TILE_OPS",
     "AddOp",
     "ArgsortOp",
     "BetweenOp",
@@ -64,12 +83,14 @@ __all__ = [
     "CollectOp",
     "ColumnHistogramOp",
     "ColumnKthOp",
+    "Combiner",
     "ConcatOp",
     "ConstantOp",
     "CopyOp",
     "CountDigitsOp",
     "CountingOp",
     "DimOp",
+    "ElementwiseOp",
     "Filter",
     "FindBinOp",
     "GatherOp",
@@ -83,10 +104,13 @@ __all__ = [
     "ReduceOp",
     "Reduction",
     "RequireOp",
+    "ReshapeOp",
+    "Role",
     "ScanOp",
     "ScatterOp",
     "SiftOp",
     "SliceOp",
+    "Tier",
     "TileOp",
     "TileType",
     "TopKOp",
@@ -99,38 +123,22 @@ __all__ = [
     "tile_type",
 ]
 
+
+def _ops_in(*modules: ModuleType) -> list[type[Operation]]:
+    """The ops that these modules define, in the order of their definitions."""
+    return [
+        found
+        for module in modules
+        for found in vars(module).values()
+        if "get_irdl_definition" in getattr(found, "__dict__", ())
+        and found.__module__ == module.__name__
+    ]
+
+
 HIST = Dialect(
     "hist",
-    [
-        HistogramOp,
-        AddOp,
-        CopyOp,
-        KthValueOp,
-        TopKOp,
-        ArgsortOp,
-        FindBinOp,
-        PickOp,
-        CollectOp,
-        ScatterOp,
-        KthValuesOp,
-        CountDigitsOp,
-        SiftOp,
-        BetweenOp,
-        BincountOp,
-        MapOp,
-        YieldOp,
-        ReduceOp,
-        ScanOp,
-        SliceOp,
-        ConcatOp,
-        GatherOp,
-        ConstantOp,
-        TransposeOp,
-        ColumnHistogramOp,
-        ColumnKthOp,
-        DimOp,
-        RequireOp,
-        ViewOp,
-    ],
+    _ops_in(counts, selection, rank_lists, maps, sums, moves, columns, size_ops, view),
     [TileType, PadAttr, ReductionAttr],
 )
+
+TILE_OPS = [op for op in HIST.operations if issubclass(op, TileOp)]

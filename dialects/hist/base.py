@@ -1,22 +1,16 @@
-"""What all tile ops share: their two forms, with results or writing into views."""
+"""What all tile ops share: their two forms, and the facts that each states about itself."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self, cast
+from typing import ClassVar
 
-from xdsl.dialects.builtin import I64, DenseArrayBase, IntegerAttr, IntegerType, i32
-from xdsl.ir import Attribute, Operation, Region, SSAValue
+from xdsl.dialects.builtin import UnitAttr
+from xdsl.ir import Operation, SSAValue
 from xdsl.irdl import (
-    AttrSizedOperandSegments,
-    IRDLOperation,
     opt_prop_def,
     traits_def,
-    var_operand_def,
-    var_result_def,
 )
-from xdsl.parser import Parser
-from xdsl.pattern_rewriter import RewritePattern
-from xdsl.printer import Printer
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.traits import (
     EffectInstance,
     HasCanonicalizationPatternsTrait,
@@ -24,25 +18,15 @@ from xdsl.traits import (
     MemoryEffectKind,
 )
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.hints import isa
 
-from tilehist.dialects.hist import syntax
-from tilehist.dialects.hist.clauses import SEGMENTS, Part, as_property
+from tilehist.dialects.hist.facts import Combiner, Role, Tier
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.dialects.hist.tile import TileType
+from tilehist.dialects.hist.syntax import ClauseOp
+from tilehist.dialects.hist.tile import TileType, tile_type
 from tilehist.dialects.hist.view import ViewOp
 from tilehist.runtime.signature import Shape
 
 BINS = 256
-
-
-class _Output(property):
-    """Marks the properties that `output` makes, so that they can be listed."""
-
-
-def output(position: int = 0) -> SSAValue:
-    """Declares a tile that the op makes: its result, or after bufferization the view it fills."""
-    return cast(SSAValue, _Output(lambda op: op.outputs[position]))
 
 
 class _Effects(MemoryEffect):
@@ -55,33 +39,37 @@ class _Effects(MemoryEffect):
         return set(map(EffectInstance, kinds))
 
 
-class _Canonical(HasCanonicalizationPatternsTrait):
+class _Canonicalize(RewritePattern, HasCanonicalizationPatternsTrait):
     @classmethod
     def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
-        from tilehist.dialects.hist.canonical import PATTERNS
+        return (cls(),)
 
-        return PATTERNS
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter, /) -> None:
+        assert isinstance(op, TileOp)
+        if (simpler := op.canonical_form()) is not None:
+            rewriter.replace(op, simpler)
+        # A view may change later, and a copy would drop what lies beyond the valid region.
+        elif (src := op.copied) is not None and op.result_types == (src.type,):
+            is_whole = not tile_type(src).has_valid_region
+            if is_whole and not isinstance(src.owner, ViewOp) and not has_padding(src):
+                rewriter.replace(op, [], [src])
 
 
-class TileOp(IRDLOperation, ABC):
+class TileOp(ClauseOp, ABC):
     """
-    An op on whole tiles: its `POSITIONAL` operands, then its `CLAUSES`.
+    An op on whole tiles. It either has results, or writes them `into` views.
 
-    A clause is a flag, or a keyword with a number, a word or an operand. The op either has
-    results, or writes them `into` views.
+    Besides its size rules, it states the facts that passes go by. By default it is a core op that
+    works row by row, and goes along all its operands.
     """
 
-    POSITIONAL: ClassVar[tuple[str, ...]]
-    CLAUSES: ClassVar[tuple[str, ...]] = ()
+    TIER: ClassVar[Tier] = Tier.CORE
+    ROLES: ClassVar[Mapping[str, Role]] = {}
+    """The role of each tile operand that is not `ELEMENTS`. `lengths` need not be named."""
     IN_PLACE: ClassVar[bool] = False
     """Whether the op may write into a view that it reads."""
 
-    into = var_operand_def(TileType)
-    made = var_result_def(TileType)
-    unread = opt_prop_def(IntegerAttr[I64])
-
-    irdl_options = (AttrSizedOperandSegments(as_property=True),)
-    traits = traits_def(_Effects(), _Canonical())
+    traits = traits_def(_Effects(), _Canonicalize())
 
     @abstractmethod
     def check(self, shapes: Shapes) -> None:
@@ -91,13 +79,41 @@ class TileOp(IRDLOperation, ABC):
     def inputs(self) -> Sequence[SSAValue]:
         return self.operands[: len(self.operands) - len(self.into)]
 
-    @property
-    def outputs(self) -> Sequence[SSAValue]:
-        return self.results or self.into
+    def role_of(self, name: str) -> Role:
+        return self.ROLES.get(name, Role.LENGTHS if name == "lengths" else Role.ELEMENTS)
 
-    @classmethod
-    def output_names(cls) -> list[str]:
-        return [name for name, part in vars(cls).items() if isinstance(part, _Output)]
+    def tiles_in(self, *roles: Role) -> list[tuple[SSAValue, Role]]:
+        """The input tiles with their roles: all of them, or those that have one of `roles`."""
+        return [
+            (value, self.role_of(name))
+            for name, values in self.named_inputs().items()
+            for value in values
+            if isinstance(value.type, TileType) and self.role_of(name) in (roles or Role)
+        ]
+
+    @property
+    def by_rows(self) -> bool:
+        """Whether row `r` of the results needs only row `r` of each operand, or its only row."""
+        return True
+
+    @property
+    def combiner(self) -> Combiner | None:
+        """What makes a row's result of the results for two pieces of it, if anything does."""
+        return None
+
+    @property
+    def copied(self) -> SSAValue | None:
+        """The operand whose elements the op would only repeat, if their types were equal."""
+        return None
+
+    @property
+    def pads(self) -> bool:
+        """Whether the result may have elements besides those that the op computes."""
+        return False
+
+    def canonical_form(self) -> "TileOp | None":
+        """A simpler op with the same results, which `canonicalize` puts in this one's place."""
+        return None
 
     def is_read(self, output: SSAValue) -> bool:
         """False for an output that a lowering need not compute."""
@@ -120,49 +136,19 @@ class TileOp(IRDLOperation, ABC):
             raise VerifyException("`unread` gives the position of one of the views written")
         self.check(Shapes())
 
-    @classmethod
-    def of(cls, *result_types: Attribute, **parts: Part) -> Self:
-        """Build the op from its operands, its clauses and its `body`, by name."""
-        body = parts.pop("body", None)
-        names = [name for name, _ in cls.get_irdl_definition().operands]
-        operands: list[Any] = [parts.pop(name, None) for name in names]
-        return cls.build(
-            operands=operands,
-            result_types=[result_types],
-            properties={name: as_property(part) for name, part in parts.items()},
-            regions=[body] if isinstance(body, Region) else [],
-        )
 
-    def with_parts(self, *result_types: Attribute, **changed: Part) -> Self:
-        """A copy with other operands or clauses, and with these results or `into` views."""
-        parts = {name: getattr(self, name) for name, _ in self.get_irdl_definition().operands}
-        parts |= {name: part for name, part in self.properties.items() if name != SEGMENTS}
-        body = self.regions[0].clone() if self.regions else None
-        copy = self.of(*result_types, body=body, **parts | changed)
-        copy.location = self.location
-        copy.attributes.update(self.attributes)
-        return copy
+class ElementwiseOp(TileOp, ABC):
+    """
+    An op whose one result has an element for each that it goes along.
 
-    @classmethod
-    def create(cls, *, properties: Mapping[str, Attribute] = {}, **rest: Any) -> Self:  # pyright: ignore[reportIncompatibleMethodOverride]
-        # Stored generic IR may have no count for the `into` operands, or no counts at all.
-        stated, groups = properties.get(SEGMENTS), len(cls.get_irdl_definition().operands)
-        counts: list[Any] = [1] * len(rest.get("operands", ()))
-        if isa(stated, DenseArrayBase[IntegerType]):
-            counts = list(stated.get_values())
-        if stated is None or len(counts) == groups - 1:
-            counts += [0] * (groups - len(counts))
-            properties = {**properties, SEGMENTS: DenseArrayBase.from_list(i32, counts)}
-        return super().create(properties=properties, **rest)
+    `fused` changes no result. It asks that the next op get the elements a piece at a time, so
+    that the whole tile is never stored.
+    """
 
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        return syntax.parse(cls, parser)
+    CLAUSES: ClassVar[tuple[str, ...]] = ("fused",)
 
-    @classmethod
-    def parse_body(cls, parser: Parser) -> Region | None:
-        """What follows the types."""
-        return None
+    fused = opt_prop_def(UnitAttr)
 
-    def print(self, printer: Printer) -> None:
-        syntax.print_op(self, printer)
+
+def has_padding(tile: SSAValue) -> bool:
+    return isinstance(tile.owner, TileOp) and tile.owner.pads

@@ -5,10 +5,12 @@ from typing import ClassVar
 from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, UnitAttr
 from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def
 
-from tilehist.dialects.hist.base import BINS, TileOp, output
+from tilehist.dialects.hist.base import BINS, TileOp
 from tilehist.dialects.hist.counts import CountingOp
+from tilehist.dialects.hist.facts import Tier
 from tilehist.dialects.hist.rules import check_byte, check_element, check_unsigned
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.dialects.hist.syntax import output
 from tilehist.dialects.hist.tile import TileType, element_of
 from tilehist.runtime.sizes import Size
 
@@ -31,6 +33,10 @@ class TransposeOp(TileOp):
     src = operand_def(TileType)
     dst = output()
 
+    @property
+    def by_rows(self) -> bool:
+        return False
+
     def check(self, shapes: Shapes) -> None:
         check_element("the result", self.dst, element_of(self.src))
         shapes.produce(self.dst, shapes[self.src].valid_cols, shapes[self.src].valid_rows)
@@ -47,6 +53,7 @@ class ColumnHistogramOp(CountingOp):
     """
 
     name = "hist.column_histogram"
+    TIER: ClassVar = Tier.FUSED
     POSITIONAL: ClassVar = ("src",)
     CLAUSES: ClassVar = ("byte", "frequencies")
 
@@ -61,6 +68,10 @@ class ColumnHistogramOp(CountingOp):
 
     def largest_count(self, shapes: Shapes) -> Size:
         return shapes[self.src].valid_rows
+
+    @property
+    def by_rows(self) -> bool:
+        return False
 
     def check(self, shapes: Shapes) -> None:
         check_byte(self.byte.value.data, self.src)
@@ -79,6 +90,7 @@ class ColumnKthOp(TileOp):
     """
 
     name = "hist.column_kth"
+    TIER: ClassVar = Tier.FUSED
     POSITIONAL: ClassVar = ("src", "k")
     CLAUSES: ClassVar = ("largest",)
 
@@ -86,6 +98,10 @@ class ColumnKthOp(TileOp):
     k = operand_def(IndexType)
     values = output()
     largest = opt_prop_def(UnitAttr)
+
+    @property
+    def by_rows(self) -> bool:
+        return False
 
     def check(self, shapes: Shapes) -> None:
         shape, k = shapes[self.src], shapes.number(self.k)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import ClassVar
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, UnitAttr
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
@@ -16,8 +17,9 @@ from xdsl.irdl import (
 )
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects.hist.base import BINS, TileOp, output
+from tilehist.dialects.hist.base import BINS, TileOp
 from tilehist.dialects.hist.clauses import Pad, PadAttr
+from tilehist.dialects.hist.facts import Combiner, Role, Tier
 from tilehist.dialects.hist.rules import (
     check_byte,
     check_column,
@@ -27,6 +29,7 @@ from tilehist.dialects.hist.rules import (
     check_unsigned,
 )
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.dialects.hist.syntax import output
 from tilehist.dialects.hist.tile import TileType, element_of, tile_type
 from tilehist.runtime import limits
 from tilehist.runtime.elements import Element, unsigned
@@ -52,6 +55,10 @@ class CountingOp(TileOp, ABC):
     @property
     def cumulative(self) -> bool:
         return False
+
+    @property
+    def combiner(self) -> Combiner | None:
+        return arith.AddiOp if self.by_rows else None
 
     @abstractmethod
     def largest_count(self, shapes: Shapes) -> Size:
@@ -93,6 +100,7 @@ class HistogramOp(CountingOp):
     """
 
     name = "hist.histogram"
+    ROLES: ClassVar = {"idx": Role.FILTER, "prefix": Role.FILTER}
     POSITIONAL: ClassVar = ("src", "idx")
     CLAUSES: ClassVar = ("byte", "pad", "prefix", "unfiltered", "lengths", "frequencies")
 
@@ -152,6 +160,25 @@ class HistogramOp(CountingOp):
             return replace(shape, valid_rows=shapes[self.src].valid_rows, valid_cols=BINS)
         return replace(shape, valid_rows=shape.rows, valid_cols=shape.cols)
 
+    def role_of(self, name: str) -> Role:
+        is_common = name == "idx" and self.element.bits != 16
+        return Role.COMMON if is_common else super().role_of(name)
+
+    @property
+    def combiner(self) -> Combiner | None:
+        return arith.AddiOp if self.padding is None else None
+
+    @property
+    def pads(self) -> bool:
+        return self.has_spare_valid or tile_type(self.dst).has_valid_region
+
+    def canonical_form(self) -> TileOp | None:
+        if self.pad is not None and self.results and not self.pads:
+            return self.with_parts(self.dst.type, pad=None)
+        if self.bytes_above == 0 and (self.idx or self.prefix or self.unfiltered):
+            return self.with_parts(*self.result_types, idx=None, prefix=None, unfiltered=None)
+        return None
+
     def check(self, shapes: Shapes) -> None:
         check_byte(self.byte_number, self.src)
         check_unsigned("the result", self.dst)
@@ -175,55 +202,17 @@ class HistogramOp(CountingOp):
 
 
 @irdl_op_definition
-class BincountOp(CountingOp):
-    """
-    Counts how often each integer from 0 up occurs in each row. Other values are not counted.
-
-        dst[row, b] = #{col : src[row, col] == b}
-
-    The result's type gives the number of bins, or for `?` the index `bins %n` does: at most
-    65,536. Counts wrap to its integer type. `lengths` is as for `hist.histogram`.
-
-    ```mlir
-    %counts = hist.bincount %experts : (!hist.tile<1x?xsi32>) -> !hist.tile<1x384xsi64>
-    ```
-    """
-
-    name = "hist.bincount"
-    POSITIONAL: ClassVar = ("src",)
-    CLAUSES: ClassVar = ("bins", "lengths")
-
-    src = operand_def(TileType)
-    bins = opt_operand_def(IndexType)
-    lengths = opt_operand_def(TileType)
-    dst = output()
-
-    def largest_count(self, shapes: Shapes) -> Size:
-        return longest_row(shapes, self.src, self.lengths)
-
-    def check(self, shapes: Shapes) -> None:
-        check_integer("the source", self.src)
-        check_integer("the result", self.dst)
-        rows = shapes[self.src].valid_rows
-        check_per_row(shapes, "lengths", self.lengths, rows)
-        bins = (
-            tile_type(self.dst).valid[1] if self.bins is None else shapes.count(self.bins, "bins")
-        )
-        if bins is None:
-            raise VerifyException("a result with `?` columns needs `bins %n`")
-        shapes.require(bins, limits.BINCOUNT_BINS, "there are at most {large} bins, found {small}")
-        shapes.produce(self.dst, rows, bins)
-
-
-@irdl_op_definition
 class AddOp(TileOp):
     """
     Adds two unsigned tiles with equal valid regions, wrapping. Cumulative histograms add too.
 
         dst[row, col] = lhs[row, col] + rhs[row, col]
+
+    It expands into a `hist.map` of `arith.addi`.
     """
 
     name = "hist.add"
+    TIER: ClassVar = Tier.COMPOSITE
     POSITIONAL: ClassVar = ("lhs", "rhs")
     IN_PLACE: ClassVar = True
 
@@ -247,15 +236,64 @@ class CopyOp(TileOp):
     Copies a tile's valid region. Lowering inserts one where a function returns an argument.
 
         dst[row, col] = src[row, col]
+
+    It expands into a `hist.map` that yields its element.
     """
 
     name = "hist.copy"
+    TIER: ClassVar = Tier.COMPOSITE
     POSITIONAL: ClassVar = ("src",)
     IN_PLACE: ClassVar = True
 
     src = operand_def(TileType)
     dst = output()
 
+    @property
+    def copied(self) -> SSAValue:
+        return self.src
+
     def check(self, shapes: Shapes) -> None:
         check_element("the result", self.dst, element_of(self.src))
         shapes.produce(self.dst, shapes[self.src].valid_rows, shapes[self.src].valid_cols)
+
+
+@irdl_op_definition
+class BincountOp(CountingOp):
+    """
+    Counts how often each integer from 0 up occurs in each row. Other values are not counted.
+
+        dst[row, b] = #{col : src[row, col] == b}
+
+    The result's type gives the number of bins, or for `?` the index `bins %n` does: at most
+    65,536. Counts wrap to its integer type. `lengths` is as for `hist.histogram`.
+
+    ```mlir
+    %counts = hist.bincount %experts : (!hist.tile<1x?xsi32>) -> !hist.tile<1x384xsi64>
+    ```
+    """
+
+    name = "hist.bincount"
+    ROLES: ClassVar = {"src": Role.POSITIONS}
+    POSITIONAL: ClassVar = ("src",)
+    CLAUSES: ClassVar = ("bins", "lengths")
+
+    src = operand_def(TileType)
+    bins = opt_operand_def(IndexType)
+    lengths = opt_operand_def(TileType)
+    dst = output()
+
+    def largest_count(self, shapes: Shapes) -> Size:
+        return longest_row(shapes, self.src, self.lengths)
+
+    def check(self, shapes: Shapes) -> None:
+        check_integer("the source", self.src)
+        check_integer("the result", self.dst)
+        rows = shapes[self.src].valid_rows
+        check_per_row(shapes, "lengths", self.lengths, rows)
+        bins = (
+            tile_type(self.dst).valid[1] if self.bins is None else shapes.count(self.bins, "bins")
+        )
+        if bins is None:
+            raise VerifyException("a result with `?` columns needs `bins %n`")
+        shapes.require(bins, limits.BINCOUNT_BINS, "there are at most {large} bins, found {small}")
+        shapes.produce(self.dst, rows, bins)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, IntegerType, UnitAttr
+from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, UnitAttr
 from xdsl.ir import Attribute, Block, IRNode, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
@@ -18,13 +18,16 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
+from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects.common.types import integer, signless
-from tilehist.dialects.hist.base import TileOp, output
+from tilehist.dialects.common.types import constant_of, integer, signless
+from tilehist.dialects.hist.base import ElementwiseOp, TileOp
 from tilehist.dialects.hist.clauses import Part
+from tilehist.dialects.hist.facts import Combiner
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.dialects.hist.syntax import output
 from tilehist.dialects.hist.tile import TileType, element_of, tile_type
 from tilehist.runtime.sizes import Size
 
@@ -35,6 +38,8 @@ BODY_OPS = (
     *(arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp),
     *(arith.CmpiOp, arith.SelectOp, arith.ExtUIOp, arith.ExtSIOp, arith.TruncIOp),
 )
+_SIGNED_DIVISIONS = (arith.DivSIOp, arith.RemSIOp, arith.FloorDivSIOp)
+_PARTIAL = (arith.DivUIOp, arith.RemUIOp, arith.ShLIOp, arith.ShRUIOp, arith.ShRSIOp)
 _ON_FLAGS = (arith.AndIOp, arith.OrIOp, arith.XOrIOp)
 _BODY_TYPES = [integer(bits) for bits in (1, 8, 16, 32, 64)]
 
@@ -67,7 +72,7 @@ class YieldOp(IRDLOperation):
 
 
 @irdl_op_definition
-class MapOp(TileOp):
+class MapOp(ElementwiseOp):
     """
     Applies a body of `arith` ops to the elements that stand at each position of its operands.
 
@@ -82,7 +87,8 @@ class MapOp(TileOp):
     shifts every bit out.
 
     `fused` changes no result. It asks that the next op get the elements a piece at a time, so
-    that the whole tile is never stored.
+    that the whole tile is never stored. `guarded`, which `hist-legalize-map` sets, promises that no
+    op gets operands for which MLIR leaves it undefined.
 
     ```mlir
     %sum = hist.map %a, %b : (!hist.tile<4x9xsi16>, !hist.tile<4x1xsi16>) -> !hist.tile<4x9xsi16>
@@ -95,19 +101,19 @@ class MapOp(TileOp):
 
     name = "hist.map"
     POSITIONAL: ClassVar = ("srcs",)
-    CLAUSES: ClassVar = ("fused",)
+    CLAUSES: ClassVar = ("fused", "guarded")
     IN_PLACE: ClassVar = True
 
     srcs = var_operand_def(base(TileType) | base(IndexType))
     dst = output()
     body = region_def("single_block")
-    fused = opt_prop_def(UnitAttr)
+    guarded = opt_prop_def(UnitAttr)
 
     traits = traits_def(IsolatedFromAbove())
 
     @staticmethod
     def of_one_op(
-        kind: type[arith.SignlessIntegerBinaryOperation],
+        kind: Combiner,
         lhs: SSAValue,
         rhs: SSAValue,
         *results: Attribute,
@@ -122,6 +128,30 @@ class MapOp(TileOp):
         end = self.body.block.last_op
         assert isinstance(end, YieldOp)
         return end.value
+
+    @property
+    def needs_guards(self) -> bool:
+        """Whether the body may mean more than MLIR's definitions of its ops say."""
+        kinds = _SIGNED_DIVISIONS if self.guarded else (*_SIGNED_DIVISIONS, *_PARTIAL)
+        return any(isinstance(op, kinds) for op in self.body.ops)
+
+    @property
+    def copied(self) -> SSAValue | None:
+        is_identity = len(self.srcs) == 1 and self.yielded in self.body.block.args
+        return self.srcs[0] if is_identity else None
+
+    def canonical_form(self) -> TileOp | None:
+        """A constant index that the map takes becomes a constant of its body."""
+        for position, src in enumerate(self.srcs):
+            if (number := constant_of(src)) is not None:
+                others = [*self.srcs[:position], *self.srcs[position + 1 :]]
+                folded = self.with_parts(*self.result_types, srcs=others)
+                block, constant = folded.body.block, arith.ConstantOp(IntegerAttr(number, 64))
+                Rewriter.insert_op(constant, InsertPoint.at_start(block))
+                block.args[position].replace_all_uses_with(constant.result)
+                block.erase_arg(block.args[position])
+                return folded
+        return None
 
     def check(self, shapes: Shapes) -> None:
         tiles = [src for src in self.srcs if isinstance(src.type, TileType)]

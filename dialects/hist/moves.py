@@ -7,11 +7,14 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def, prop_def, var_operand_def
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects.hist.base import TileOp, output
+from tilehist.dialects.hist.base import ElementwiseOp, TileOp
+from tilehist.dialects.hist.facts import Role
 from tilehist.dialects.hist.maps import broadcast
 from tilehist.dialects.hist.rules import check_axis, check_element, check_integer
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.dialects.hist.syntax import output
 from tilehist.dialects.hist.tile import TileType, element_of, tile_type
+from tilehist.dialects.hist.view import ViewOp
 from tilehist.runtime.sizes import Size, formula
 
 
@@ -40,6 +43,14 @@ class SliceOp(TileOp):
     rows = opt_operand_def(IndexType)
     cols = opt_operand_def(IndexType)
     dst = output()
+
+    @property
+    def by_rows(self) -> bool:
+        return self.row is None
+
+    @property
+    def copied(self) -> SSAValue | None:
+        return self.src if len(self.operands) == 1 else None
 
     def check(self, shapes: Shapes) -> None:
         check_element("the result", self.dst, element_of(self.src))
@@ -76,6 +87,14 @@ class ConcatOp(TileOp):
     dst = output()
     axis = prop_def(IntegerAttr[I64])
 
+    @property
+    def by_rows(self) -> bool:
+        return self.axis.value.data == 1
+
+    @property
+    def copied(self) -> SSAValue | None:
+        return self.srcs[0] if len(self.srcs) == 1 else None
+
     def check(self, shapes: Shapes) -> None:
         check_axis(axis := self.axis.value.data)
         if not self.srcs:
@@ -90,16 +109,70 @@ class ConcatOp(TileOp):
 
 
 @irdl_op_definition
-class GatherOp(TileOp):
+class ReshapeOp(TileOp):
+    """
+    The same elements, row by row, as `rows` x `cols`. A size that is left out is the result type's.
+
+    The result is valid throughout. Bufferization makes it a view of a source whose rows lie end to
+    end, which copies nothing.
+
+    ```mlir
+    %flat = hist.reshape %src cols %count : (!hist.tile<?x8xsi32>, index) -> !hist.tile<1x?xsi32>
+    ```
+    """
+
+    name = "hist.reshape"
+
+    POSITIONAL: ClassVar = ("src",)
+    CLAUSES: ClassVar = ("rows", "cols")
+
+    src = operand_def(TileType)
+    rows = opt_operand_def(IndexType)
+    cols = opt_operand_def(IndexType)
+    dst = output()
+
+    @property
+    def by_rows(self) -> bool:
+        return False
+
+    def canonical_form(self) -> TileOp | None:
+        earlier = self.src.owner
+        if isinstance(earlier, ReshapeOp) and not isinstance(earlier.src.owner, ViewOp):
+            return self.with_parts(*self.result_types, src=earlier.src)
+        return None
+
+    def check(self, shapes: Shapes) -> None:
+        check_element("the result", self.dst, element_of(self.src))
+        if tile_type(self.dst).has_valid_region:
+            raise VerifyException("the result cannot have a valid region")
+        rows, cols = self._extent(shapes, 0, self.rows), self._extent(shapes, 1, self.cols)
+        held = shapes.compute("mul", *shapes[self.src].valid)
+        made = shapes.compute("mul", rows, cols)
+        shapes.require_equal(made, held, "the result needs {} elements")
+        shapes.produce(self.dst, rows, cols)
+
+    def _extent(self, shapes: Shapes, axis: int, count: SSAValue | None) -> Size:
+        name, stated = self.CLAUSES[axis], tile_type(self.dst).valid[axis]
+        if count is not None:
+            return shapes.count(count, name)
+        if stated is None:
+            raise VerifyException(f"a result with `?` {name} needs `{name} %n`")
+        return stated
+
+
+@irdl_op_definition
+class GatherOp(ElementwiseOp):
     """
     Looks up each integer of `indices` in the same row of `table`. One out of range gives 0.
 
         dst[row, col] = table[row, indices[row, col]]
 
-    Where the type of either operand has one valid row, that row serves for all.
+    Where the type of either operand has one valid row, that row serves for all. `fused` is as for
+    `hist.map`.
     """
 
     name = "hist.gather"
+    ROLES: ClassVar = {"table": Role.TABLE, "indices": Role.POSITIONS}
     POSITIONAL: ClassVar = ("table", "indices")
 
     table = operand_def(TileType)
@@ -133,6 +206,10 @@ class ConstantOp(TileOp):
     def bytes(self) -> bytes:
         """The elements row by row, little-endian."""
         return self.value.data.data
+
+    @property
+    def by_rows(self) -> bool:
+        return False
 
     def check(self, shapes: Shapes) -> None:
         shape, kind = self.value.get_shape(), tile_type(self.dst)

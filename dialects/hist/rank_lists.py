@@ -8,11 +8,12 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import irdl_op_definition, operand_def, opt_operand_def, opt_prop_def
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects.hist.base import output
 from tilehist.dialects.hist.counts import CountingOp, longest_row
+from tilehist.dialects.hist.facts import Role
 from tilehist.dialects.hist.rules import check_element, check_per_row, check_unsigned, is_shared
 from tilehist.dialects.hist.selection import INDEX_ELEMENT, RowOp
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.dialects.hist.syntax import output
 from tilehist.dialects.hist.tile import TileType
 from tilehist.runtime.sizes import Size
 
@@ -55,6 +56,7 @@ class KthValuesOp(ListOp):
     """
 
     name = "hist.kth_values"
+    ROLES: ClassVar = {"ranks": Role.RANKS}
     POSITIONAL: ClassVar = ("src", "ranks")
     CLAUSES: ClassVar = ("largest", "lengths")
 
@@ -93,6 +95,7 @@ class CountDigitsOp(ListOp, CountingOp):
     """
 
     name = "hist.count_digits"
+    ROLES: ClassVar = {"prefixes": Role.KEYS}
     POSITIONAL: ClassVar = ("src", "prefixes", "low", "bins")
     CLAUSES: ClassVar = ("lengths",)
 
@@ -135,6 +138,7 @@ class BetweenOp(RowOp):
     """
 
     name = "hist.between"
+    ROLES: ClassVar = {"low": Role.KEYS, "high": Role.KEYS}
     POSITIONAL: ClassVar = ("src", "low", "high", "k")
     CLAUSES: ClassVar = ("ascending", "descending")
 
@@ -180,6 +184,7 @@ class SiftOp(ListOp):
     """
 
     name = "hist.sift"
+    ROLES: ClassVar = {"prefixes": Role.KEYS}
     POSITIONAL: ClassVar = ("src", "prefixes", "low", "k")
     CLAUSES: ClassVar = ("lengths",)
 

@@ -15,11 +15,12 @@ from xdsl.irdl import (
 )
 from xdsl.utils.exceptions import VerifyException
 
+from tilehist.dialects.common.types import constant_of
 from tilehist.dialects.hist.base import (
     BINS,
     TileOp,
-    output,
 )
+from tilehist.dialects.hist.facts import Role, Tier
 from tilehist.dialects.hist.rules import (
     check_byte,
     check_element,
@@ -27,6 +28,7 @@ from tilehist.dialects.hist.rules import (
     check_unsigned,
 )
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.dialects.hist.syntax import output
 from tilehist.dialects.hist.tile import TileType, element_of
 from tilehist.runtime.elements import ELEMENTS, Element, unsigned
 from tilehist.runtime.sizes import Size
@@ -80,12 +82,15 @@ class KthValueOp(RowOp):
     Among equal keys the lower index comes first, and the element keeps its bits. With `lengths`,
     a row shorter than k gives its last element in that order, and an empty row gives 0.
 
+    It expands into radix select: a `histogram` and a `find_bin` for each byte, then a `pick`.
+
     ```mlir
     %value = hist.kth_value %src, %k largest : (!hist.tile<?x?xf32>, index) -> !hist.tile<?x1xf32>
     ```
     """
 
     name = "hist.kth_value"
+    TIER: ClassVar = Tier.COMPOSITE
     POSITIONAL: ClassVar = ("src", "k")
     CLAUSES: ClassVar = ("largest", "lengths")
 
@@ -110,6 +115,8 @@ class TopKOp(RowOp):
     best first. Where `lengths` leaves a row short of k, unused values are 0 and indices -1; only
     with `lengths` may k exceed the valid columns.
 
+    It expands into radix select, a `collect`, and with `sorted` the expansion of `hist.argsort`.
+
     ```mlir
     %values, %indices = hist.topk %src, %k sorted
         : (!hist.tile<?x?xf16>, index) -> (!hist.tile<?x?xf16>, !hist.tile<?x?xsi64>)
@@ -117,6 +124,7 @@ class TopKOp(RowOp):
     """
 
     name = "hist.topk"
+    TIER: ClassVar = Tier.COMPOSITE
     POSITIONAL: ClassVar = ("src", "k")
     CLAUSES: ClassVar = ("smallest", "sorted", "lengths")
 
@@ -127,6 +135,10 @@ class TopKOp(RowOp):
     indices = output(1)
     smallest = opt_prop_def(UnitAttr)
     sorted = opt_prop_def(UnitAttr)
+
+    def canonical_form(self) -> TileOp | None:
+        is_sorted_anyway = self.sorted is not None and constant_of(self.k) == 1
+        return self.with_parts(*self.result_types, sorted=None) if is_sorted_anyway else None
 
     def check(self, shapes: Shapes) -> None:
         rows = self.check_rows(shapes, self.src, self.lengths)
@@ -140,12 +152,15 @@ class ArgsortOp(RowOp):
     """
     The indices that sort each row, stably in either direction. Past `lengths` they are -1.
 
+    It expands into radix sort: a `histogram` and a `scatter` for each byte, from the bottom up.
+
     ```mlir
     %indices = hist.argsort %src descending : (!hist.tile<2x9xsi16>) -> !hist.tile<2x9xsi64>
     ```
     """
 
     name = "hist.argsort"
+    TIER: ClassVar = Tier.COMPOSITE
     POSITIONAL: ClassVar = ("src",)
     CLAUSES: ClassVar = ("descending", "lengths")
 
@@ -178,6 +193,7 @@ class FindBinOp(TileOp):
     """
 
     name = "hist.find_bin"
+    ROLES: ClassVar = {"counts": Role.TABLE, "rank": Role.RANKS, "prefix": Role.KEYS}
     POSITIONAL: ClassVar = ("counts", "rank")
     CLAUSES: ClassVar = ("prefix", "largest")
 
@@ -209,6 +225,7 @@ class PickOp(RowOp):
     """
 
     name = "hist.pick"
+    ROLES: ClassVar = {"key": Role.KEYS, "nth": Role.RANKS}
     POSITIONAL: ClassVar = ("src", "key", "nth")
     CLAUSES: ClassVar = ("rank", "lengths")
 
@@ -239,6 +256,7 @@ class CollectOp(RowOp):
     """
 
     name = "hist.collect"
+    ROLES: ClassVar = {"key": Role.KEYS, "ties": Role.RANKS}
     POSITIONAL: ClassVar = ("src", "key", "ties", "k")
     CLAUSES: ClassVar = ("largest", "lengths")
 
@@ -272,6 +290,7 @@ class ScatterOp(RowOp):
     """
 
     name = "hist.scatter"
+    ROLES: ClassVar = {"counts": Role.TABLE}
     POSITIONAL: ClassVar = ("src", "counts")
     CLAUSES: ClassVar = ("byte", "descending", "carry", "lengths")
 

@@ -6,10 +6,12 @@ from xdsl.dialects import arith
 from xdsl.dialects.builtin import I64, IntegerAttr, UnitAttr
 from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def
 
-from tilehist.dialects.hist.base import TileOp, output
+from tilehist.dialects.hist.base import TileOp
 from tilehist.dialects.hist.clauses import Reduction, ReductionAttr
+from tilehist.dialects.hist.facts import Combiner
 from tilehist.dialects.hist.rules import check_axis, check_element, check_integer
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.dialects.hist.syntax import output
 from tilehist.dialects.hist.tile import TileType, element_of
 from tilehist.runtime.elements import Kind
 
@@ -40,12 +42,15 @@ class ReduceOp(TileOp):
     axis = prop_def(IntegerAttr[I64])
 
     @property
-    def along_rows(self) -> bool:
+    def by_rows(self) -> bool:
         return self.axis.value.data == 1
 
     @property
-    def combiner(self) -> type[arith.SignlessIntegerBinaryOperation]:
-        """The op that combines two elements of the result."""
+    def combiner(self) -> Combiner | None:
+        return self.operation if self.by_rows else None
+
+    @property
+    def operation(self) -> Combiner:
         is_signed = element_of(self.dst).kind is Kind.SIGNED
         if self.by.data is Reduction.MIN:
             return arith.MinSIOp if is_signed else arith.MinUIOp
@@ -72,7 +77,7 @@ class ReduceOp(TileOp):
         if self.by.data is not Reduction.ADD:
             check_element("the result", self.dst, element_of(self.src))
         rows, cols = shapes[self.src].valid
-        shapes.produce(self.dst, *((rows, 1) if self.along_rows else (1, cols)))
+        shapes.produce(self.dst, *((rows, 1) if self.by_rows else (1, cols)))
 
 
 @irdl_op_definition

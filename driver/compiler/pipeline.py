@@ -7,16 +7,14 @@ from dataclasses import replace
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
+from tilehist.dialects.analysis.buffer_function import holds_tiles
 from tilehist.dialects.analysis.verification import lowered_for, verify
+from tilehist.passes.cpu.record_cpu import CPU_ATTRIBUTE
 from tilehist.passes.lowering import Unsupported
-from tilehist.runtime.cpus import CPUS
 from tilehist.runtime.errors import Error
 from tilehist.source import to_text
 from tilehist.targets import DEFAULT_TARGET, TARGETS, find_target
 from tilehist.targets.base import Options, Target
-from tilehist.targets.compiled import CompiledTarget
-
-_CPU_ATTRIBUTE = "tilehist.cpu"
 
 AfterPass = Callable[[str, ModuleOp], None]
 """Receives the name of a pass that has just run, and the module."""
@@ -43,7 +41,7 @@ def choose_target(module: ModuleOp, requested: str = DEFAULT_TARGET) -> Target:
 
 def with_own_cpu(module: ModuleOp, options: Options) -> Options:
     """Unless the options name a CPU, lowered IR keeps the one that it was lowered for."""
-    recorded = module.attributes.get(_CPU_ATTRIBUTE)
+    recorded = module.attributes.get(CPU_ATTRIBUTE)
     if options.cpu is None and isinstance(recorded, StringAttr):
         return replace(options, cpu=recorded.data)
     return options
@@ -58,10 +56,8 @@ def lower(
     verifies: bool = True,
 ) -> None:
     """Run the target's passes on a verified module, in place."""
-    if options.cpu is not None and options.cpu in CPUS and isinstance(target, CompiledTarget):
-        module.attributes[_CPU_ATTRIBUTE] = StringAttr(options.cpu)
-    with naming_other_targets():
-        for step in (*target.lowering(options).preparation(module), *target.pipeline(options)):
+    with naming_other_targets(module):
+        for step in target.pipeline(options):
             step.apply(Context(), module)
             if verifies:
                 verify(module)
@@ -105,11 +101,11 @@ def check_output(target: Target, kind: str, options: Options) -> None:
 
 
 @contextmanager
-def naming_other_targets() -> Generator[None]:
-    """Complete a target's refusal with the targets that do take the op."""
+def naming_other_targets(module: ModuleOp) -> Generator[None]:
+    """Complete a target's refusal with the targets that do take the module, as it is now."""
+    original = module.clone() if holds_tiles(module) else module
     try:
         yield
     except Unsupported as refusal:
-        others = (name for name in TARGETS if name != refusal.target)
-        able = ", ".join(name for name in others if find_target(name).accepts(refusal.op))
-        raise refusal.with_hint(f"targets that support it: {able}") from None
+        able = [name for name in TARGETS if find_target(name).accepts(original)]
+        raise refusal.with_hint(f"targets that take it: {', '.join(able) or 'none'}") from None

@@ -18,17 +18,23 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Row:
     target: str
-    dialects: Mapping[str, str]
-    passes: Mapping[str, str]
+    dialects: dict[str, str]
+    passes: dict[str, str]
 
 
 _SHARED_DIALECTS = {"hist": "dialects.hist:HIST", "vec": "dialects.vec:VEC"}
 _SHARED_PASSES = {
-    "hist-bufferize": "passes.buffers.hist_bufferize:HistBufferizePass",
-    "hist-fuse": "passes.hist.hist_fuse:HistFusePass",
-    "add-c-entries": "passes.cpu.add_c_entries:AddCEntriesPass",
-    "expand-hist-select": "passes.hist.expand_hist_select:ExpandHistSelectPass",
     "inline-tile-calls": "passes.hist.inline_tile_calls:InlineTileCallsPass",
+    "hist-canonicalize": "passes.hist.stock_passes:HistCanonicalizePass",
+    "hist-expand": "passes.hist.hist_expand:HistExpandPass",
+    "expand-hist-select": "passes.hist.hist_expand:ExpandHistSelectPass",
+    "hist-cse": "passes.hist.stock_passes:HistCsePass",
+    "hist-fuse": "passes.hist.hist_fuse:HistFusePass",
+    "hist-legalize-map": "passes.hist.hist_legalize_map:HistLegalizeMapPass",
+    "hist-bufferize": "passes.buffers.hist_bufferize:HistBufferizePass",
+    "hist-stream": "passes.buffers.hist_stream:HistStreamPass",
+    "record-cpu": "passes.cpu.record_cpu:RecordCpuPass",
+    "add-c-entries": "passes.cpu.add_c_entries:AddCEntriesPass",
 }
 
 DEFAULT_TARGET = "host"

@@ -13,9 +13,9 @@ from xdsl.passes import ModulePass
 from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.listing import Line, unmark
-from tilehist.dialects import hist
 from tilehist.passes.lowering import TileLowering
 from tilehist.runtime.call import Runner
+from tilehist.runtime.errors import Error
 from tilehist.targets.options import Options as Options  # The manual imports it from here.
 
 Emitter = Callable[[ModuleOp, Options], str | bytes]
@@ -56,8 +56,9 @@ class Target(ABC):
         """The pass that leaves tile level."""
 
     def pipeline(self, options: Options) -> Sequence[ModulePass]:
-        """The passes from buffer level down. They leave alone what they have already lowered."""
-        return [self.lowering(options)]
+        """Every pass from tile values down, in order. A target adds its own at the end."""
+        lowering = self.lowering(options)
+        return [*lowering.preparation(), lowering]
 
     def outputs(self) -> Mapping[str, Emitter]:
         """What `--emit` can write besides `ir`."""
@@ -86,8 +87,9 @@ class Target(ABC):
         """The distinct ways in which this machine can run the target; `check` tries each."""
         return [Options(interpret=True)]
 
-    def lowers(self, kind: type[hist.TileOp]) -> bool:
-        return self.lowering(Options()).lowers(kind)
-
-    def accepts(self, op: hist.TileOp) -> bool:
-        return self.lowering(Options()).refusal(op) is None
+    def accepts(self, module: ModuleOp) -> bool:
+        try:
+            self.lowering(Options()).accept(module.clone())
+        except Error:
+            return False
+        return True

@@ -14,7 +14,8 @@ from tilehist.backends.llvm.exporter import check_features, required_features
 from tilehist.backends.llvm.native import compile_native
 from tilehist.backends.mlir.exporter import upstream_text
 from tilehist.passes.cpu.add_c_entries import AddCEntriesPass
-from tilehist.runtime.cpus import Cpu, find_cpu
+from tilehist.passes.cpu.record_cpu import RecordCpuPass
+from tilehist.runtime.cpus import CPUS, Cpu, find_cpu
 from tilehist.targets.base import Emitter, Engine, Options, Target, Way
 
 
@@ -25,6 +26,10 @@ class CompiledTarget(Target, ABC):
     def output_cpu(self, options: Options) -> Cpu:
         """The CPU for code that is written out, not run."""
         return self.cpu(options)
+
+    def pipeline(self, options: Options) -> Sequence[ModulePass]:
+        named = [RecordCpuPass(options.cpu)] if options.cpu in CPUS else []
+        return [*named, *super().pipeline(options)]
 
     def outputs(self) -> Mapping[str, Emitter]:
         def for_cpu(write: Callable[[ModuleOp, Cpu], str | bytes]) -> Emitter:

@@ -27,7 +27,7 @@ class LinxTarget(Target):
 
     def pipeline(self, options: Options) -> Sequence[ModulePass]:
         return [
-            self.lowering(options),
+            *super().pipeline(options),
             ForwardLinxTilesPass(),
             ConvertScfToLinxPass(),
             AllocateLinxTilesPass(),

@@ -41,6 +41,7 @@ _LOWERINGS: dict[type[hist.TileOp], _CoreLowering] = {
     hist.AddOp: elementwise.add,
     hist.CopyOp: elementwise.copy,
     hist.SliceOp: elementwise.slice,
+    hist.ReshapeOp: elementwise.reshape,
     hist.ConcatOp: elementwise.concat,
     hist.ReduceOp: sums.reduce,
     hist.ScanOp: sums.scan,
@@ -103,7 +104,7 @@ def _lower_op(plan: row_shares.Plan, op: hist.TileOp, operands: Operands) -> Non
 
 
 def _is_small(op: hist.TileOp) -> bool:
-    if not isinstance(op, hist.MapOp | hist.AddOp | hist.ScanOp | hist.GatherOp | hist.ReduceOp):
+    if not isinstance(op, hist.ElementwiseOp | hist.AddOp | hist.ScanOp | hist.ReduceOp):
         return False
-    cols = hist.tile_type(op.src if isinstance(op, hist.ReduceOp) else op.dst).valid[1]
+    cols = hist.tile_type(op.src if isinstance(op, hist.ReduceOp) else op.outputs[0]).valid[1]
     return cols is not None and cols <= _FEW_COLUMNS

@@ -12,10 +12,10 @@ from tilehist.dialects import hist
 from tilehist.dialects.analysis.buffer_function import buffer_functions
 from tilehist.dialects.analysis.signatures import attach_signature, parameter_types
 from tilehist.dialects.analysis.tile_function import analyze, tile_functions
+from tilehist.passes.buffers.hist_stream import can_stream, is_fused
 from tilehist.passes.buffers.placement import place_results
 from tilehist.passes.buffers.views import view_of
 from tilehist.passes.builder import Buffer, Value, building, editing, located_at
-from tilehist.passes.hist.hist_fuse import can_take_pieces
 from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass
 from tilehist.runtime.signature import IndexPort, TilePort
 
@@ -27,25 +27,28 @@ class HistBufferizePass(ModulePass):
 
     A function of tiles becomes one of flat buffers and sizes, with a `tilehist.signature`. Tiles
     between ops lie in pieces of one scratch buffer, and a piece is used again when its tile is no
-    longer needed. A slice becomes a view of its source, and a `fused` map gets no buffer.
+    longer needed. A slice becomes a view of its source, and a `fused` op gets no buffer.
+
+    With `store_fused=true` it does, for a target that takes no loops around ops.
     """
 
     name = "hist-bufferize"
 
+    store_fused: bool = False
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        InlineTileCallsPass().apply(ctx, op)
+        InlineTileCallsPass().apply(ctx, op)  # For when this runs alone: a call has no buffers.
         with building(op):
             for function in buffer_functions(op):
                 _pad_what_is_read(function)
-                place_results(function, _is_fused)
+                place_results(function, lambda op: not self.store_fused and can_stream(op))
             for function in tile_functions(op):
                 _give_results_own_ops(function)
                 _pad_what_is_read(function)
-                place_results(function, _is_fused, _pass_buffers(function))
+                place_results(function, self._is_fused, _pass_buffers(function))
 
-
-def _is_fused(op: hist.TileOp) -> bool:
-    return isinstance(op, hist.MapOp) and op.fused is not None and can_take_pieces(op)
+    def _is_fused(self, op: hist.TileOp) -> bool:
+        return not self.store_fused and is_fused(op)
 
 
 def _pass_buffers(function: FuncOp) -> dict[SSAValue, Buffer]:
@@ -96,7 +99,7 @@ def _give_results_own_ops(function: FuncOp) -> None:
                 again.location = terminator.location
             block.insert_op_before(again, terminator)
             terminator.operands[position] = again.dst
-        elif isinstance(value.owner, hist.MapOp):
+        elif isinstance(value.owner, hist.ElementwiseOp):
             value.owner.fused = None
         seen.add(value)
 

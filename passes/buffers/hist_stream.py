@@ -1,116 +1,156 @@
-"""
-Computing a `fused` map a piece of a row at a time, in loops around ops on small views.
+"""The pass `hist-stream`."""
 
-    for each row:
-        map and count the first piece, into the row's result
-        for each further piece: map it, count it, and add that to the row's result
-"""
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from xdsl.dialects import arith
-from xdsl.dialects.func import FuncOp
-from xdsl.ir import SSAValue
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue
+from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 from xdsl.traits import is_side_effect_free
 
 from tilehist.dialects import hist
-from tilehist.dialects.analysis.buffer_function import BufferFunction
+from tilehist.dialects.analysis.buffer_function import BufferFunction, buffer_functions
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.arena import Arena
 from tilehist.passes.buffers.operands import Operands, place_in_memory
-from tilehist.passes.buffers.views import part_of, view_of
-from tilehist.passes.builder import Buffer, Editor, Operand, Value, editing, emit, loop, minimum
-from tilehist.passes.hist.hist_fuse import PIECE, can_take_pieces
+from tilehist.passes.buffers.views import part_of, place_of, view_of
+from tilehist.passes.builder import Buffer, Editor, Operand, Value
+from tilehist.passes.hist.hist_fuse import PIECE, reader_of_pieces
 from tilehist.runtime.signature import Scratch
+from tilehist.runtime.sizes import formula
 
-_Reader = hist.HistogramOp | hist.BincountOp | hist.ReduceOp
+_PIECE_PER_RESULT = 8
+"""Each piece has a result to clear and combine, which should be little beside its elements."""
 
 
-def can_stream(op: hist.TileOp) -> bool:
-    """Whether this is a fused map, and no op between it and its reader can write to memory."""
-    if not (isinstance(op, hist.MapOp) and op.fused and can_take_pieces(op)):
+@dataclass(frozen=True)
+class HistStreamPass(ModulePass):
+    """
+    Computes the `fused` ops that `hist-bufferize` has left, a piece of a row at a time.
+
+        for each row:
+            map and count the first piece, into the row's result
+            for each further piece: map it, count it, and add that to the row's result
+
+    A piece has 32,768 elements, or more where the result is wide.
+    """
+
+    name = "hist-stream"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        with b.building(op):
+            for source in map(BufferFunction.of, buffer_functions(op)):
+                readers = [reader for reader in source.ops if _ends_a_stream(reader)]
+                if readers:
+                    with b.editing(source.function) as editor:
+                        arena = Arena(source, editor)
+                        for reader in readers:
+                            _stream(reader, source, editor, arena)
+                        arena.finish()
+
+
+def is_fused(op: Operation) -> bool:
+    return isinstance(op, hist.ElementwiseOp) and bool(op.fused and reader_of_pieces(op))
+
+
+def can_stream(op: Operation) -> bool:
+    """Whether the op is fused, and nothing between it and its last reader can write to memory."""
+    if not is_fused(op):
         return False
-    reader = op.next_op
-    while (
-        reader is not None and not isinstance(reader, hist.TileOp) and is_side_effect_free(reader)
-    ):
-        reader = reader.next_op
-    return reader is not None and reader is op.dst.get_user_of_unique_use()
+    reader, later = reader_of_pieces(op), op.next_op
+    while later is not None and later is not reader:
+        is_harmless = can_stream if isinstance(later, hist.TileOp) else is_side_effect_free
+        if not is_harmless(later):
+            return False
+        later = later.next_op
+    return later is not None and (not is_fused(later) or can_stream(later))
 
 
-def stream_fused_maps(function: FuncOp) -> None:
-    source = BufferFunction.of(function)
-    with editing(function) as editor:
-        arena = Arena(source, editor)
-        for op in source.ops:
-            if isinstance(op, hist.MapOp) and op.results:
-                reader = op.dst.get_user_of_unique_use()
-                assert isinstance(reader, _Reader)
-                _stream(op, reader, source, editor, arena)
-        arena.finish()
+def _ends_a_stream(op: hist.TileOp) -> bool:
+    makers = [tile.owner for tile in op.inputs if isinstance(tile.owner, hist.TileOp)]
+    return bool(op.into and makers) and all(map(can_stream, makers))
 
 
-def _stream(
-    op: hist.MapOp, reader: _Reader, source: BufferFunction, editor: Editor, arena: Arena
-) -> None:
-    element, found = hist.element_of(op.dst), hist.element_of(reader.dst)
-    width = hist.BINS if isinstance(reader, hist.HistogramOp) else _columns_of(reader)
-    rows, cols = (arena.size(size, reader) for size in source.shapes[op.dst].valid)
-    elements = arena.borrow(Scratch(element.size, (PIECE,)), reader)
-    partial = arena.borrow(Scratch(found.size, (width,)), reader)
-    combiner = reader.combiner if isinstance(reader, hist.ReduceOp) else arith.AddiOp
+def _makers(op: hist.TileOp) -> Iterator[hist.TileOp]:
+    """The fused ops that lead to this one, each after those that it reads."""
+    for tile in dict.fromkeys(op.inputs):
+        if isinstance(tile.owner, hist.TileOp):
+            yield from _makers(tile.owner)
+            yield tile.owner
 
-    with editor.before(reader), loop(0, rows, name="row") as row:
+
+def _stream(reader: hist.TileOp, source: BufferFunction, editor: Editor, arena: Arena) -> None:
+    (found,), makers, combiner = reader.outputs, list(_makers(reader)), reader.combiner
+    assert combiner is not None
+    width = reader.written(source.shapes, found).valid_cols
+    piece = formula("max", formula("mul", width, _PIECE_PER_RESULT), PIECE)
+    buffers: dict[SSAValue, Buffer] = {
+        tile: arena.borrow(Scratch(hist.element_of(tile).size, (piece,)), reader)
+        for maker in makers
+        for tile in maker.results
+    }
+    partial = arena.borrow(Scratch(hist.element_of(found).size, (width,)), reader)
+    sizes = (*source.shapes[makers[-1].results[0]].valid, width, piece)
+    rows, cols, results, step = (arena.size(size, reader) for size in sizes)
+
+    with editor.before(reader), b.loop(0, rows, name="row") as row:
         length = _length(reader, row, cols)
-        total = part_of(reader.dst, (row, 0), (1, width), (1, width))
-        _read_piece(op, reader, (row, 0), minimum(length, PIECE), elements, total)
-        with loop(PIECE, length, PIECE, name="start") as start:
-            more = view_of(partial, hist.tile_type(total), (1, width))
-            _read_piece(op, reader, (row, start), minimum(length - start, PIECE), elements, more)
-            emit(hist.MapOp.of_one_op(combiner, total, more, into=[total]))
+        total = part_of(found, (row, 0), (1, results), (1, results.known))
+        _Piece(row, 0, b.minimum(length, step), buffers).read(reader, total)
+        with b.loop(step, length, step, name="start") as start:
+            more = view_of(partial, hist.tile_type(total), (1, results))
+            _Piece(row, start, b.minimum(length - start, step), buffers).read(reader, more)
+            b.emit(hist.MapOp.of_one_op(combiner, total, more, into=[total]))
     assert reader.next_op is not None
-    for buffer in (elements, partial):
+    for buffer in (*buffers.values(), partial):
         arena.release(buffer, reader.next_op)
-    Rewriter.erase_op(reader)
-    Rewriter.erase_op(op)
+    for op in (reader, *reversed(makers)):
+        Rewriter.erase_op(op)
 
 
-def _columns_of(reader: _Reader) -> int:
-    return 1 if isinstance(reader, hist.ReduceOp) else hist.tile_type(reader.dst).valid[1] or 0
+def _length(reader: hist.TileOp, row: Value, cols: Value) -> Value:
+    for lengths, _ in reader.tiles_in(hist.Role.LENGTHS):
+        operands = Operands({lengths: place_in_memory(lengths)}, ())
+        return b.minimum(operands.per_row(lengths, row).to(cols.type), cols)
+    return cols
 
 
-def _length(reader: _Reader, row: Value, cols: Value) -> Value:
-    if isinstance(reader, hist.ReduceOp) or reader.lengths is None:
-        return cols
-    operands = Operands({reader.lengths: place_in_memory(reader.lengths)}, ())
-    return minimum(operands.per_row(reader.lengths, row).to(cols.type), cols)
+@dataclass(frozen=True, eq=False)
+class _Piece:
+    """`count` elements of a row, from `col` on, and room for those of each fused op."""
 
+    row: Value
+    col: Operand
+    count: Value
+    buffers: dict[SSAValue, Buffer]
 
-def _read_piece(
-    op: hist.MapOp,
-    reader: _Reader,
-    start: tuple[Value, Operand],
-    count: Value,
-    elements: Buffer,
-    into: SSAValue,
-) -> None:
-    row, col = start
+    def read(self, reader: hist.TileOp, into: SSAValue) -> None:
+        for maker in _makers(reader):
+            self._apply(maker, self._made(maker.results[0]), fused=None)
+        self._apply(reader, into)
 
-    def one(tile: SSAValue) -> SSAValue:
-        return part_of(tile, (0 if hist.repeats(tile, 0) else row, 0), (1, 1), (1, 1))
+    def _apply(self, op: hist.TileOp, into: SSAValue, **clauses: None) -> None:
+        parts = {
+            name: [self._part(value, op.role_of(name)) for value in values]
+            for name, values in op.named_inputs().items()
+        }
+        for name in (name for name in parts if op.role_of(name) is hist.Role.LENGTHS):
+            parts[name] = []  # The piece lies within them.
+        b.emit(op.with_parts(into=[into], **parts, **clauses))
 
-    def piece(src: SSAValue) -> SSAValue:
-        if not isinstance(src.type, hist.TileType):
-            return src
-        if hist.repeats(src, 1):
-            return one(src)
-        return part_of(src, (0 if hist.repeats(src, 0) else row, col), (1, count), (1, None))
+    def _made(self, tile: SSAValue) -> SSAValue:
+        kind = hist.TileType.of(hist.element_of(tile), (1, None))
+        return view_of(self.buffers[tile], kind, (1, self.count))
 
-    mapped = view_of(elements, hist.TileType.of(hist.element_of(op.dst), (1, None)), (1, count))
-    emit(op.with_parts(srcs=list(map(piece, op.srcs)), fused=None, into=[mapped]))
-    changed: dict[str, SSAValue | None] = {"src": mapped}
-    if not isinstance(reader, hist.ReduceOp):
-        changed["lengths"] = None
-    if isinstance(reader, hist.HistogramOp) and reader.filter is hist.Filter.PREFIX:
-        changed["prefix"] = reader.prefix and one(reader.prefix)
-    if isinstance(reader, hist.HistogramOp) and reader.filter is hist.Filter.ROW_IDX:
-        changed["idx"] = reader.idx and one(reader.idx)
-    emit(reader.with_parts(into=[into], **changed))
+    def _part(self, tile: SSAValue, role: hist.Role) -> SSAValue:
+        if tile in self.buffers:
+            return self._made(tile)
+        if not isinstance(tile.type, hist.TileType) or role is hist.Role.COMMON:
+            return tile
+        row = 0 if hist.repeats(tile, 0) else self.row
+        if role.is_cut and not hist.repeats(tile, 1):
+            return part_of(tile, (row, self.col), (1, self.count), (1, None))
+        _, (*_, cols) = place_of(tile)
+        return part_of(tile, (row, 0), (1, cols), (1, tile.type.valid[1]))

@@ -1,6 +1,8 @@
 """Tiles in memory, as the lowering of one op sees them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from xdsl.ir import SSAValue
 
@@ -70,3 +72,7 @@ class Operands:
         if lengths is None:
             return self[src].valid_cols
         return minimum(self.per_row(lengths, row).to(INDEX), self[src].valid_cols).named("length")
+
+
+OpLowering = Callable[[Any, Operands], None]
+"""Emits the code for one op, whose class is the first argument's type."""

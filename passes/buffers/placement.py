@@ -10,8 +10,9 @@ from xdsl.rewriter import Rewriter
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.passes.buffers.arena import Arena
-from tilehist.passes.buffers.views import part_of, view_of
+from tilehist.passes.buffers.views import part_of, place_of, view_of
 from tilehist.passes.builder import Buffer, Editor, as_value, editing, emit
+from tilehist.passes.hist.hist_fuse import reader_of_pieces
 from tilehist.runtime.signature import Scratch
 
 
@@ -22,7 +23,7 @@ def place_results(
 ) -> None:
     """
     `returned` is given for what was a function of tiles, and has its results' buffers. In such a
-    function no tile changes while it is in use, so a slice can be a view of its source.
+    function no tile changes while it is in use, so slices and reshapes can be views of it.
     """
     source = BufferFunction.of(function)
     with editing(function) as editor:
@@ -40,6 +41,7 @@ class _Placement:
         self._source, self._editor, self._stays_a_value = source, editor, stays_a_value
         self._arena = Arena(source, editor)
         self._returned, self._tiles_are_fixed = returned or {}, returned is not None
+        self._aliases = set(filter(self._is_alias, source.ops))
 
     def run(self) -> None:
         self._replace_dims()
@@ -65,14 +67,18 @@ class _Placement:
         return tile.first_use is not None or tile in self._returned
 
     def _is_alias(self, op: hist.TileOp) -> bool:
-        return (
-            self._tiles_are_fixed and isinstance(op, hist.SliceOp) and op.dst not in self._returned
-        )
+        if not self._tiles_are_fixed or op.outputs[0] in self._returned:
+            return False
+        if isinstance(op, hist.ReshapeOp):
+            shape = self._source.shapes[op.src]
+            is_dense = shape.cols == shape.valid_cols and not isinstance(op.src.owner, hist.SliceOp)
+            return is_dense or shape.valid_rows == 1
+        return isinstance(op, hist.SliceOp)
 
     def _place_block(self, block: Block) -> None:
         if self._tiles_are_fixed:
-            for op in [op for op in block.ops if isinstance(op, hist.TileOp)]:
-                if self._stays_a_value(op) and (user := op.outputs[0].get_user_of_unique_use()):
+            for op in [op for op in reversed(block.ops) if isinstance(op, hist.TileOp)]:
+                if self._stays_a_value(op) and (user := reader_of_pieces(op)):
                     op.detach()
                     block.insert_op_before(op, user)
         ops = list(block.ops)
@@ -84,29 +90,33 @@ class _Placement:
             if not isinstance(op, hist.TileOp):
                 for nested in (nested for region in op.regions for nested in region.blocks):
                     self._place_block(nested)
-            elif isinstance(op, hist.SliceOp) and op.results and self._is_alias(op):
+            elif op in self._aliases:
                 self._alias(op)
             elif op.results and not self._stays_a_value(op):
                 for tile, buffer in self._place(op).items():
                     expiring[last_use[tile]].append(buffer)
 
     def _last_uses(self, block: Block, ops: list[Operation]) -> dict[SSAValue, int]:
-        """The position of the last op that reads each result, or a slice or fused map of it."""
+        """The position of the last op that reads each result, or a slice or fused op of it."""
         reads_until: dict[Operation | None, int] = {op: at for at, op in enumerate(ops)}
         last_use: dict[SSAValue, int] = {}
         for op in reversed([op for op in ops if isinstance(op, hist.TileOp)]):
             for tile in op.results:
                 users = (block.find_ancestor_op_in_block(use.operation) for use in tile.uses)
                 last_use[tile] = max(reads_until[user] for user in (op, *users))
-            if op.results and (self._is_alias(op) or self._stays_a_value(op)):
+            if op.results and (op in self._aliases or self._stays_a_value(op)):
                 reads_until[op] = last_use[op.results[0]]
         return last_use
 
-    def _alias(self, op: hist.SliceOp) -> None:
-        rows, cols = (self._arena.size(size, op) for size in self._source.shapes[op.dst].valid)
+    def _alias(self, op: hist.TileOp) -> None:
+        (tile,), kind = op.results, hist.tile_type(op.results[0])
+        rows, cols = (self._arena.size(size, op) for size in self._source.shapes[tile].valid)
         with self._editor.before(op):
-            start = as_value(op.row or 0), as_value(op.col or 0)
-            view = part_of(op.src, start, (rows, cols), hist.tile_type(op.dst).valid)
+            if isinstance(op, hist.SliceOp):
+                start = as_value(op.row or 0), as_value(op.col or 0)
+                view = part_of(op.src, start, (rows, cols), kind.valid)
+            else:
+                view = view_of(place_of(op.operands[0])[0], kind, (rows, cols))
         Rewriter.replace_op(op, [], [view])
 
     def _place(self, op: hist.TileOp) -> dict[SSAValue, Buffer]:

@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects import arith
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
@@ -17,10 +16,11 @@ from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import tile_functions
 from tilehist.dialects.common.locations import fused_location
 from tilehist.dialects.hist.maps import argument_type
+from tilehist.passes.hist.expansions import EXPANSIONS
 from tilehist.passes.hist.requirements import keeping_requirements
 
 PIECE = 1 << 15
-"""How many elements a fused map makes at a time: enough to pay for a kernel's start and end."""
+"""A fused op makes at least so many elements at once, to pay for a kernel's start and end."""
 
 
 def _readers(tile: SSAValue) -> set[Operation]:
@@ -47,9 +47,7 @@ class AddBesideMap(RewritePattern):
     def match_and_rewrite(self, op: hist.AddOp, rewriter: PatternRewriter) -> None:
         neighbours = (op.lhs.owner, op.rhs.owner, *_readers(op.dst))
         if any(isinstance(neighbour, hist.MapOp) for neighbour in neighbours):
-            added = hist.MapOp.of_one_op(arith.AddiOp, op.lhs, op.rhs, op.dst.type)
-            added.location = op.location
-            rewriter.replace(op, added)
+            rewriter.replace(op, [], EXPANSIONS[hist.AddOp](op))
 
 
 class MergeMaps(RewritePattern):
@@ -117,19 +115,22 @@ class SliceBeforeMap(RewritePattern):
         return rewriter.insert(like.with_parts(kind, src=src, **whole)).dst
 
 
-def can_take_pieces(op: hist.MapOp) -> bool:
-    """Whether the map's one reader could combine what it finds in each piece of a row."""
-    readers = _readers(op.dst) if op.results else set[Operation]()
-    reader = readers.pop() if len(readers) == 1 else None
-    if isinstance(reader, hist.HistogramOp):
-        combines = reader.padding is None
-    elif isinstance(reader, hist.BincountOp):
-        combines = hist.tile_type(reader.dst).valid[1] is not None
-    else:
-        combines = isinstance(reader, hist.ReduceOp) and reader.along_rows
-    if reader is None or not combines or _sets_own_size(op, 1) or hist.repeats(op.dst, 1):
-        return False
-    return reader.operands[0] is op.dst and op.dst not in reader.operands[1:]
+def reader_of_pieces(op: Operation) -> hist.TileOp | None:
+    """The one op that reads this one's elements, if it could take them a piece at a time."""
+    if not isinstance(op, hist.ElementwiseOp) or not op.results or hist.repeats(op.results[0], 1):
+        return None
+    (tile,) = op.results
+    reader, *others = _readers(tile) or [None]
+    if others or not isinstance(reader, hist.TileOp):
+        return None
+    if isinstance(op, hist.MapOp) and _sets_own_size(op, 1):
+        return None
+    if any(read is tile and not role.is_cut for read, role in reader.tiles_in()):
+        return None
+    if isinstance(reader, hist.ElementwiseOp):
+        is_broadcast = hist.repeats(tile, 0) and not hist.repeats(reader.outputs[0], 0)
+        return reader if reader.fused and reader_of_pieces(reader) and not is_broadcast else None
+    return reader if reader.combiner else None
 
 
 def _is_small(tile: SSAValue) -> bool:
@@ -142,8 +143,8 @@ class HistFusePass(ModulePass):
     """
     Merges each chain of element-wise ops into one `hist.map`, so that it is one loop.
 
-    A large map that only a histogram, a bincount or a reduction along rows reads is then marked
-    `fused`. A target that allows loops around ops computes it 32,768 elements at a time.
+    A large element-wise op is then marked `fused`, for `hist-stream`, if its one reader can combine
+    what it finds in the pieces of a row, as a count or a reduction can, or is itself `fused`.
     """
 
     name = "hist-fuse"
@@ -153,6 +154,6 @@ class HistFusePass(ModulePass):
         with keeping_requirements(op):
             for function in tile_functions(op):
                 PatternRewriteWalker(patterns).rewrite_region(function.body)
-                for step in function.body.ops:
-                    if isinstance(step, hist.MapOp) and not _is_small(step.dst):
-                        step.fused = UnitAttr() if can_take_pieces(step) else None
+                for step in reversed(function.body.ops):
+                    if isinstance(step, hist.ElementwiseOp) and not _is_small(step.results[0]):
+                        step.fused = UnitAttr() if reader_of_pieces(step) else None

@@ -33,11 +33,15 @@ class _OnTiles(ModulePass):
                 Rewriter.insert_op(alone.body.block.detach_op(function), place)
 
 
-class CanonicalizeTiles(_OnTiles):
+class HistCanonicalizePass(_OnTiles):
+    """Stock `canonicalize`, on functions of tiles alone. It gives each op its simplest form."""
+
+    name = "hist-canonicalize"
     stock = CanonicalizePass()
-    name = stock.name
 
 
-class CseTiles(_OnTiles):
+class HistCsePass(_OnTiles):
+    """Stock `cse`, on functions of tiles alone."""
+
+    name = "hist-cse"
     stock = CommonSubexpressionElimination()
-    name = stock.name

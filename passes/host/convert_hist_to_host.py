@@ -15,8 +15,7 @@ from tilehist.passes.host.simd.kernel_choice import KernelChoice
 from tilehist.passes.kernels.positions import bincount_scratch
 from tilehist.passes.kernels.registers import Registers
 from tilehist.passes.lowering import OpLowering, TileLowering
-from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
-from tilehist.passes.vector_ops import vector_lowerings
+from tilehist.passes.scalar_ops import loops_for
 from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Scratch
 
@@ -70,8 +69,8 @@ class ConvertHistToHostPass(TileLowering):
             hist.ArgsortOp: partial(row_select.argsort, choice=choice),
         }
         isa = Isa(self.isa)
-        vectors = vector_lowerings(Registers(isa.register_bytes), byte_table_for(isa))
-        return SCALAR_LOWERINGS | vectors | {op: partial(lower, isa) for op, lower in tuned.items()}
+        registers = Registers(isa.register_bytes, byte_table=byte_table_for(isa))
+        return loops_for(registers) | {op: partial(lower, isa) for op, lower in tuned.items()}
 
     def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
         return _SCRATCH[type(op)](op, shapes) if type(op) in _SCRATCH else ()

@@ -5,15 +5,17 @@ from tilehist.dialects.common.types import signless
 from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.builder import INDEX, Constant, Value, Var, loop, where
 from tilehist.passes.kernels.keys import Digits, order_key
-from tilehist.passes.lowering import OpLowering
+from tilehist.passes.kernels.table import loops_of
 
 
+@loops_of(hist.TransposeOp)
 def transpose(op: hist.TransposeOp, operands: Operands) -> None:
     src, dst = operands[op.src], operands[op.dst]
     with loop(0, src.valid_cols, name="col") as col, loop(0, src.valid_rows, name="row") as row:
         dst.row(col)[row] = src.row(row)[col]
 
 
+@loops_of(hist.ColumnHistogramOp)
 def column_histogram(op: hist.ColumnHistogramOp, operands: Operands) -> None:
     src, dst = operands[op.src], operands[op.dst]
     digits = Digits(src.element, 8 * op.byte.value.data)
@@ -28,6 +30,7 @@ def column_histogram(op: hist.ColumnHistogramOp, operands: Operands) -> None:
                 counts[bin] += counts[bin - 1]
 
 
+@loops_of(hist.ColumnKthOp)
 def column_kth(op: hist.ColumnKthOp, operands: Operands) -> None:
     """Decide the key from its top bit down: a bit is set if fewer than k keys are below that."""
     src, k = operands[op.src], operands.number(op.k)
@@ -55,10 +58,3 @@ def column_kth(op: hist.ColumnKthOp, operands: Operands) -> None:
             value.set(where(is_next, bits, value))
             passed += is_next.to(INDEX)
         operands[op.values].row(0)[col] = value
-
-
-COLUMN_LOWERINGS: dict[type[hist.TileOp], OpLowering] = {
-    hist.TransposeOp: transpose,
-    hist.ColumnHistogramOp: column_histogram,
-    hist.ColumnKthOp: column_kth,
-}

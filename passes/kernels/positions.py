@@ -23,14 +23,12 @@ from tilehist.passes.builder import (
     when,
     where,
 )
-from tilehist.passes.kernels.map_body import widen
+from tilehist.passes.kernels.maps import widen
 from tilehist.passes.kernels.registers import Registers
+from tilehist.passes.kernels.table import vector_loops_of
 from tilehist.runtime.elements import Element, unsigned
 from tilehist.runtime.signature import Scratch
 from tilehist.runtime.sizes import formula
-
-ByteTable = Callable[[Buffer], Callable[[Value], Value]]
-"""Loads a table of 256 bytes, and returns a function that looks up each lane of a register."""
 
 _BYTE_VALUES = 256
 _UNROLL = 8
@@ -83,6 +81,7 @@ def bincount_scratch(op: hist.BincountOp, shapes: Shapes) -> list[Scratch]:
     return [Scratch(4, (counters,), extra=_MOST_TABLES * _STAGGER)]
 
 
+@vector_loops_of(hist.BincountOp)
 def bincount(registers: Registers, op: hist.BincountOp, operands: Operands) -> None:
     src, dst = operands[op.src], operands[op.dst]
     bins = dst.valid_cols
@@ -142,9 +141,9 @@ def _count_in_tables(
         step.store(out, step.load(counters).to(out.element))
 
 
-def gather(
-    registers: Registers, op: hist.GatherOp, operands: Operands, byte_table: ByteTable | None
-) -> None:
+@vector_loops_of(hist.GatherOp)
+def gather(registers: Registers, op: hist.GatherOp, operands: Operands) -> None:
+    byte_table = registers.byte_table
     table, indices, dst = operands[op.table], operands[op.indices], operands[op.dst]
     with loop(0, dst.valid_rows, name="row") as row:
         entries = table.row(0 if hist.repeats(op.table, 0) else row)

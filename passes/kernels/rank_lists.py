@@ -26,7 +26,7 @@ from tilehist.passes.builder import (
 )
 from tilehist.passes.kernels.keys import bits_of_key, has_one_pattern, order_key
 from tilehist.passes.kernels.registers import fill
-from tilehist.passes.lowering import OpLowering
+from tilehist.passes.kernels.table import loops_of
 from tilehist.runtime.elements import Element
 
 
@@ -52,6 +52,7 @@ def digit_bits(low: Value, bins: Value) -> Value:
 RadixSelect = Callable[[hist.KthValuesOp, Buffer, Value, Value], tuple[Value, Value]]
 
 
+@loops_of(hist.KthValuesOp)
 def kth_values(op: hist.KthValuesOp, operands: Operands, select: RadixSelect | None = None) -> None:
     """A target that counts faster gives its own `select`, in place of `_radix_select`."""
     src = operands[op.src]
@@ -107,6 +108,7 @@ def _first_prefix(key: Value, mask: Value, prefixes: Buffer, count: Value) -> Va
     return first.get()
 
 
+@loops_of(hist.CountDigitsOp)
 def count_digits(op: hist.CountDigitsOp, operands: Operands) -> None:
     src, count, bins = operands[op.src], operands[op.prefixes].valid_cols, operands.number(op.bins)
     low = minimum(operands.number(op.low), op.element.bits)
@@ -122,6 +124,7 @@ def count_digits(op: hist.CountDigitsOp, operands: Operands) -> None:
                 counts[number * bins + ((key >> shift).to(INDEX) & last_digit)] += 1
 
 
+@loops_of(hist.SiftOp)
 def sift(op: hist.SiftOp, operands: Operands) -> None:
     src, count, k = operands[op.src], operands[op.prefixes].valid_cols, operands.number(op.k)
     mask = prefix_mask(op.element, operands.number(op.low))
@@ -138,6 +141,7 @@ def sift(op: hist.SiftOp, operands: Operands) -> None:
         operands[op.found].row(row)[0] = found.to(I64)
 
 
+@loops_of(hist.BetweenOp)
 def between(op: hist.BetweenOp, operands: Operands) -> None:
     src, k = operands[op.src], operands.number(op.k)
     with loop(0, src.valid_rows, name="row") as row:
@@ -178,11 +182,3 @@ def _shell_sort(op: hist.BetweenOp, values: Buffer, indices: Buffer, count: Valu
                 values[place], indices[place] = values[place - gap], indices[place - gap]
                 place -= gap
             values[place], indices[place] = bits, origin
-
-
-RANK_LOWERINGS: dict[type[hist.TileOp], OpLowering] = {
-    hist.KthValuesOp: kth_values,
-    hist.CountDigitsOp: count_digits,
-    hist.SiftOp: sift,
-    hist.BetweenOp: between,
-}

@@ -1,6 +1,6 @@
 """Walking along a row: an element at a time, or a vector at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from tilehist.dialects.common.types import vector_type
@@ -15,6 +15,9 @@ from tilehist.passes.builder import (
     round_down,
     vscale,
 )
+
+ByteTable = Callable[[Buffer], Callable[[Value], Value]]
+"""Loads a table of 256 bytes, and returns a function that looks up each lane of a register."""
 
 _MOST_REGISTERS = 4
 """How many registers one step's widest values may fill."""
@@ -48,6 +51,7 @@ class Registers:
 
     bytes: int
     scalable: bool = False
+    byte_table: ByteTable | None = None
 
     def lanes(self, *bits: int) -> int:
         """How many elements a step takes, where values of these widths are at work."""

@@ -27,11 +27,13 @@ from tilehist.passes.builder import (
 )
 from tilehist.passes.kernels.keys import order_key
 from tilehist.passes.kernels.registers import Registers, fill
+from tilehist.passes.kernels.table import vector_loops_of
 
 _BLOCK = 64
 """The elements that vectors test at once, for a word with a bit for each."""
 
 
+@vector_loops_of(hist.FindBinOp)
 def find_bin(
     registers: Registers, op: hist.FindBinOp, operands: Operands, *, ascending: bool = False
 ) -> None:
@@ -148,11 +150,13 @@ def nth_with_key(registers: Registers, op: hist.PickOp, operands: Operands, row:
     return where(wanted == 0, last, 0)
 
 
+@vector_loops_of(hist.PickOp)
 def pick(registers: Registers, op: hist.PickOp, operands: Operands) -> None:
     with loop(0, operands[op.src].valid_rows, name="row") as row:
         operands[op.values].row(row)[0] = nth_with_key(registers, op, operands, row)
 
 
+@vector_loops_of(hist.CollectOp)
 def collect(registers: Registers, op: hist.CollectOp, operands: Operands) -> None:
     src, k = operands[op.src], operands.number(op.k)
     # With keys inverted for the smallest, the wanted ones are always the larger.

@@ -3,19 +3,16 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from xdsl.dialects import memref
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.passes import ModulePass
 
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.buffer_function import BufferFunction
-from tilehist.dialects.analysis.tile_function import tile_functions
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.kernels.moves import move_lowerings
 from tilehist.passes.linx.isel.stack_buffers import NO_HEAP, static_count
 from tilehist.passes.linx.kernels import copies, histogram, maps, reduction, selection
 from tilehist.passes.linx.kernels.bands import work_memory
 from tilehist.passes.linx.kernels.mark_radix_select import MarkRadixSelectPass
-from tilehist.passes.lowering import OpLowering, TileLowering, Unsupported
+from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 from tilehist.runtime.signature import Scratch
 
@@ -32,7 +29,7 @@ class ConvertHistToLinxPass(TileLowering):
 
     name = "convert-hist-to-linx"
     target = "linx"
-    expands_select = True
+    on_values: ClassVar = (MarkRadixSelectPass(),)
     outlines_ops: ClassVar[bool] = False
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
@@ -55,15 +52,6 @@ class ConvertHistToLinxPass(TileLowering):
             return selection.kth_values_scratch(op, shapes)
         return work_memory(op.element, shapes[op.src]) if isinstance(op, hist.HistogramOp) else ()
 
-    def preparation(self, module: ModuleOp) -> Sequence[ModulePass]:
-        steps = super().preparation(module)
-        if not tile_functions(module):
-            return steps
-        *on_values, bufferize = steps
-        return [*on_values, MarkRadixSelectPass(), bufferize]
-
-    def lower_function(self, source: BufferFunction) -> None:
+    def refusal(self, source: BufferFunction) -> str | None:
         on_heap = (op for op in source.function.walk() if isinstance(op, memref.AllocOp))
-        if source.ops and any(static_count(op) is None for op in on_heap):
-            raise Unsupported(source.ops[0], self.target, NO_HEAP)
-        super().lower_function(source)
+        return NO_HEAP if source.ops and None in map(static_count, on_heap) else None

@@ -12,7 +12,6 @@ class ConvertHistToScfPass(TileLowering):
 
     name = "convert-hist-to-scf"
     target = "scalar"
-    expands_select = True
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
         return SCALAR_LOWERINGS

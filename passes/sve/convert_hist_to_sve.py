@@ -5,10 +5,9 @@ from tilehist.dialects import hist
 from tilehist.dialects.sve import SEGMENT_BYTES
 from tilehist.passes.kernels.registers import Registers
 from tilehist.passes.lowering import OpLowering, TileLowering
-from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
+from tilehist.passes.scalar_ops import loops_for
 from tilehist.passes.sve.byte_tables import byte_table
 from tilehist.passes.sve.histogram import histogram
-from tilehist.passes.vector_ops import vector_lowerings
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,7 @@ class ConvertHistToSvePass(TileLowering):
 
     name = "convert-hist-to-sve"
     target = "sve2"
-    expands_select = True
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
-        vectors = vector_lowerings(Registers(SEGMENT_BYTES, scalable=True), byte_table)
-        return SCALAR_LOWERINGS | vectors | {hist.HistogramOp: histogram}
+        registers = Registers(SEGMENT_BYTES, scalable=True, byte_table=byte_table)
+        return loops_for(registers) | {hist.HistogramOp: histogram}

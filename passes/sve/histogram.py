@@ -11,8 +11,8 @@ from tilehist.dialects import hist
 from tilehist.dialects.sve import MAX_VECTOR_BYTES
 from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.builder import I8, Var, local, loop, maximum, minimum, round_down
+from tilehist.passes.kernels.histogram import fill_padding
 from tilehist.passes.kernels.keys import Digits
-from tilehist.passes.scalar_ops import fill_padding
 from tilehist.passes.sve.counters import Counters
 from tilehist.passes.sve.digit_buffer import stage
 from tilehist.passes.sve.histseg import BLOCK, count_bytes

@@ -1,19 +1,21 @@
 """Tile ops, straight from their definitions. Nothing here is shared with the lowerings."""
 
 from dataclasses import replace
+from importlib import import_module
+from pkgutil import iter_modules
 
 from xdsl.ir import SSAValue
 
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.backends.interpreter.tiles import general, keyed, rank_lists
-from tilehist.backends.interpreter.tiles.frame import Frame
+from tilehist.backends.interpreter.tiles.frame import MEANINGS, Frame
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import TileFunction
 from tilehist.runtime.call import Array, Call, Runner
 from tilehist.runtime.signature import TilePort
 from tilehist.runtime.sizes import Sizes, resolve
 
-_MEANINGS = general.MEANINGS | keyed.MEANINGS | rank_lists.MEANINGS
+for _module in iter_modules(__path__):  # Each adds its ops to the table.
+    import_module(f"{__name__}.{_module.name}")
 
 
 def evaluate(op: hist.TileOp, frame: Frame) -> None:
@@ -23,7 +25,7 @@ def evaluate(op: hist.TileOp, frame: Frame) -> None:
     # Where the op writes into a view that it reads, it sees what was there before.
     seen = replace(frame, storage={tile: frame.storage[tile] for tile in op.outputs} | inputs)
     if any(frame.storage[tile].size for tile in op.outputs):
-        _MEANINGS[type(op)](op, seen, *outputs)
+        MEANINGS[type(op)](op, seen, *outputs)
 
 
 def tile_interpreter(function: TileFunction, monitor: Monitor) -> Runner:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from xdsl.ir import SSAValue
@@ -12,8 +13,19 @@ from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Kind
 from tilehist.runtime.sizes import Sizes, resolve
 
-Meanings = dict[type[hist.TileOp], Callable[..., None]]
-"""For each kind of op, `meaning(op, frame, *outputs)`, which fills outputs that start as zeros."""
+Meaning = TypeVar("Meaning", bound=Callable[..., None])
+
+MEANINGS: dict[type[hist.TileOp], Callable[..., None]] = {}
+
+
+def meaning_of(kind: type[hist.TileOp]) -> Callable[[Meaning], Meaning]:
+    """Marks `function(op, frame, *outputs)`, which fills outputs that start as zeros."""
+
+    def register(function: Meaning) -> Meaning:
+        MEANINGS[kind] = function
+        return function
+
+    return register
 
 
 @dataclass(frozen=True)

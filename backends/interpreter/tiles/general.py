@@ -8,7 +8,7 @@ from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
 from tilehist.backends.interpreter.machine import as_signed
-from tilehist.backends.interpreter.tiles.frame import Frame, Meanings
+from tilehist.backends.interpreter.tiles.frame import Frame, meaning_of
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import bits_of, constant_of
 from tilehist.dialects.vec import Predicate
@@ -61,7 +61,8 @@ def _evaluate(op: Operation, operands: list[Array]) -> Array:
     return (found & 1).astype(bool) if bits == 1 else found.astype(unsigned_dtype(bits))
 
 
-def _map(op: hist.MapOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.MapOp)
+def map_tile(op: hist.MapOp, frame: Frame, dst: Array) -> None:
     values: dict[SSAValue, Array] = {}
     for argument, src in zip(op.body.block.args, op.srcs, strict=True):
         is_tile = isinstance(src.type, hist.TileType)
@@ -75,15 +76,18 @@ def _map(op: hist.MapOp, frame: Frame, dst: Array) -> None:
     dst[:] = values[op.yielded]
 
 
-def _add(op: hist.AddOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.AddOp)
+def add(op: hist.AddOp, frame: Frame, dst: Array) -> None:
     dst[:] = frame[op.lhs] + frame[op.rhs]
 
 
-def _copy(op: hist.CopyOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.CopyOp)
+def copy(op: hist.CopyOp, frame: Frame, dst: Array) -> None:
     dst[:] = frame[op.src]
 
 
-def _reduce(op: hist.ReduceOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.ReduceOp)
+def reduce(op: hist.ReduceOp, frame: Frame, dst: Array) -> None:
     src, axis = frame.integers(op.src), op.axis.value.data
     if op.by.data is hist.Reduction.ADD:
         found = src.astype(dst.dtype).sum(axis, dst.dtype, keepdims=True)
@@ -94,21 +98,30 @@ def _reduce(op: hist.ReduceOp, frame: Frame, dst: Array) -> None:
     dst[:] = found.astype(dst.dtype)
 
 
-def _scan(op: hist.ScanOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.ScanOp)
+def scan(op: hist.ScanOp, frame: Frame, dst: Array) -> None:
     src = frame.integers(op.src).astype(dst.dtype)
     dst[:] = src.cumsum(1, dst.dtype) - (0 if op.exclusive is None else src)
 
 
-def _slice(op: hist.SliceOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.SliceOp)
+def slice_tile(op: hist.SliceOp, frame: Frame, dst: Array) -> None:
     row, col = (0 if start is None else frame.number(start) for start in (op.row, op.col))
     dst[:] = frame[op.src][row : row + dst.shape[0], col : col + dst.shape[1]]
 
 
-def _concat(op: hist.ConcatOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.ConcatOp)
+def concat(op: hist.ConcatOp, frame: Frame, dst: Array) -> None:
     dst[:] = np.concatenate([frame[src] for src in op.srcs], op.axis.value.data)
 
 
-def _gather(op: hist.GatherOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.ReshapeOp)
+def reshape(op: hist.ReshapeOp, frame: Frame, dst: Array) -> None:
+    dst[:] = frame[op.src].reshape(dst.shape)
+
+
+@meaning_of(hist.GatherOp)
+def gather(op: hist.GatherOp, frame: Frame, dst: Array) -> None:
     table, indices = frame[op.table], frame.integers(op.indices)
     inside = (indices >= 0) & (indices < table.shape[1])
     if inside.any():
@@ -116,31 +129,19 @@ def _gather(op: hist.GatherOp, frame: Frame, dst: Array) -> None:
         dst[:] = np.where(inside, np.take_along_axis(table, safe, 1), 0)
 
 
-def _constant(op: hist.ConstantOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.ConstantOp)
+def constant(op: hist.ConstantOp, frame: Frame, dst: Array) -> None:
     dst[:] = np.frombuffer(op.bytes, dst.dtype.newbyteorder("<")).reshape(dst.shape)
 
 
-def _bincount(op: hist.BincountOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.BincountOp)
+def bincount(op: hist.BincountOp, frame: Frame, dst: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
         values = frame.integers(op.src)[row, : len(bits)]
         inside = values[(values >= 0) & (values < dst.shape[1])].astype(np.intp)
         dst[row] = np.bincount(inside, minlength=dst.shape[1]).astype(dst.dtype)
 
 
-def _transpose(op: hist.TransposeOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.TransposeOp)
+def transpose(op: hist.TransposeOp, frame: Frame, dst: Array) -> None:
     dst[:] = frame[op.src].T
-
-
-MEANINGS: Meanings = {
-    hist.TransposeOp: _transpose,
-    hist.AddOp: _add,
-    hist.CopyOp: _copy,
-    hist.MapOp: _map,
-    hist.ReduceOp: _reduce,
-    hist.ScanOp: _scan,
-    hist.SliceOp: _slice,
-    hist.ConcatOp: _concat,
-    hist.GatherOp: _gather,
-    hist.ConstantOp: _constant,
-    hist.BincountOp: _bincount,
-}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tilehist.backends.interpreter.tiles.frame import Frame, Meanings
+from tilehist.backends.interpreter.tiles.frame import Frame, meaning_of
 from tilehist.dialects import hist
 from tilehist.dialects.hist import BINS
 from tilehist.runtime.call import Array
@@ -44,7 +44,8 @@ def _bytes_wanted(op: hist.HistogramOp, frame: Frame, row: int) -> Sequence[int]
     return [column[row]] if op.filter is hist.Filter.ROW_IDX else column[: op.bytes_above]
 
 
-def _histogram(op: hist.HistogramOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.HistogramOp)
+def histogram(op: hist.HistogramOp, frame: Frame, dst: Array) -> None:
     if op.padding:
         frame.storage[op.dst][:] = op.padding
     for row, bits in frame.rows(op.src, op.lengths):
@@ -57,20 +58,23 @@ def _histogram(op: hist.HistogramOp, frame: Frame, dst: Array) -> None:
         dst[row, :BINS] = (counts.cumsum() if op.cumulative else counts).astype(dst.dtype)
 
 
-def _column_histogram(op: hist.ColumnHistogramOp, frame: Frame, dst: Array) -> None:
+@meaning_of(hist.ColumnHistogramOp)
+def column_histogram(op: hist.ColumnHistogramOp, frame: Frame, dst: Array) -> None:
     for col, bits in enumerate(frame[op.src].T):
         digits = _byte(keys_of(bits, hist.element_of(op.src)), op.byte.value.data)
         counts = np.bincount(digits, minlength=BINS)
         dst[col] = (counts.cumsum() if op.cumulative else counts).astype(dst.dtype)
 
 
-def _column_kth(op: hist.ColumnKthOp, frame: Frame, values: Array) -> None:
+@meaning_of(hist.ColumnKthOp)
+def column_kth(op: hist.ColumnKthOp, frame: Frame, values: Array) -> None:
     for col, bits in enumerate(frame[op.src].T):
         order = _order(bits, hist.element_of(op.src), op.largest is not None)
         values[0, col] = bits[order[frame.number(op.k) - 1]]
 
 
-def _kth_value(op: hist.KthValueOp, frame: Frame, values: Array) -> None:
+@meaning_of(hist.KthValueOp)
+def kth_value(op: hist.KthValueOp, frame: Frame, values: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
         best = _order(bits, op.element, op.largest is not None)[: frame.per_row(op.k, row)]
         values[row] = bits[best[-1]] if len(best) else 0
@@ -82,19 +86,22 @@ def _place(bits: Array, chosen: Array, values: Array, indices: Array) -> None:
     indices[: len(chosen)] = chosen
 
 
-def _topk(op: hist.TopKOp, frame: Frame, values: Array, indices: Array) -> None:
+@meaning_of(hist.TopKOp)
+def topk(op: hist.TopKOp, frame: Frame, values: Array, indices: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
         best = _order(bits, op.element, op.smallest is None)[: frame.per_row(op.k, row)]
         _place(bits, np.sort(best) if op.sorted is None else best, values[row], indices[row])
 
 
-def _argsort(op: hist.ArgsortOp, frame: Frame, indices: Array) -> None:
+@meaning_of(hist.ArgsortOp)
+def argsort(op: hist.ArgsortOp, frame: Frame, indices: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
         indices[row] = np.iinfo(indices.dtype).max
         indices[row, : len(bits)] = _order(bits, op.element, op.descending is not None)
 
 
-def _find_bin(op: hist.FindBinOp, frame: Frame, next_prefix: Array, next_rank: Array) -> None:
+@meaning_of(hist.FindBinOp)
+def find_bin(op: hist.FindBinOp, frame: Frame, next_prefix: Array, next_rank: Array) -> None:
     for row, counts in enumerate(frame[op.counts]):
         *reached, total = counts[:BINS].tolist()
         if op.largest is not None:
@@ -107,14 +114,16 @@ def _find_bin(op: hist.FindBinOp, frame: Frame, next_prefix: Array, next_rank: A
         next_rank[row] = rank - (passed[-1] if passed else 0)
 
 
-def _pick(op: hist.PickOp, frame: Frame, values: Array) -> None:
+@meaning_of(hist.PickOp)
+def pick(op: hist.PickOp, frame: Frame, values: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
         equal = bits[keys_of(bits, op.element) == frame.per_row(op.key, row) & op.element.all_ones]
         nth = frame.per_row(op.nth, row)
         values[row] = equal[nth - 1] if 1 <= nth <= len(equal) else 0
 
 
-def _collect(op: hist.CollectOp, frame: Frame, values: Array, indices: Array) -> None:
+@meaning_of(hist.CollectOp)
+def collect(op: hist.CollectOp, frame: Frame, values: Array, indices: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
         keys, threshold = (
             keys_of(bits, op.element),
@@ -126,9 +135,8 @@ def _collect(op: hist.CollectOp, frame: Frame, values: Array, indices: Array) ->
         _place(bits, np.flatnonzero(wanted)[: values.shape[1]], values[row], indices[row])
 
 
-def _between(
-    op: hist.BetweenOp, frame: Frame, values: Array, indices: Array, counts: Array
-) -> None:
+@meaning_of(hist.BetweenOp)
+def between(op: hist.BetweenOp, frame: Frame, values: Array, indices: Array, counts: Array) -> None:
     for row, bits in enumerate(frame[op.src]):
         keys = keys_of(bits, op.element)
         low, high = (frame.per_row(key, row) & op.element.all_ones for key in (op.low, op.high))
@@ -140,7 +148,8 @@ def _between(
         counts[row] = np.count_nonzero(keys < low), len(inside)
 
 
-def _scatter(op: hist.ScatterOp, frame: Frame, values: Array, indices: Array) -> None:
+@meaning_of(hist.ScatterOp)
+def scatter(op: hist.ScatterOp, frame: Frame, values: Array, indices: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
         cumulative = frame[op.counts][row, :BINS].astype(np.uint64)
         if op.descending is None:
@@ -156,18 +165,3 @@ def _scatter(op: hist.ScatterOp, frame: Frame, values: Array, indices: Array) ->
         indices[row] = np.iinfo(indices.dtype).max
         values[row, positions[kept]] = bits[kept]
         indices[row, positions[kept]] = kept if op.carry is None else frame[op.carry][row, kept]
-
-
-MEANINGS: Meanings = {
-    hist.HistogramOp: _histogram,
-    hist.ColumnHistogramOp: _column_histogram,
-    hist.ColumnKthOp: _column_kth,
-    hist.KthValueOp: _kth_value,
-    hist.TopKOp: _topk,
-    hist.ArgsortOp: _argsort,
-    hist.FindBinOp: _find_bin,
-    hist.PickOp: _pick,
-    hist.CollectOp: _collect,
-    hist.BetweenOp: _between,
-    hist.ScatterOp: _scatter,
-}

@@ -3,7 +3,7 @@
 import numpy as np
 from xdsl.ir import SSAValue
 
-from tilehist.backends.interpreter.tiles.frame import Frame, Meanings
+from tilehist.backends.interpreter.tiles.frame import Frame, meaning_of
 from tilehist.backends.interpreter.tiles.keyed import keys_of
 from tilehist.dialects import hist
 from tilehist.runtime.call import Array
@@ -13,7 +13,8 @@ def _list_for(frame: Frame, tile: SSAValue, row: int) -> list[int]:
     return frame[tile][0 if hist.is_shared(tile) else row].tolist()
 
 
-def _kth_values(op: hist.KthValuesOp, frame: Frame, values: Array, indices: Array) -> None:
+@meaning_of(hist.KthValuesOp)
+def kth_values(op: hist.KthValuesOp, frame: Frame, values: Array, indices: Array) -> None:
     indices.view(f"i{indices.itemsize}")[:] = -1
     for row, bits in frame.rows(op.src, op.lengths):
         order = np.argsort(keys_of(bits, op.element, op.largest is not None), kind="stable")
@@ -32,7 +33,8 @@ def _owners(op: hist.CountDigitsOp | hist.SiftOp, frame: Frame, row: int, keys: 
     return owners
 
 
-def _count_digits(op: hist.CountDigitsOp, frame: Frame, counts: Array) -> None:
+@meaning_of(hist.CountDigitsOp)
+def count_digits(op: hist.CountDigitsOp, frame: Frame, counts: Array) -> None:
     low, bins = min(frame.number(op.low), op.element.bits), frame.number(op.bins)
     width = min(bins.bit_length() - 1, low)
     for row, bits in frame.rows(op.src, op.lengths):
@@ -43,15 +45,9 @@ def _count_digits(op: hist.CountDigitsOp, frame: Frame, counts: Array) -> None:
         counts[row] = np.bincount(places, minlength=counts.shape[1]).astype(counts.dtype)
 
 
-def _sift(op: hist.SiftOp, frame: Frame, values: Array, found: Array) -> None:
+@meaning_of(hist.SiftOp)
+def sift(op: hist.SiftOp, frame: Frame, values: Array, found: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):
         matching = bits[_owners(op, frame, row, keys_of(bits, op.element)) >= 0]
         found[row] = len(matching)
         values[row, : len(matching)] = matching[: values.shape[1]]
-
-
-MEANINGS: Meanings = {
-    hist.KthValuesOp: _kth_values,
-    hist.CountDigitsOp: _count_digits,
-    hist.SiftOp: _sift,
-}

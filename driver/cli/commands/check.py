@@ -128,8 +128,7 @@ def _targets(module: ModuleOp, name: str, requested: list[str] | None) -> list[T
     if is_tile_function(function) or (_suits_every_target(module) and signature_of(function)):
         return list(map(find_target, dict.fromkeys(requested or TARGETS)))
     if _suits_every_target(module) and not requested:
-        every = map(find_target, TARGETS)
-        return [target for target in every if target.lowering(Options()).takes_stock_ops]
+        return [target for target in map(find_target, TARGETS) if target.accepts(module)]
     return [target_for(module, target) for target in dict.fromkeys(requested or [None])]
 
 

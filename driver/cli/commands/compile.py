@@ -56,6 +56,11 @@ def add_commands(commands: Commands) -> None:
         action="store_true",
         help="write the IR after each pass to standard error",
     )
+    parser.add_argument(
+        "--print-pipeline",
+        action="store_true",
+        help="write the passes that would run, as -p takes them, in place of the output",
+    )
     parser.set_defaults(handler=compile_file)
 
 
@@ -68,6 +73,10 @@ def compile_file(args: argparse.Namespace) -> int:
     run_passes(module, args.passes, after_pass)
     target = target_for(module, args.target)
     pipeline.check_output(target, kind, options)
+    if args.print_pipeline:
+        steps = [*target.pipeline(options), *target.passes_for(kind)]
+        print(",".join(filter(None, [args.passes, *(str(step.spec()) for step in steps)])))
+        return 0
     pipeline.lower(module, target, options, after_pass)
     write_whole(args.output, pipeline.emit(module, target, kind, options, after_pass))
     return 0

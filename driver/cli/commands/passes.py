@@ -34,7 +34,7 @@ def run_passes(module: ModuleOp, spec: str, after_pass: pipeline.AfterPass | Non
 def reporting_failures(module: ModuleOp, culprit: str = "a pass") -> Generator[None]:
     """Turn whatever a pass raises into an `Error`. Not every pass expects our IR."""
     try:
-        with pipeline.naming_other_targets():
+        with pipeline.naming_other_targets(module):
             yield
     except (Error, MemoryError, BrokenPipeError, ShrinkException):
         raise

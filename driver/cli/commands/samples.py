@@ -7,7 +7,6 @@ Random keys would almost never pass a filter. So most keys here share their top 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from xdsl.dialects.func import FuncOp
@@ -15,6 +14,7 @@ from xdsl.ir import BlockArgument, SSAValue
 
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import analyze, is_tile_function
+from tilehist.dialects.hist import Role
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.runtime import limits
 from tilehist.runtime.arrays import dtype_of_element
@@ -44,11 +44,10 @@ def sample_inputs(definition: FuncOp, signature: Signature) -> list[Array]:
     if at_tile_level:
         function = analyze(definition)
         for op in function.ops:
-            for name, _ in op.get_irdl_definition().operands:
-                operand: SSAValue | None = getattr(op, name)
-                if isinstance(operand, BlockArgument) and isinstance(operand.type, hist.TileType):
+            for operand, role in op.tiles_in(*_FILLERS):
+                if isinstance(operand, BlockArgument):
                     tile = tiles[signature.arguments[operand.index].name]
-                    FILLERS[name](_Use(op, operand, tile, keys, function.shapes, sizes))
+                    _FILLERS[role](_Use(op, operand, tile, keys, function.shapes, sizes))
     else:
         # Lowered IR does not say which inputs are filters, but they look like this.
         for port in ports[1:]:
@@ -89,7 +88,7 @@ class _Keys:
 class _Use:
     """An input, as one op's operand. `tile` holds random keys so far."""
 
-    op: Any
+    op: hist.TileOp
     operand: SSAValue
     tile: Array
     keys: _Keys
@@ -109,63 +108,48 @@ class _Use:
         return anchors >> 64 - bits
 
 
-def _any_keys(use: _Use) -> None:
-    pass
-
-
-def _source(use: _Use) -> None:
-    if isinstance(use.op, hist.BincountOp):
-        _positions(use, use.cols_of(use.op.dst))
-
-
-def _positions(use: _Use, limit: int) -> None:
+def _positions(use: _Use) -> None:
     """Bring about half of the elements into range. Another op may want the rest as keys."""
+    tables = [table for table, _ in use.op.tiles_in(Role.TABLE)]
+    limit = use.cols_of([*tables, *use.op.outputs][0])
     np.copyto(use.tile, use.draw(0, limit + 1), where=use.draw(0, 2) == 0)
 
 
 def _lengths(use: _Use) -> None:
-    cols = use.cols_of(use.op.src)
-    use.tile[:, :1] = use.draw(cols // 2, cols + 1)[:, :1]
-
-
-def _small_rank(use: _Use) -> None:
-    use.tile[:, :1] = use.draw(1, _NUMBER)[:, :1]
+    cols = use.cols_of(use.op.operands[0])
+    use.tile[:] = use.draw(cols // 2, cols + 1)
 
 
 def _ranks(use: _Use) -> None:
-    use.tile[:] = use.draw(0, use.cols_of(use.op.src) + 2)
+    """Column 0 may be a rank among equal keys, which are few."""
+    use.tile[:] = use.draw(0, use.cols_of(use.op.operands[0]) + 2)
+    use.tile[:, :1] = use.draw(1, _NUMBER)[:, :1]
 
 
-def _key(use: _Use) -> None:
-    _set_column(use.tile, use.anchors(use.op.element.bits))
-
-
-def _key_below(use: _Use) -> None:
-    _set_column(use.tile, use.anchors(use.op.element.bits) // 2)
+def _keys(use: _Use) -> None:
+    """Where an op takes several, they rise, up to the anchor."""
+    later = [tile for tile, _ in use.op.tiles_in(Role.KEYS)][::-1].index(use.operand)
+    _set_column(use.tile, use.anchors(hist.element_of(use.op.operands[0]).bits) >> later)
 
 
 def _filter(use: _Use) -> None:
-    op = use.op
-    if not isinstance(op, hist.HistogramOp) or op.filter is hist.Filter.NONE:
-        return
-    if op.filter is hist.Filter.SHARED_IDX:
-        _set_column(use.tile, use.keys.shared.astype(">u8").view(np.uint8))
-    else:
-        _set_column(use.tile, use.anchors(8 * op.bytes_above))
+    if isinstance(use.op, hist.HistogramOp) and use.op.bytes_above:
+        _set_column(use.tile, use.anchors(8 * use.op.bytes_above))
 
 
-FILLERS: dict[str, Callable[[_Use], None]] = {
-    **dict.fromkeys(["srcs", "lhs", "rhs", "table", "carry", "counts"], _any_keys),
-    **dict.fromkeys(["rank", "nth", "ties"], _small_rank),
-    **dict.fromkeys(["key", "high", "prefixes"], _key),
-    **dict.fromkeys(["idx", "prefix"], _filter),
-    "src": _source,
-    "lengths": _lengths,
-    "ranks": _ranks,
-    "low": _key_below,
-    "indices": lambda use: _positions(use, use.cols_of(use.op.table)),
+def _common(use: _Use) -> None:
+    _set_column(use.tile, use.keys.shared.astype(">u8").view(np.uint8))
+
+
+_FILLERS: dict[Role, Callable[[_Use], None]] = {
+    Role.POSITIONS: _positions,
+    Role.LENGTHS: _lengths,
+    Role.RANKS: _ranks,
+    Role.KEYS: _keys,
+    Role.FILTER: _filter,
+    Role.COMMON: _common,
 }
-"""For the name of each operand that can be a tile, what gives it values that make sense."""
+"""What gives an operand values that make sense, where random keys would not."""
 
 
 def _set_column(tile: Array, values: Array) -> None:

@@ -36,7 +36,6 @@ def list_targets(args: argparse.Namespace) -> int:
 
 
 def _describe(target: Target) -> str:
-    kinds = (kind for kind in hist.HIST.operations if issubclass(kind, hist.TileOp))
     probe = source.parse(_PROBE)
     # Vector lengths and numbers of cores are the user's to choose, so one of each kind will do.
     choices = {(options.interpret, options.qemu): options for options in target.engines_here()}
@@ -44,7 +43,7 @@ def _describe(target: Target) -> str:
     ways = dict.fromkeys(str(function.way) for function in engines)
     facts = {
         "emits": ", ".join(["ir", *target.outputs()]),
-        "ops": ", ".join(kind.name for kind in kinds if target.lowers(kind)),
+        "ops": ", ".join(kind.name for kind in hist.TILE_OPS),
         "runs here": ", ".join(ways),
     }
     default = " (default)" if target.name == DEFAULT_TARGET else ""

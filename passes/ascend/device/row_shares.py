@@ -28,13 +28,6 @@ from tilehist.passes.builder import (
 )
 from tilehist.runtime.signature import TilePort
 
-_ALWAYS_BY_ROWS = (
-    *(hist.HistogramOp, hist.BincountOp, hist.FindBinOp, hist.PickOp, hist.CollectOp),
-    *(hist.KthValueOp, hist.TopKOp, hist.ScatterOp, hist.ArgsortOp),
-    *(hist.KthValuesOp, hist.CountDigitsOp, hist.SiftOp),
-    *(hist.AddOp, hist.CopyOp, hist.MapOp, hist.ScanOp, hist.GatherOp),
-)
-
 _Use = tuple[hist.TileOp, hist.ViewOp]
 
 
@@ -98,15 +91,6 @@ class Plan:
         yield Share(core, cores, block, self.may_wait)
 
 
-def goes_by_rows(op: hist.TileOp) -> bool:
-    """Whether row `r` of the results needs only row `r` of each operand, or its only row."""
-    if isinstance(op, hist.ReduceOp | hist.ConcatOp):
-        return op.axis.value.data == 1
-    if isinstance(op, hist.SliceOp):
-        return op.row is None
-    return isinstance(op, _ALWAYS_BY_ROWS)
-
-
 def _buffers_passed_on(
     ops: Sequence[hist.TileOp], written: frozenset[SSAValue]
 ) -> list[list[_Use]]:
@@ -126,8 +110,8 @@ def _stays_in_its_rows(uses: Sequence[_Use]) -> bool:
 
 
 def _row_for_row(op: hist.TileOp, view: hist.ViewOp) -> bool:
-    is_idx = isinstance(op, hist.HistogramOp) and view.tile is op.idx
-    if not goes_by_rows(op) or (is_idx and hist.element_of(op.operands[0]).bits != 16):
+    is_common = any(tile is view.tile for tile, _ in op.tiles_in(hist.Role.COMMON))
+    if is_common or not op.by_rows:
         return False
     if hist.is_shared(view.tile) and not hist.is_shared(op.outputs[0]):
         return False

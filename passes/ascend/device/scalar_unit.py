@@ -17,7 +17,6 @@ from tilehist.dialects.ascend import kernel
 from tilehist.dialects.ascend.base import is_vector_function
 from tilehist.dialects.common.types import as_memref, bits_of
 from tilehist.passes.ascend.device.core import Core
-from tilehist.passes.ascend.device.row_shares import goes_by_rows
 from tilehist.passes.buffers.operands import Operands, Tile
 from tilehist.passes.builder import Value, when
 from tilehist.passes.builder.scopes import current_module, current_scope
@@ -25,8 +24,8 @@ from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 
 
 def on_scalar_unit(op: hist.TileOp, core: Core) -> None:
-    """Cores share the rows of an op that is known to go by rows. Core 0 takes any other."""
-    if goes_by_rows(op):
+    """Cores share the rows of an op that goes by rows. Core 0 takes any other."""
+    if op.by_rows:
         lower_rows(op, core.operands, *core.share.bounds(core.operands[op.outputs[0]].valid_rows))
     else:
         with when(core.share.core == 0):

@@ -22,6 +22,7 @@ from tilehist.passes.ascend.device.words import load_as, store_as
 from tilehist.passes.ascend.kernels.lanes import Lanes, lane_bits
 from tilehist.passes.buffers.operands import Tile
 from tilehist.passes.builder import I64, Buffer, Value, index, when
+from tilehist.passes.kernels.moves import dense_like
 from tilehist.runtime.elements import Element
 
 _ALL_SLOTS_BYTES = 192 << 10
@@ -99,6 +100,11 @@ def slice(op: hist.SliceOp, core: Core) -> None:
     src, dst = core.operands[op.src], core.operands[op.dst]
     row, col = (0 if start is None else core.operands.number(start) for start in (op.row, op.col))
     _join(core, [replace(src, buffer=src.row(row) + col, valid_cols=dst.valid_cols)], dst, axis=1)
+
+
+def reshape(op: hist.ReshapeOp, core: Core) -> None:
+    src = core.operands[op.src]
+    _join(core, [src], dense_like(src, core.operands[op.dst].buffer), axis=1)
 
 
 def concat(op: hist.ConcatOp, core: Core) -> None:

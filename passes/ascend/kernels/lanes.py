@@ -88,9 +88,7 @@ class Lanes:
             return self.wrapped(_WRAPPING[type(op)](*operands), bits)
         if type(op) in _SIGNED:
             return self.biased(_SIGNED[type(op)](*(self.biased(v, bits) for v in operands)), bits)
-        if isinstance(op, _SHIFTS):
-            return self._shift(op, first, operands[1], bits)
-        return self._divide(op, first, operands[1], bits)
+        return self._shift(op, first, operands[1], bits)
 
     def _select(self, condition: Value, if_true: Value, if_false: Value) -> Value:
         if if_true.bits > 1:
@@ -107,40 +105,17 @@ class Lanes:
         return self.wrapped(value, to) if to < bits else value
 
     def _shift(self, op: Operation, value: Value, distance: Value, bits: int) -> Value:
-        is_short = constant_of(op.operands[1]) in range(bits)
-        if isinstance(op, arith.ShRSIOp):
-            distance = distance if is_short else reg.smaller(distance, self.number(bits - 1))
-            bias = reg.shift_right(self.number(1 << bits - 1), distance)
-            shifted = reg.shift_right(self.biased(value, bits), distance)
-            return self.wrapped(reg.subtract(shifted, bias), bits)
         if isinstance(op, arith.ShLIOp):
-            shifted = self.wrapped(reg.shift_left(value, distance), bits)
-        else:
-            shifted = reg.shift_right(value, distance)
-        if is_short:
-            return shifted
-        return reg.select(reg.compare(distance, "lt", bits), shifted, self.number(0))
+            return self.wrapped(reg.shift_left(value, distance), bits)
+        if isinstance(op, arith.ShRUIOp):
+            return reg.shift_right(value, distance)
+        bias = reg.shift_right(self.number(1 << (bits - 1)), distance)
+        shifted = reg.shift_right(self.biased(value, bits), distance)
+        return self.wrapped(reg.subtract(shifted, bias), bits)
 
-    def _divide(self, op: Operation, lhs: Value, rhs: Value, bits: int) -> Value:
-        def negated(value: Value, where: Value) -> Value:
-            return reg.select(where, self.wrapped(reg.subtract(self.number(0), value), bits), value)
 
-        def is_negative(value: Value) -> Value:
-            return reg.compare(value, "ge", 1 << bits - 1)
-
-        is_signed = not isinstance(op, arith.DivUIOp | arith.RemUIOp)
-        top, bottom = (negated(v, is_negative(v)) if is_signed else v for v in (lhs, rhs))
-        outcome = reg.divide(top, bottom)
-        rest = reg.subtract(top, reg.multiply(outcome, bottom))
-        if isinstance(op, arith.RemUIOp | arith.RemSIOp):
-            outcome = negated(rest, is_negative(lhs)) if is_signed else rest
-        elif is_signed:
-            signs_differ = is_negative(reg.xor(lhs, rhs))
-            if isinstance(op, arith.FloorDivSIOp):
-                rounds_away = reg.compare(rest, "ne", 0, signs_differ)
-                outcome = reg.select(rounds_away, reg.add(outcome, self.number(1)), outcome)
-            outcome = negated(outcome, signs_differ)
-        return reg.select(reg.compare(rhs, "ne", 0), outcome, self.number(0))
+def _remainder(lhs: Value, rhs: Value) -> Value:
+    return reg.subtract(lhs, reg.multiply(reg.divide(lhs, rhs), rhs))
 
 
 _Rules = dict[type[Operation], Callable[[Value, Value], Value]]
@@ -151,29 +126,24 @@ _EXACT: _Rules = {
     arith.XOrIOp: reg.xor,
     arith.MinUIOp: reg.smaller,
     arith.MaxUIOp: reg.larger,
+    arith.DivUIOp: reg.divide,
+    arith.RemUIOp: _remainder,
 }
 _WRAPPING: _Rules = {arith.AddiOp: reg.add, arith.SubiOp: reg.subtract, arith.MuliOp: reg.multiply}
 _SIGNED: _Rules = {arith.MinSIOp: reg.smaller, arith.MaxSIOp: reg.larger}
-_SHIFTS = (arith.ShLIOp, arith.ShRUIOp, arith.ShRSIOp)
-_DIVISIONS = (arith.DivUIOp, arith.RemUIOp, arith.DivSIOp, arith.RemSIOp, arith.FloorDivSIOp)
-_KNOWN = (
-    *(arith.ConstantOp, arith.SelectOp, arith.CmpiOp, arith.ExtUIOp, arith.ExtSIOp, arith.TruncIOp),
-    *(*_EXACT, *_WRAPPING, *_SIGNED, *_SHIFTS, *_DIVISIONS),
-)
+_MULTIPLYING = (arith.MuliOp, arith.DivUIOp, arith.RemUIOp)
+"""These have no instructions for lanes of 8 bits."""
 
 
 def lane_bits(body: Block) -> int | None:
     """The width of the lanes for this body, or None if it does not suit the vector unit."""
-    *ops, _ = body.ops
-    if not all(isinstance(op, _KNOWN) for op in ops):
-        return None
     for live in live_after(body, _variables_read).values():
         flags = sum(bits_of(value.type) == 1 for value in live)
         # An argument that all lanes share keeps its register throughout the loop.
         if flags > _LIVE_FLAGS or len(live.union(body.args)) - flags > _LIVE_VALUES:
             return None
     widths = [bits_of(value.type) for op in body.ops for value in (*op.operands, *op.results)]
-    multiplies = any(isinstance(op, (arith.MuliOp, *_DIVISIONS)) for op in ops)
+    multiplies = any(isinstance(op, _MULTIPLYING) for op in body.ops)
     return max(16 if multiplies else 8, *widths, *map(bits_of, body.arg_types))
 
 

@@ -54,7 +54,7 @@ class _Combining:
 
 def reduce(op: hist.ReduceOp, core: Core) -> None:
     combining = _Combining(op.by.data, hist.element_of(op.src), hist.element_of(op.dst))
-    (_along_rows if op.along_rows else _down_columns)(op, core, combining)
+    (_along_rows if op.by_rows else _down_columns)(op, core, combining)
 
 
 def _along_rows(op: hist.ReduceOp, core: Core, combining: _Combining) -> None:

@@ -32,8 +32,8 @@ from tilehist.passes.host.histogram.subtables import count_in_tables, digits_rep
 from tilehist.passes.host.simd.blocks import CACHE_LINE, Run
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.simd.kernel_choice import UNFORCED, KernelChoice, has_kernel
+from tilehist.passes.kernels.histogram import fill_padding
 from tilehist.passes.kernels.keys import Digits
-from tilehist.passes.scalar_ops import fill_padding
 from tilehist.runtime.elements import Kind
 
 _WORTH_ALIGNING = 32768

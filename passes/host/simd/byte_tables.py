@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from tilehist.passes.builder import Buffer, Value, concatenate, split, where
 from tilehist.passes.host.simd.isa import Isa, look_up, look_up_nibbles
-from tilehist.passes.kernels.positions import ByteTable
+from tilehist.passes.kernels.registers import ByteTable
 
 
 def byte_table_for(isa: Isa) -> ByteTable | None:

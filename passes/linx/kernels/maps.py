@@ -12,7 +12,7 @@ from tilehist.dialects.vec import Predicate
 from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.builder import I1, Constant, Value, index, when
 from tilehist.passes.builder.scopes import current_scope
-from tilehist.passes.kernels.map_body import widths_in
+from tilehist.passes.kernels.maps import widths_in
 from tilehist.passes.linx.kernels.pieces import TILE_BYTES, Lanes, Piece, capacity, pieces
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 
@@ -157,7 +157,7 @@ def _with_constant(op: Operation, lanes: Lanes, number: int) -> Lanes:
     sign_bit = lanes.sign_bit
     match op:
         case arith.ShLIOp():
-            return lanes * (1 << min(number, 8 * lanes.size))
+            return lanes * (1 << number)
         case arith.XOrIOp() if number == sign_bit:
             return lanes + sign_bit
         case arith.XOrIOp() if number == 2 * sign_bit - 1:

@@ -12,7 +12,7 @@ from tilehist.runtime.elements import Kind
 def reduce(op: hist.ReduceOp, operands: Operands) -> None:
     src, dst = operands[op.src], operands[op.dst]
     most, combining = capacity(max(src.element.size, dst.element.size)), _Combining(op, src)
-    if op.along_rows:
+    if op.by_rows:
         for row, height in strips(src.valid_rows, rows_per_piece(src.valid_cols, most), "row"):
             total = _Total(combining, Piece.within(height, index(1), most))
             for col, width in strips(src.valid_cols, most, "col"):

@@ -7,9 +7,8 @@ from xdsl.dialects.builtin import UnitAttr
 from xdsl.transforms.dead_code_elimination import DeadCodeElimination
 
 from tilehist import source
-from tilehist.cli.commands.samples import FILLERS, sample_inputs
+from tilehist.cli.commands.samples import sample_inputs
 from tilehist.compiler.pipeline import lower
-from tilehist.dialects import hist
 from tilehist.dialects.analysis.verification import entry_points
 from tilehist.passes.linx.convert_hist_to_linx import ConvertHistToLinxPass
 from tilehist.program import Function
@@ -156,13 +155,6 @@ def test_a_pass_that_changes_the_results_is_found(tilehist, monkeypatch):
     done = tilehist(line)
     assert done.status == 1
     assert "DIFFERS: result0, row 0, bin 1 is 1, expected 2" in done.out
-
-
-def test_every_operand_that_can_be_a_tile_has_its_kind_of_sample():
-    kinds = [kind for kind in hist.HIST.operations if issubclass(kind, hist.TileOp)]
-    names = {name for kind in kinds for name, _ in kind.get_irdl_definition().operands}
-    indices = {"k", "row", "col", "rows", "cols", "bins"}
-    assert names - indices - {"into"} == FILLERS.keys()
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,12 @@ from pathlib import Path
 
 import pytest
 
+from tilehist import source
+from tilehist.cli import opt
+from tilehist.passes.lowering import TileLowering
+from tilehist.targets import TARGETS, find_target
+from tilehist.targets.options import Options
+
 WRAPS = """
 func.func @f(%src: !hist.tile<1x300xui8>) -> !hist.tile<1x256xui8> {
   %dst = hist.histogram %src byte 0 : (!hist.tile<1x300xui8>) -> !hist.tile<1x256xui8>
@@ -87,3 +93,63 @@ def test_the_users_passes_come_first_and_may_choose_the_target(tilehist):
     done = tilehist("compile low_byte.mlir -p cse,convert-hist-to-scf --print-after-all")
     assert done.err.startswith("// ----- IR after cse -----\n")
     assert 'tilehist.target = "scalar"' in done.out
+
+
+MIXED = """
+!row = !hist.tile<?x?xsi8>
+func.func private @half(%x: !row) -> !row {
+  %half = hist.map %x : (!row) -> !row (%a: i8) {
+    %two = arith.constant 2 : i8
+    %q = arith.divsi %a, %two : i8
+    hist.yield %q : i8
+  }
+  func.return %half : !row
+}
+func.func @tiles(%x: !row) -> (!hist.tile<?x256xui32>, !hist.tile<?x?xsi64>) {
+  %half = func.call @half(%x) : (!row) -> !row
+  %counts = hist.histogram %half byte 0 : (!row) -> !hist.tile<?x256xui32>
+  %order = hist.argsort %x : (!row) -> !hist.tile<?x?xsi64>
+  func.return %counts, %order : !hist.tile<?x256xui32>, !hist.tile<?x?xsi64>
+}
+func.func @by_hand(%n: index) {
+  %unused = arith.addi %n, %n : index
+  func.return
+}
+"""
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_printed_pipeline_is_the_one_that_runs(tilehist, target):
+    Path("mixed.mlir").write_text(MIXED)
+    command = f"compile mixed.mlir --target {target} --cpu x86-64-v2"
+    passes = tilehist(f"{command} --print-pipeline").out.strip()
+    assert opt.main(["mixed.mlir", "-p", passes, "-o", "opt.mlir"]) == 0
+    assert Path("opt.mlir").read_text().strip() == tilehist(command).out.strip()
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_conversion_finds_its_module_prepared(target, monkeypatch):
+    module, lowering = source.parse(MIXED), find_target(target).lowering(Options(cpu="x86-64"))
+    for step in lowering.preparation():
+        step.apply(source.new_context(), module)
+    monkeypatch.setattr(TileLowering, "preparation", None)
+    assert len(lowering.accept(module)) == 1
+
+
+GROWING = """
+func.func @counts(%bytes: memref<?xi8>, %n: index, %out: memref<?xi8>) {
+  %x = hist.view %bytes sizes(%n) : memref<?xi8> to !hist.tile<1x?xui8>
+  %y = hist.view %out sizes(%n) : memref<?xi8> to !hist.tile<1x?xui8>
+  %sums = hist.scan %x : (!hist.tile<1x?xui8>) -> !hist.tile<1x?xui8>
+  hist.scan %sums into %y : (!hist.tile<1x?xui8>) -> !hist.tile<1x?xui8>
+  func.return
+}
+"""
+
+
+@pytest.mark.parametrize("target", ["ascend", "linx"])
+def test_a_refusal_has_its_line_and_names_only_able_targets(tilehist, target):
+    Path("growing.mlir").write_text(GROWING)
+    error = tilehist(f"compile growing.mlir --target {target}").err
+    assert error.startswith("growing.mlir:5:")
+    assert "targets that take it: host, scalar, sve2\n" in error

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tilehist.cli.output import chart
+from tilehist.cli.output import chart, progress
 from tilehist.explore.results import Result
 
 KEYS = np.random.default_rng(1).integers(0, 2**32, (2, 100), np.uint32)

@@ -5,6 +5,7 @@ import pytest
 
 import tilehist
 from tilehist.backends.interpreter.machine import Monitor
+from tilehist.passes.ascend.device import row_shares
 
 from support import ascend, reference
 from support.cases import column, crowded, uniform

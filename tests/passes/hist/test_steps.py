@@ -43,7 +43,7 @@ def steps_of(text, target):
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_ir_after_each_step_runs(target):
     steps = steps_of(WASTEFUL, target)
-    assert {"canonicalize", "cse", "hist-fuse", "hist-bufferize"} < steps.keys()
+    assert {"hist-canonicalize", "hist-cse", "hist-fuse", "hist-bufferize"} < steps.keys()
     for text in set(steps.values()):
         assert run(text, [KEYS], target, interpret=True)[0].tolist() == TWICE
     assert run(steps["hist-bufferize"], [KEYS], "tile")[0].tolist() == TWICE

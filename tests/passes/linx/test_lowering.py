@@ -92,11 +92,12 @@ def test_random_programs(seed, style):
         assert_same_bits(found, wanted)
 
 
-@pytest.mark.parametrize("passes", [1, 3, 4, 5])
-def test_each_stage_is_saved_and_runs(passes):
+@pytest.mark.parametrize("left_out", [4, 2, 1, 0])
+def test_each_stage_is_saved_and_runs(left_out):
     case = LARGE[-2]
     module = source.parse(case.text)
-    for step in find_target("linx").pipeline(Options())[:passes]:
+    steps = find_target("linx").pipeline(Options())
+    for step in steps[: len(steps) - left_out]:
         step.apply(Context(), module)
     saved = source.to_text(module)
     module = source.parse(saved)
@@ -202,7 +203,7 @@ def test_a_tile_of_unknown_size_in_a_function_of_memrefs_is_refused():
       hist.copy %twice into %tile : (!t) -> !t
       func.return
     }"""
-    with pytest.raises(tilehist.Error, match=r"has no heap.* support it: host, scalar"):
+    with pytest.raises(tilehist.Error, match=r"has no heap.* take it: host, scalar"):
         tilehist.compile(text, "linx")
 
 

@@ -1,12 +1,12 @@
-from dataclasses import dataclass
-from typing import TypeVar
+"""What each composite op is short for."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from xdsl.builder import ImplicitBuilder
-from xdsl.context import Context
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i64
+from xdsl.dialects.builtin import IntegerAttr, i64
 from xdsl.ir import Block, Operation, Region, SSAValue
-from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from tilehist.dialects import hist
@@ -16,22 +16,26 @@ from tilehist.runtime.elements import Element, Kind, unsigned
 
 OpT = TypeVar("OpT", bound=Operation)
 
-Expandable = hist.KthValueOp | hist.TopKOp | hist.ArgsortOp
+_Selection = hist.KthValueOp | hist.TopKOp | hist.ArgsortOp
+
+
+def insert_before(op: Operation, step: OpT) -> OpT:
+    for nested in step.walk():
+        nested.location = op.location
+    Rewriter.insert_op(step, InsertPoint.before(op))
+    return step
 
 
 class _Steps:
-    """Builds, just before a whole algorithm, the steps that replace it."""
+    """Builds the steps of radix select and radix sort, just before the op that they replace."""
 
-    def __init__(self, op: Expandable) -> None:
+    def __init__(self, op: _Selection) -> None:
         self.op = op
         self.lengths = op.lengths
         self.rows = hist.tile_type(op.src).valid[0]
 
     def add(self, step: OpT) -> OpT:
-        for nested in step.walk():
-            nested.location = self.op.location
-        Rewriter.insert_op(step, InsertPoint.before(self.op))
-        return step
+        return insert_before(self.op, step)
 
     def tile(self, element: Element, cols: int | None) -> TileType:
         return TileType.of(element, (self.rows, cols))
@@ -97,13 +101,15 @@ def _capped(lengths: SSAValue, cols: SSAValue, kind: TileType) -> hist.MapOp:
     return hist.MapOp.of(kind, body=Region(block), srcs=[lengths, cols])
 
 
-def _kth_value(op: hist.KthValueOp, steps: _Steps) -> list[SSAValue]:
+def _kth_value(op: hist.KthValueOp) -> Sequence[SSAValue]:
+    steps = _Steps(op)
     key, nth = steps.radix_select(op.k, op.largest is not None)
     parts = {"src": op.src, "key": key, "nth": nth, "rank": op.k, "lengths": op.lengths}
     return [steps.add(hist.PickOp.of(op.values.type, **parts)).values]
 
 
-def _topk(op: hist.TopKOp, steps: _Steps) -> list[SSAValue]:
+def _topk(op: hist.TopKOp) -> Sequence[SSAValue]:
+    steps = _Steps(op)
     largest = op.smallest is None
     key, ties = steps.radix_select(op.k, largest)
     parts = {"src": op.src, "key": key, "ties": ties, "k": op.k, "lengths": op.lengths}
@@ -116,33 +122,28 @@ def _topk(op: hist.TopKOp, steps: _Steps) -> list[SSAValue]:
     return list(last.results)
 
 
-def _argsort(op: hist.ArgsortOp, steps: _Steps) -> list[SSAValue]:
+def _argsort(op: hist.ArgsortOp) -> Sequence[SSAValue]:
+    steps = _Steps(op)
     return [steps.radix_sort(op.src, None, op.descending is not None).indices]
 
 
-def expand(op: Expandable) -> None:
-    steps = _Steps(op)
-    if isinstance(op, hist.KthValueOp):
-        results = _kth_value(op, steps)
-    else:
-        results = _topk(op, steps) if isinstance(op, hist.TopKOp) else _argsort(op, steps)
-    for old, new in zip(op.outputs, results, strict=True):
-        if op.results:
-            old.replace_all_uses_with(Rewriter.replace_value_with_new_type(new, old.type))
-        elif op.is_read(old):
-            steps.add(hist.CopyOp.of(src=new, into=[old]))
-    Rewriter.erase_op(op)
+def _add(op: hist.AddOp) -> Sequence[SSAValue]:
+    added = hist.MapOp.of_one_op(arith.AddiOp, op.lhs, op.rhs, *op.result_types, into=op.into)
+    return insert_before(op, added).outputs
 
 
-@dataclass(frozen=True)
-class ExpandHistSelectPass(ModulePass):
-    """
-    Expands `hist.kth_value` and `hist.topk` into radix select, and `hist.argsort` and sorted
-    results into radix sort: histograms, with `find_bin`, `pick`, `collect` and `scatter`.
-    """
+def _copy(op: hist.CopyOp) -> Sequence[SSAValue]:
+    block = Block(arg_types=[signless(hist.element_of(op.src))])
+    block.add_op(hist.YieldOp(block.args[0]))
+    same = hist.MapOp.of(*op.result_types, body=Region(block), srcs=[op.src], into=op.into)
+    return insert_before(op, same).outputs
 
-    name = "expand-hist-select"
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for whole in [nested for nested in op.walk() if isinstance(nested, Expandable)]:
-            expand(whole)
+EXPANSIONS: dict[type[hist.TileOp], Callable[[Any], Sequence[SSAValue]]] = {
+    hist.KthValueOp: _kth_value,
+    hist.TopKOp: _topk,
+    hist.ArgsortOp: _argsort,
+    hist.AddOp: _add,
+    hist.CopyOp: _copy,
+}
+"""Each puts an op's steps before it, and returns the tiles that stand for its outputs."""

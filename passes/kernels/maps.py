@@ -1,4 +1,4 @@
-"""The body of a `hist.map` as code, for scalars or vectors, with every op defined everywhere."""
+"""`hist.map`, whose body `hist-legalize-map` has made safe to translate op by op."""
 
 from collections.abc import Sequence
 
@@ -8,22 +8,54 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import bits_of, constant_of
 from tilehist.dialects.vec import Predicate
+from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.builder import (
     I1,
+    I64,
+    Buffer,
     Constant,
     Value,
     binary,
     compare,
-    minimum,
+    loop,
     sign_extend,
     where,
 )
+from tilehist.passes.kernels.registers import Registers
+from tilehist.passes.kernels.table import vector_loops_of
 from tilehist.runtime.elements import Element, Kind
 
 
 def widen(value: Value, element: Element, kind: Attribute) -> Value:
     """An integer element as another integer type, as C converts it."""
     return sign_extend(value, kind) if element.kind is Kind.SIGNED else value.to(kind)
+
+
+@vector_loops_of(hist.MapOp)
+def map_elements(registers: Registers, op: hist.MapOp, operands: Operands) -> None:
+    dst = operands[op.dst]
+    with loop(0, dst.valid_rows, name="row") as row:
+        # Each operand is a row to walk along, or one value for the whole row.
+        sources: list[Buffer | Value] = []
+        for src in op.srcs:
+            if isinstance(src.type, hist.TileType):
+                elements = operands[src].row(0 if hist.repeats(src, 0) else row)
+                sources.append(elements[0] if hist.repeats(src, 1) else elements)
+            else:
+                sources.append(operands.number(src).to(I64))
+        out = dst.row(row)
+        for step in registers.steps(dst.valid_cols, *widths_in(op)):
+            loaded = [step.load(src) if isinstance(src, Buffer) else src for src in sources]
+            step.store(out, apply_body(op, loaded))
+
+
+@vector_loops_of(hist.AddOp)
+def add(registers: Registers, op: hist.AddOp, operands: Operands) -> None:
+    lhs, rhs, dst = operands[op.lhs], operands[op.rhs], operands[op.dst]
+    with loop(0, dst.valid_rows, name="row") as row:
+        left, right, out = lhs.row(row), rhs.row(row), dst.row(row)
+        for step in registers.steps(dst.valid_cols, dst.element.bits):
+            step.store(out, step.load(left) + step.load(right))
 
 
 def widths_in(op: hist.MapOp) -> list[int]:
@@ -51,41 +83,10 @@ def _apply(op: Operation, *operands: Value) -> Value:
         condition, yes, no = operands
         return (condition & yes) | (~condition & no) if kind == I1 else where(condition, yes, no)
     if isinstance(op, arith.SignlessIntegerBinaryOperation):
-        return _binary(op, *operands)
+        return binary(type(op), *operands)
     (value,) = operands
     if kind == I1:
         return (value & 1) != 0
     if value.bits == 1:
         return where(value, Constant(-1 if isinstance(op, arith.ExtSIOp) else 1, kind), 0)
     return sign_extend(value, kind) if isinstance(op, arith.ExtSIOp) else value.to(kind)
-
-
-def _binary(op: arith.SignlessIntegerBinaryOperation, lhs: Value, rhs: Value) -> Value:
-    if isinstance(op, arith.ShLIOp | arith.ShRUIOp | arith.ShRSIOp):
-        shifted = binary(type(op), lhs, minimum(rhs, lhs.bits - 1))
-        return shifted if isinstance(op, arith.ShRSIOp) else where(rhs < lhs.bits, shifted, 0)
-    if isinstance(op, arith.DivUIOp | arith.RemUIOp):
-        return where(rhs == 0, 0, binary(type(op), lhs, where(rhs == 0, 1, rhs)))
-    if isinstance(op, arith.DivSIOp | arith.RemSIOp | arith.FloorDivSIOp):
-        return _divide_signed(op, lhs, rhs)
-    return binary(type(op), lhs, rhs)
-
-
-def _divide_signed(op: Operation, lhs: Value, rhs: Value) -> Value:
-    """By magnitudes, since a machine's own division traps on the smallest number over -1."""
-    sign_bit = 1 << lhs.bits - 1
-    if isinstance(op, arith.FloorDivSIOp) and 0 < (rhs.known or 0) < sign_bit:
-        sign = binary(arith.ShRSIOp, lhs, lhs.bits - 1)
-        return (lhs ^ sign) // rhs ^ sign
-
-    def negate_if(negative: Value, value: Value) -> Value:
-        return where(negative, 0 - value, value)
-
-    top = negate_if(lhs >= sign_bit, lhs)
-    bottom = where(rhs == 0, 1, negate_if(rhs >= sign_bit, rhs))
-    if isinstance(op, arith.RemSIOp):
-        return negate_if(lhs >= sign_bit, top % bottom)
-    quotient, negative = top // bottom, (lhs ^ rhs) >= sign_bit
-    if isinstance(op, arith.FloorDivSIOp):
-        quotient = where(negative & (quotient * bottom != top), quotient + 1, quotient)
-    return where(rhs == 0, 0, negate_if(negative, quotient))
