@@ -65,6 +65,9 @@ def normalize_newlines(text: str) -> str:
 
 def read_text(path: str, limit: int) -> str:
     """The source of a program."""
+    if path.lower().endswith((".py", ".ipynb")):
+        advice = "in Python, `tilehist.trace` gives a function's IR, and `jit(f).explore` its page"
+        raise Error(f"found Python; expected IR: {advice}", Location(path))
     if kind := kind_of(content := read_bytes(path, limit)):
         raise Error(f"found {kind}; expected a program as text", Location(display_name(path)))
     return decode(content)

@@ -1,6 +1,7 @@
 """`tilehist explore`: a web page that shows a program at every step of its lowering."""
 
 import argparse
+import os
 import sys
 from pathlib import PurePath
 
@@ -20,8 +21,9 @@ from tilehist.files import (
 )
 from tilehist.function import choose_function, entry_names
 from tilehist.runtime import limits
-from tilehist.runtime.errors import Error
+from tilehist.runtime.errors import Error, Location
 from tilehist.targets.options import Stage
+from tilehist.webpage import is_page
 
 _DESCRIPTION = """\
 Writes one web page, which needs no network. It shows FILE beside the IR after each pass and the
@@ -47,7 +49,7 @@ def add_commands(commands: Commands) -> None:
         "-o",
         "--output",
         metavar="PAGE.html",
-        help="default: FILE's name with .html, in this folder",
+        help="default: FILE's name with .html, in this folder; it replaces only an earlier page",
     )
     parser.add_argument(
         "--target",
@@ -74,6 +76,9 @@ def explore_file(args: argparse.Namespace) -> int:
     if output != STANDARD_STREAM:
         check_writable(output)
         check_spares_inputs(output, [args.file, *map(path_of, args.inputs)])
+        if args.output is None and os.path.exists(output) and not is_page(output):
+            advice = "name the file to write with -o"
+            raise Error(f"it exists, and is not a page of tilehist's; {advice}", Location(output))
     shown, call = ir_source(text, PurePath(name).name), None
     with naming_inputs(args.inputs):
         if args.inputs or args.function:

@@ -11,6 +11,25 @@ def test_the_page_is_named_after_the_file_and_lowered_ir_keeps_its_target(tilehi
     assert "already lowered for scalar" in tilehist("explore loops.mlir --target sve2").error
 
 
+def test_without_o_only_a_page_of_ours_is_replaced(tilehist):
+    line, page = "explore top_byte.mlir --target scalar", Path("top_byte.html")
+    page.write_text("<!doctype html><title>Notes</title>")
+    assert "top_byte.html: error: it exists, and is not a page" in tilehist(line).error
+    assert page.read_text() == "<!doctype html><title>Notes</title>"
+    assert tilehist(f"{line} -o top_byte.html").status == 0
+    first = page.read_bytes()
+    assert tilehist(f"{line} 1,2,3").status == 0
+    assert page.read_bytes() != first
+
+
+@pytest.mark.parametrize("command", ["explore", "run", "compile", "check"])
+def test_a_python_file_gets_a_pointer_to_tracing(tilehist, command):
+    Path("mine.py").write_text("import numpy as np\n")
+    error = tilehist(f"{command} mine.py").error
+    assert error.startswith("mine.py: error: found Python")
+    assert "tilehist.trace" in error
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
