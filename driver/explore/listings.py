@@ -32,7 +32,7 @@ class Listing:
     folds: list[tuple[int, int]] = field(default_factory=list[tuple[int, int]])
     """The first and the last row of each function."""
     numbers: list[int] | None = None
-    """The line numbers to show, where they are not 1, 2, 3 and so on."""
+    """The line numbers to show, where they are not 1, 2, 3 and so on. A heading has 0."""
     runs: list[int] | None = None
     """How often each row's op ran."""
     note: str = ""

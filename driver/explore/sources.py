@@ -1,10 +1,9 @@
 """The left side of the page: the user's own text, and a module whose ops are located in it."""
 
-import inspect
-import linecache
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
-from textwrap import dedent
+from pathlib import PurePath
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -14,6 +13,7 @@ from tilehist import source
 from tilehist.backends.listing import origin_of
 from tilehist.dialects import hist
 from tilehist.dialects.common.locations import location_of, stamp
+from tilehist.explore.excerpts import excerpts_around
 from tilehist.explore.listings import Listing
 from tilehist.parsing import Text, parse_module
 from tilehist.runtime.errors import Location
@@ -53,25 +53,37 @@ def ir_source(text: str, name: str) -> Source:
 
 
 def python_source(traced: ModuleOp) -> Source:
-    """The traced function as Python, with each line of another function that made an op."""
+    """The traced function as Python, and below it each other function that made an op."""
     module = traced.clone()
     places = {op: place for op in module.body.walk() if (place := location_of(op)) and place.line}
-    shown: dict[tuple[str, int], str] = {}
-    for op, place in places.items():
-        if isinstance(op, FuncOp):
-            block = inspect.getblock(linecache.getlines(place.file)[place.line - 1 :])
-            shown |= {(place.file, n): text for n, text in enumerate(block, place.line)}
-        shown.setdefault((place.file, place.line), place.text or f"# {place.file}:{place.line}")
-    rows = {key: row for row, key in enumerate(shown)}
-    lines = dedent("\n".join(text.rstrip().expandtabs(4) for text in shown.values())).split("\n")
     name = next((f"{op.sym_name.data}()" for op in module.ops if isinstance(op, FuncOp)), "")
-    listing = Listing(name, "python", lines, [[] for _ in lines], [""] * len(lines))
-    listing.numbers = [line for _, line in shown]
+    excerpts = excerpts_around(places.values())
+    lines: list[str] = []
+    numbers: list[int] = []
+    folds: list[tuple[int, int]] = []
+    rows: dict[tuple[str, int], int] = {}
+    for before, excerpt in zip([None, *excerpts], excerpts, strict=False):
+        if before is not None:
+            lines.append("" if before.file == excerpt.file else f"# {PurePath(excerpt.file).name}")
+            numbers.append(0)
+        if len(excerpt.lines) > 1:
+            folds.append((len(lines), len(lines) + len(excerpt.lines) - 1))
+        rows |= {(excerpt.file, n): row for row, n in enumerate(excerpt.numbers, len(lines))}
+        lines += excerpt.lines
+        numbers += excerpt.numbers
+
+    made: dict[int, list[str]] = defaultdict(list)
     for op, place in places.items():
         row = rows[place.file, place.line]
         stamp(op, replace(place, line=row + 1))
-        listing.origins[row] = [row]
-        if isinstance(op, hist.TileOp | FuncOp) and op.name not in listing.ops[row].split():
-            listing.ops[row] = f"{listing.ops[row]} {op.name}".lstrip()
+        made[row] += [op.name] if isinstance(op, hist.TileOp | FuncOp) else []
     stamp(module, Location(name))
-    return Source(listing, module)
+
+    origins = [[row] if row in made else [] for row in range(len(lines))]
+    for excerpt in excerpts:
+        for span in excerpt.long_parts:  # The other lines of a long call go with its ops.
+            part = [rows[excerpt.file, n] for n in span]
+            for row in part:
+                origins[row] = origins[row] or [each for each in part if each in made]
+    ops = [" ".join(dict.fromkeys(op for row in each for op in made[row])) for each in origins]
+    return Source(Listing(name, "python", lines, origins, ops, folds, numbers), module)
