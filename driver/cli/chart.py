@@ -1,16 +1,19 @@
 """A run's results at a glance, for a terminal."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from tilehist.dialects.hist import BINS
 from tilehist.meaning import Result
+from tilehist.peaks import count_not_finite, extremes
 from tilehist.runtime.call import Array
 
 _HEIGHT = 8
-_ROWS_SHOWN = 8
+_SERIES_SHOWN = 8
 _FULLEST_SHOWN = 3
+_VALUES_SHOWN = 256
+_FEWEST_BARS = 16
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _TO_ASCII = str.maketrans("▁▂▃▄▅▆▇█┤│└┬─", "__..::##+|++-")
 
@@ -21,58 +24,76 @@ def summary(title: str, results: Sequence[Result], width: int, encoding: str) ->
         shape = " x ".join(f"{size:,}" for size in result.values.shape) or "one"
         heading = f"{result.name}: {shape} {result.values.dtype}"
         if result.counts is None:
-            lines += ["", heading, _excerpt(result.values, width)]
+            lines += ["", heading, *_excerpt(result.values, width)]
         else:
             kind = "cumulative counts" if result.cumulative else "counts"
-            lines += ["", f"{heading}, {kind}", *_histogram(result.frequencies(), width)]
+            lines += ["", f"{heading}, {kind}", *_histogram(result, width)]
     text = "\n".join(line.rstrip() for line in lines)
     return text if encoding.lower().startswith("utf") else text.translate(_TO_ASCII)
 
 
-def _excerpt(values: Array, width: int) -> str:
-    return np.array2string(values, max_line_width=width, threshold=256, edgeitems=4)
+def _excerpt(values: Array, width: int) -> Iterator[str]:
+    yield np.array2string(values, max_line_width=width, threshold=_VALUES_SHOWN, edgeitems=4)
+    if values.size <= _VALUES_SHOWN:
+        return
+    missing = count_not_finite(values)
+    if missing < values.size:
+        for word, (_, at) in zip(
+            ("least", "greatest"), extremes(values.reshape(1, -1)), strict=True
+        ):
+            place = np.unravel_index(at, values.shape)
+            yield f"{word}: {values[place]!s} at [{', '.join(map(str, place))}]"
+    if missing:
+        yield f"{missing:,} not finite"
 
 
-def _histogram(frequencies: Array, width: int) -> Iterator[str]:
-    totals = frequencies.sum(axis=0, dtype=np.uint64)
+def _histogram(result: Result, width: int) -> Iterator[str]:
+    series, noun = result.series(), result.series_noun
+    totals = series.sum(axis=0, dtype=np.uint64)
     counted = sum(totals.tolist())
     if not counted:
         yield "no element was counted"
         return
-    fullest = np.argsort(~totals, kind="stable")[:_FULLEST_SHOWN]
-    shares = [f"0x{b:02x} ({int(totals[b]) / counted:.1%})" for b in fullest if totals[b]]
-    yield f"{counted:,} counted in {np.count_nonzero(totals)} bins; fullest: {', '.join(shares)}"
+    fullest = np.argsort(~totals, kind="stable")[:_FULLEST_SHOWN].tolist()
+    shares = [
+        f"{result.bin_name(b)} ({int(totals[b]) / counted:.1%})" for b in fullest if totals[b]
+    ]
+    yield f"{counted:,} counted in {np.count_nonzero(totals):,} bins; fullest: {', '.join(shares)}"
     yield ""
 
-    margin = max(len(f"{counted:,}"), len("row 0"))
-    row_total = margin + 1 if len(frequencies) > 1 else 0
-    room = width - margin - 3 - row_total
-    bars = next((bars for bars in (256, 128, 64, 32) if bars <= room), 16)
-    heights = _grouped(totals, bars)
+    margin = max(len(f"{counted:,}"), len(f"{noun} 0"))
+    row_total = margin + 1 if len(series) > 1 else 0
+    room = max(_FEWEST_BARS, width - margin - 3 - row_total)
+    per_bar = _power_of_two(len(totals) / room)
+    heights = _grouped(totals, per_bar)
     for line, blocks in enumerate(_bars(heights, _HEIGHT)):
         yield f"{'':>{margin}} │{blocks}" if line else f"{heights.max():>{margin},} ┤{blocks}"
-    ticks = range(0, BINS, BINS // max(2, min(8, bars // 8)))
-    step = bars // len(ticks)
-    yield f"{0:>{margin}} └" + "┬".ljust(step, "─") * len(ticks)
-    yield " " * (margin + 2) + "".join(f"0x{tick:02x}".ljust(step) for tick in ticks)
-    each = "bin" if bars == BINS else f"{BINS // bars} bins"
-    rows = ", all rows together" if len(frequencies) > 1 else ""
-    yield " " * (margin + 2) + f"elements per {each}{rows}"
-    if len(frequencies) > 1:
+    step = max(8, _power_of_two(len(heights) / 8))  # At most eight ticks, with room for a name.
+    ticks = range(0, len(totals), step * per_bar)
+    yield f"{0:>{margin}} └" + ("┬".ljust(step, "─") * len(ticks))[: len(heights)]
+    yield " " * (margin + 2) + "".join(result.bin_name(tick).ljust(step) for tick in ticks)
+    each = "bin" if per_bar == 1 else f"{per_bar:,} bins"
+    together = f", all {noun}s together" if len(series) > 1 else ""
+    yield " " * (margin + 2) + f"elements per {each}{together}"
+    if len(series) > 1:
         yield ""
-        yield from _rows(frequencies, bars, margin)
+        yield from _each_series(series, noun, per_bar, margin)
 
 
-def _rows(frequencies: Array, bars: int, margin: int) -> Iterator[str]:
-    for number, row in enumerate(frequencies[:_ROWS_SHOWN]):
-        (blocks,) = _bars(_grouped(row, bars), 1)
-        yield f"{f'row {number}':>{margin}} │{blocks} {sum(row.tolist()):,}"
-    if len(frequencies) > _ROWS_SHOWN:
-        yield " " * (margin + 2) + f"and {len(frequencies) - _ROWS_SHOWN:,} more rows"
+def _each_series(series: Array, noun: str, per_bar: int, margin: int) -> Iterator[str]:
+    for number, row in enumerate(series[:_SERIES_SHOWN]):
+        (blocks,) = _bars(_grouped(row, per_bar), 1)
+        yield f"{f'{noun} {number}':>{margin}} │{blocks} {sum(row.tolist()):,}"
+    if len(series) > _SERIES_SHOWN:
+        yield " " * (margin + 2) + f"and {len(series) - _SERIES_SHOWN:,} more {noun}s"
 
 
-def _grouped(counts: Array, bars: int) -> Array:
-    return counts.reshape(bars, -1).sum(axis=1, dtype=np.uint64)
+def _power_of_two(at_least: float) -> int:
+    return 1 << (math.ceil(at_least) - 1).bit_length()
+
+
+def _grouped(counts: Array, per_bar: int) -> Array:
+    return np.add.reduceat(counts.astype(np.uint64), np.arange(0, len(counts), per_bar))
 
 
 def _bars(heights: Array, lines: int) -> list[str]:

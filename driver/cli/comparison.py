@@ -101,7 +101,7 @@ class Comparison:
         if self.reference is None:
             results = explain_results(self.definition, function.signature, self.inputs, arrays)
             self.reference, self.agreed = results, 1
-            counts = [r.frequencies().sum(dtype=np.uint64) for r in results if r.counts is not None]
+            counts = [r.series().sum(dtype=np.uint64) for r in results if r.counts is not None]
             return f"reference ({sum(map(int, counts)):,} counted)" if counts else "reference"
         for expected, found in zip(self.reference, arrays, strict=True):
             if (difference := _first_difference(expected, found)) is not None:
@@ -118,7 +118,8 @@ def _first_difference(expected: Result, found: Array) -> str | None:
     if not differs.any():
         return None
     place = tuple(np.argwhere(differs)[0].tolist())
-    row, column = ", ".join(map(str, place[:-1])), "column" if expected.counts is None else "bin"
+    row = ", ".join(map(str, place[:-1]))
+    column = "column" if expected.by_column else expected.position_noun
     return (
         f"{expected.name}, row {row}, {column} {place[-1]} is {found[place]}, "
         f"expected {wanted[place]} ({np.count_nonzero(differs):,} of {differs.size:,} differ)"

@@ -9,16 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from tilehist.dialects.hist import BINS
 from tilehist.meaning import Result
+from tilehist.peaks import count_not_finite, thinned
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error, Location
 
 _FORMATS = ("png", "svg", "pdf")
-_BLUE, _ORANGE = "#2f6fb0", "#d9730d"
+_BLUE, _ORANGE, _GREY = "#2f6fb0", "#d9730d", "#b0b4bc"
 _LINES_SHOWN = 8
-_POINTS_SHOWN = 4096
-_BANDS_SHOWN = 512
+_STRETCHES = 2048
+_BARS_SHOWN, _BANDS_SHOWN = 400, 100
+"""So that each is about two pixels across. One of less than a pixel could vanish."""
 
 
 def check_possible(path: str) -> None:
@@ -48,17 +49,20 @@ def _format_of(path: str) -> str:
 
 
 def _draw_histogram(panel: Any, result: Result) -> None:
-    frequencies = result.frequencies()
-    totals = frequencies.sum(axis=0, dtype=np.float64)
-    if len(frequencies) > 1:
+    series = result.series()
+    totals, bins = series.sum(axis=0, dtype=np.float64), series.shape[1]
+    if len(series) > 1:
         top, bottom = panel.subplots(2, 1, sharex=True, height_ratios=(3, 2))
-        _draw_rows(panel, bottom, frequencies)
+        _draw_each_series(panel, bottom, series, result.series_noun)
     else:
         top = bottom = panel.subplots()
-    rows = f" in {len(frequencies):,} rows" if len(frequencies) > 1 else ""
-    top.set_title(f"{result.name}: {totals.sum():,.0f} elements{rows}", loc="left")
-    top.bar(range(BINS), totals, width=1, color=_BLUE, linewidth=0)
-    top.set_ylabel("elements in the bin", color=_BLUE)
+    within = f" in {len(series):,} {result.series_noun}s" if len(series) > 1 else ""
+    top.set_title(f"{result.name}: {totals.sum():,.0f} elements{within}", loc="left")
+    heights, width = _fullest(totals, _BARS_SHOWN)
+    lefts = [first - 0.5 for first in range(0, bins, width)]
+    top.bar(lefts, heights, width=width, align="edge", color=_BLUE, linewidth=0)
+    which = "the bin" if width == 1 else f"the fullest of {width} bins"
+    top.set_ylabel(f"elements in {which}", color=_BLUE)
     if _needs_log_scale(totals):
         top.set_yscale("log")
     else:
@@ -66,12 +70,22 @@ def _draw_histogram(panel: Any, result: Result) -> None:
         top.yaxis.get_major_locator().set_params(integer=True)
     if result.cumulative and totals.any():
         right = top.twinx()
-        right.step(range(BINS), 100 * totals.cumsum() / totals.sum(), where="mid", color=_ORANGE)
+        right.step(range(bins), 100 * totals.cumsum() / totals.sum(), where="mid", color=_ORANGE)
         right.set_ylim(0, 105)
         right.set_ylabel("cumulative, %", color=_ORANGE)
-    ticks = [*range(0, BINS, 32), BINS - 1]
-    bottom.set_xticks(ticks, [f"0x{tick:02x}" for tick in ticks])
-    bottom.set(xlim=(-2, BINS + 1), xlabel="bin")
+    if result.counts_bytes:
+        ticks = [*range(0, bins, 32), bins - 1]
+        bottom.set_xticks(ticks, list(map(result.bin_name, ticks)))
+    else:
+        bottom.xaxis.get_major_locator().set_params(integer=True)
+    margin = bins / 150  # The frame must not cover the first bar or the last.
+    bottom.set(xlim=(-0.5 - margin, bins - 0.5 + margin), xlabel="bin")
+
+
+def _fullest(counts: Array, most: int) -> tuple[Array, int]:
+    """The largest count in each of at most so many groups along axis 0, and a group's size."""
+    size = -(-len(counts) // most)
+    return np.maximum.reduceat(counts, np.arange(0, len(counts), size)), size
 
 
 def _needs_log_scale(counts: Array) -> bool:
@@ -79,38 +93,42 @@ def _needs_log_scale(counts: Array) -> bool:
     return bool(counts.any() and counts.max() > 50 * np.median(counts[counts > 0]))
 
 
-def _draw_rows(panel: Any, axes: Any, frequencies: Array) -> None:
-    rows = len(frequencies)
-    starts = np.arange(0, rows, -(-rows // _BANDS_SHOWN))
-    bands = np.add.reduceat(frequencies, starts, dtype=np.float64)
-    bands /= np.diff(starts, append=rows)[:, None]
-    scale = {"norm": "log"} if _needs_log_scale(bands) else {"vmin": 0, "vmax": max(1, bands.max())}
-    extent = (-0.5, BINS - 0.5, rows - 0.5, -0.5)
+def _draw_each_series(panel: Any, axes: Any, series: Array, noun: str) -> None:
+    bands, height = _fullest(series, _BANDS_SHOWN)
+    turned, width = _fullest(bands.T, _BARS_SHOWN)
+    cells = turned.T.astype(np.float64)
+    scale = {"norm": "log"} if _needs_log_scale(cells) else {"vmin": 0, "vmax": max(1, cells.max())}
+    extent = (-0.5, cells.shape[1] * width - 0.5, len(cells) * height - 0.5, -0.5)
     image = axes.imshow(
-        bands, cmap="Blues", aspect="auto", interpolation="nearest", extent=extent, **scale
+        cells, cmap="Blues", aspect="auto", interpolation="nearest", extent=extent, **scale
     )
-    panel.colorbar(image, cax=axes.inset_axes((1.01, 0, 0.015, 1)), label="elements")
-    axes.set_ylabel("row")
+    label = "elements" if height == width == 1 else "elements, at most"
+    panel.colorbar(image, cax=axes.inset_axes((1.01, 0, 0.015, 1)), label=label)
+    axes.set_ylabel(noun)
     axes.yaxis.get_major_locator().set_params(integer=True)
 
 
 def _draw_values(panel: Any, result: Result) -> None:
     axes = panel.subplots()
-    values = np.atleast_2d(result.values)
-    values = values.reshape(int(np.prod(values.shape[:-1])), values.shape[-1])
-    by_row = values.shape[1] == 1
-    series = values.T if by_row else values
-    stride = max(1, series.shape[1] // _POINTS_SHOWN)
+    series, noun, drawn = result.series(), result.series_noun, 0
+
+    def draw_dots(part: Array, label: str, **style: object) -> int:
+        positions, values = thinned(part, _STRETCHES)
+        finite = np.isfinite(values)
+        axes.plot(positions[finite], values[finite].astype(np.float64), ".", label=label, **style)
+        return len(values)
+
     for number, row in enumerate(series[:_LINES_SHOWN]):
-        points = row[::stride].astype(np.float64)
-        axes.plot(range(0, len(row), stride), points, ".", label=f"row {number}")
+        drawn += draw_dots(row[None], f"{noun} {number}")
+    if len(others := series[_LINES_SHOWN:]):
+        drawn += draw_dots(others, f"{len(others):,} more", color=_GREY, zorder=1)
     notes = [result.name]
-    if len(series) > _LINES_SHOWN:
-        notes.append(f"the first {_LINES_SHOWN} of {len(series):,} rows")
-    if stride > 1:
-        notes.append(f"one value in {stride:,}")
+    if drawn < series.size:
+        notes.append(f"a sample of {series.size:,} values, with every peak")
+    if missing := count_not_finite(series):
+        notes.append(f"{missing:,} not finite")
     axes.set_title(", ".join(notes), loc="left")
-    axes.set(xlabel="row" if by_row else "column", ylabel=str(result.values.dtype))
+    axes.set(xlabel=result.position_noun, ylabel=str(result.values.dtype))
     axes.xaxis.get_major_locator().set_params(integer=True)
     if len(series) > 1:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)

@@ -46,6 +46,8 @@ class Lowering:
     summary: str
     conversion: str
     """The pass that leaves tile level, at which the page opens."""
+    instruction: str
+    """The op that is the chip's histogram instruction, if it has one."""
     steps: list[Step] = field(default_factory=list[Step])
     error: str = ""
     """Why the target stopped before its final output."""
@@ -60,7 +62,8 @@ def interpreted(
 
 
 def follow(source: ModuleOp, target: Target, options: Options, run: Run | None) -> Lowering:
-    lowering = Lowering(target.name, target.summary, target.lowering(options).name)
+    conversion = target.lowering(options).name
+    lowering = Lowering(target.name, target.summary, conversion, target.histogram_op)
     module = source.clone()
     last, numbered = ir_listing("input", module)
     lowering.steps.append(Step("input", last))

@@ -8,22 +8,20 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-import numpy as np
-
 from tilehist import pipeline
 from tilehist.dialects.analysis.verification import entry_points
+from tilehist.explore.charts import chart_of
 from tilehist.explore.definitions import definitions_of
 from tilehist.explore.lowerings import Lowering, Run, follow, interpreted
 from tilehist.explore.sources import Source
 from tilehist.function import Function
-from tilehist.meaning import Result, explain_results
+from tilehist.meaning import explain_results
 from tilehist.runtime.locks import compiling
 from tilehist.targets import TARGETS, find_target
 from tilehist.targets.base import Options, Target
 from tilehist.webpage import Page
 
-_SCRIPTS = ("text.js", "pane.js", "charts.js", "main.js")
-_ROWS_CHARTED, _POINTS_CHARTED = 32, 2048
+_SCRIPTS = ("text.js", "pane.js", "charts.js", "address.js", "main.js")
 
 
 def reference_for(source: Source, name: str, options: Options) -> Function:
@@ -60,7 +58,7 @@ def explore(
         "definitions": definitions_of(
             op for each in (source.listing, *listings) for ops in each.ops for op in ops.split()
         ),
-        "results": list(map(_chart, results)),
+        "results": list(map(chart_of, results)),
     }
     packed = gzip.compress(json.dumps(content, default=vars).encode(), mtime=0)
     page = Template(_asset("page.html")).substitute(
@@ -76,24 +74,6 @@ def _targets(source: Source, names: Sequence[str]) -> list[Target]:
     if own is None:
         return list(map(find_target, dict.fromkeys(names or TARGETS)))
     return [pipeline.choose_target(source.module, name) for name in names or [own]][:1]
-
-
-def _chart(result: Result) -> dict[str, object]:
-    values = np.atleast_2d(result.values if result.counts is None else result.frequencies())
-    values = values.reshape(int(np.prod(values.shape[:-1])), values.shape[-1])
-    is_column = values.shape[1] == 1 and len(values) > 1
-    rows = values.T if is_column else values
-    stride = max(1, -(-rows.shape[1] // _POINTS_CHARTED))
-    return {
-        "name": result.name,
-        "type": f"{' x '.join(map(str, result.values.shape))} {result.values.dtype}",
-        "isHistogram": result.counts is not None,
-        "axis": "row" if is_column else "column",
-        "stride": stride,
-        "rowCount": len(rows),
-        # As text, which is exact, and which JSON allows for NaN and the infinities.
-        "rows": [list(map(str, row[::stride])) for row in rows[:_ROWS_CHARTED]],
-    }
 
 
 def _asset(name: str) -> str:

@@ -20,6 +20,7 @@ class AscendTarget(Target):
     name = "ascend"
     summary = "Ascend C kernels on the register histogram of the Atlas 350"
     listed_output = "cpp"
+    histogram_op = "ascend.histograms"
 
     def lowering(self, options: Options) -> TileLowering:
         return ConvertHistToAscendPass(options.split_rows)

@@ -49,6 +49,8 @@ class Target(ABC):
     """Whether the option `cpu` changes the lowered IR, and not only what LLVM makes of it."""
     listed_output: ClassVar[str] = "asm"
     """The kind of output that `listing` gives."""
+    histogram_op: ClassVar[str] = ""
+    """The name of the op that is the chip's histogram instruction, if it has one."""
     runs_under_qemu: ClassVar[bool] = False
 
     @abstractmethod

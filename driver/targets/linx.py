@@ -21,6 +21,7 @@ from tilehist.targets.base import Emitter, Engine, Options, Target, Way
 class LinxTarget(Target):
     name = "linx"
     summary = "LinxISA 0.56 tile instructions, with THISTOGRAM"
+    histogram_op = "linx.thistogram"
 
     def lowering(self, options: Options) -> TileLowering:
         return ConvertHistToLinxPass()

@@ -22,6 +22,7 @@ _CHECKED_BITS = (128, 256, 384, 512, 2048)
 class Sve2Target(CompiledTarget):
     name = "sve2"
     summary = "Arm SVE2's HISTSEG, in one binary for every vector length"
+    histogram_op = "sve.histseg"
     runs_under_qemu = True
 
     def lowering(self, options: Options) -> TileLowering:

@@ -1,4 +1,4 @@
-// The page's state: a target, a step of it, and the selected rows of the source.
+// The page's state: a target, a step of it, the selected rows of the source, and a cursor in each pane.
 
 const HINT = "Select a line on either side to light up what belongs to it, and to read what its op does.";
 
@@ -10,12 +10,17 @@ async function unpack(text) {
 }
 
 const content = await unpack(byId("content").textContent);
-const source = new Pane(byId("source"), (row) => selectRow(source, lowered, row));
-const lowered = new Pane(byId("lowered"), (row) => selectRow(lowered, source, row));
+const source = new Pane(byId("source"), selectInSource, update);
+const lowered = new Pane(byId("lowered"), selectInLowered, update);
 let lowering, stepNumber;
+/** The source rows that the reader has selected. A jump moves the cursor, and leaves these alone. */
+let selected = [];
 
 function markCurrent(nav, number) {
-  nav.querySelectorAll("button").forEach((each, n) => (each.ariaCurrent = n === number ? "true" : null));
+  const buttons = nav.querySelectorAll("button");
+  buttons.forEach((each, n) => (each.ariaCurrent = n === number ? "true" : null));
+  // scrollIntoView would scroll the notebook too.
+  nav.scrollLeft = buttons[number].offsetLeft - (nav.clientWidth - buttons[number].offsetWidth) / 2;
 }
 
 function button(action, className, ...children) {
@@ -31,7 +36,9 @@ function showTarget(number) {
   lowering = content.lowerings[number];
   const { steps } = lowering;
   markCurrent(byId("targets"), number);
-  byId("summary").textContent = lowering.summary;
+  byId("summary").textContent = byId("summary").title = lowering.summary;
+  byId("instruction").textContent = mnemonic(lowering.instruction);
+  byId("instruction").hidden = !lowering.instruction;
   byId("error").textContent = lowering.error;
   byId("error").hidden = !lowering.error;
   const chips = steps.map(({ title, listing }, n) => {
@@ -51,18 +58,31 @@ function showStep(number) {
   const step = lowering.steps[stepNumber];
   const { listing } = lowering.steps.slice(0, stepNumber + 1).findLast((each) => each.listing);
   const isPass = stepNumber > 0 && listing.language === "mlir";
-  lowered.show(listing, isPass ? `after ${step.title}` : step.title);
+  lowered.show(listing, isPass ? `after ${step.title}` : step.title, lowering.instruction);
   byId("note").textContent = step.listing ? listing.note : "This pass changed nothing.";
   byId("hottest").hidden = !listing.runs;
   source.badges = new Map();
   for (const origin of listing.origins.flat()) source.badges.set(origin, (source.badges.get(origin) ?? 0) + 1);
-  light([...source.selected]);
-  if (source.cursor < 0) source.cursor = [...source.selected][0] ?? -1;
-  define(content.source.ops[source.cursor], content.source.language === "mlir");
+  source.cursor = selected[0] ?? -1;
+  update();
   revealLit(lowered);
 }
 
-function light(origins) {
+const selectedOrigins = () => [...new Set(selected.flatMap((row) => content.source.origins[row]))];
+
+/** The rows of a listing that came from the selection. With nothing selected, all of them. */
+function rowsInScope({ origins }) {
+  const wanted = new Set(selectedOrigins());
+  return [...origins.keys()].filter((row) => !wanted.size || origins[row].some((origin) => wanted.has(origin)));
+}
+
+function instructionsIn(listing) {
+  return listing && lowering.instruction ? rowsInScope(listing).filter((row) => listing.ops[row] === lowering.instruction) : [];
+}
+
+/** Bring all that follows from the selection and the cursors up to date. */
+function update() {
+  const origins = selectedOrigins().length ? selectedOrigins() : (lowered.listing.origins[lowered.cursor] ?? []);
   source.light(origins);
   lowered.light(origins);
   const lit = lowered.litRows().length;
@@ -70,6 +90,11 @@ function light(origins) {
   const amount = lit ? counted(lit, "line") : "nothing";
   byId("status").textContent = from && `${amount} from source line${origins.length > 1 ? "s" : ""} ${from}`;
   byId("next").disabled = byId("previous").disabled = !lit;
+  const isUsed = lowering.steps.some(({ listing }) => instructionsIn(listing).length);
+  byId("instruction").disabled = !isUsed;
+  byId("instruction").title = isUsed ? "Go to the chip's histogram instruction (i)" : "This code does not use the chip's histogram instruction";
+  const { listing, cursor } = lowered.cursor < 0 ? source : lowered;
+  define(listing.ops[cursor], listing.language === "mlir");
 }
 
 /** Show the first lit row, passing over the constants that gather at a function's top. */
@@ -79,11 +104,25 @@ function revealLit(pane) {
   if (row !== undefined) pane.reveal(row);
 }
 
-function selectRow(pane, other, row) {
-  other.cursor = -1;
-  light(pane.listing.origins[row]);
-  revealLit(other);
-  define(pane.listing.ops[row], pane.listing.language === "mlir");
+function selectInSource(row) {
+  selected = [row];
+  lowered.cursor = -1;
+  update();
+  revealLit(lowered);
+}
+
+function selectInLowered(row) {
+  selected = lowered.listing.origins[row];
+  source.cursor = selected[0] ?? -1;
+  update();
+  revealLit(source);
+}
+
+function jumpTo(row) {
+  lowered.cursor = row;
+  update();
+  lowered.reveal(row);
+  if (!selected.length) revealLit(source);
 }
 
 /** `names` has a space between ops. Code that is no IR only stands for them. */
@@ -102,19 +141,34 @@ function nextOf(rows, backward) {
   return backward ? (rows.findLast((row) => row < from) ?? rows.at(-1)) : (rows.find((row) => row > from) ?? rows[0]);
 }
 
+/** It stops where lit rows begin, and among them at each function and at the histogram instruction. */
 function goToLit(backward) {
-  const starts = lowered.litRows().filter((row) => row === 0 || !lowered.isLit(row - 1));
-  if (!starts.length) return;
-  lowered.cursor = nextOf(starts, backward);
-  lowered.reveal(lowered.cursor);
+  const isStop = (row) =>
+    row === 0 || !lowered.isLit(row - 1) || lowered.foldAt(row) || (lowered.isMarked(row) && !lowered.isMarked(row - 1));
+  const stops = lowered.litRows().filter(isStop);
+  if (stops.length) jumpTo(nextOf(stops, backward));
 }
 
-/** Among the lit rows, if there are any. */
+function hottestOf(rows) {
+  const { runs } = lowered.listing;
+  return rows.reduce((a, b) => (runs?.[b] > runs?.[a] ? b : a));
+}
+
 function goToHottest() {
   const { runs } = lowered.listing;
-  const lit = lowered.litRows();
-  if (!runs) return;
-  lowered.select((lit.length ? lit : [...runs.keys()]).reduce((a, b) => (runs[b] > runs[a] ? b : a)));
+  const rows = rowsInScope(lowered.listing);
+  if (runs) jumpTo(hottestOf(rows.length ? rows : [...runs.keys()]));
+}
+
+/** First to the one that ran most, then to each in turn. From a step without any, to the final code. */
+function goToInstruction() {
+  if (byId("instruction").disabled) return;
+  if (!instructionsIn(lowered.listing).length) {
+    showStep(lowering.steps.findLastIndex(({ listing }) => instructionsIn(listing).length));
+  }
+  const rows = instructionsIn(lowered.listing);
+  jumpTo(rows.includes(lowered.cursor) ? nextOf(rows, false) : hottestOf(rows));
+  byId("status").textContent = `${mnemonic(lowering.instruction)} ${rows.indexOf(lowered.cursor) + 1} of ${inFull(rows.length)}`;
 }
 
 function find(backward) {
@@ -133,8 +187,32 @@ function switchTheme() {
 
 function clearSelection() {
   source.cursor = lowered.cursor = -1;
-  light([]);
-  define("");
+  selected = [];
+  update();
+}
+
+/** A pass may run more than once. Its second run is `name.2`. */
+function stepNames() {
+  const titles = lowering.steps.map(({ title }) => title);
+  const turn = (n) => titles.slice(0, n + 1).filter((title) => title === titles[n]).length;
+  return titles.map((title, n) => (turn(n) > 1 ? `${title}.${turn(n)}` : title));
+}
+
+function describePlace() {
+  const lines = (rows) => rows.filter((row) => row >= 0).map((row) => row + 1).join(" ");
+  return { target: lowering.target, step: stepNames()[stepNumber], source: lines(selected), line: lines([lowered.cursor]) };
+}
+
+/** The page may have been written anew since the link was made, so what it lacks is passed over. */
+function restorePlace(place) {
+  const rows = (text = "", { lines }) => text.split(" ").map((line) => line - 1).filter((row) => row in lines);
+  const numberOf = (name) => content.lowerings.findIndex(({ target }) => target === name);
+  selected = rows(place.source, content.source);
+  lowering = undefined;
+  showTarget([place.target, content.first].map(numberOf).find((number) => number >= 0) ?? 0);
+  if (stepNames().includes(place.step)) showStep(stepNames().indexOf(place.step));
+  source.reveal(selected[0] ?? content.source.folds[0]?.[0] ?? 0);
+  rows(place.line, lowered.listing).slice(0, 1).forEach(jumpTo);
 }
 
 const KEYS = {
@@ -146,14 +224,16 @@ const KEYS = {
   n: () => goToLit(false),
   p: () => goToLit(true),
   h: goToHottest,
+  i: goToInstruction,
   f: () => lowered.toggleAll(),
   t: switchTheme,
   Escape: clearSelection,
 };
 content.lowerings.forEach((_, n) => (KEYS[n + 1] = () => showTarget(n)));
 
-const KEY_OF_BUTTON = { theme: "t", keys: "?", next: "n", previous: "p", hottest: "h", fold: "f" };
+const KEY_OF_BUTTON = { theme: "t", keys: "?", next: "n", previous: "p", hottest: "h", instruction: "i", fold: "f" };
 for (const [id, key] of Object.entries(KEY_OF_BUTTON)) byId(id).addEventListener("click", KEYS[key]);
+byId("close").addEventListener("click", () => byId("help").close()); // A notebook's sandbox allows no form.
 
 addEventListener("keydown", (event) => {
   if (event.target === byId("search")) {
@@ -186,6 +266,5 @@ byId("targets").append(
 byId("results").append(...content.results.map(chart));
 byId("results").hidden = !content.results.length;
 source.show(content.source);
-showTarget(Math.max(0, content.lowerings.findIndex(({ target }) => target === content.first)));
-source.reveal(content.source.folds[0]?.[0] ?? 0);
+new Address(describePlace, restorePlace);
 if (window === top) source.scroller.focus({ focusVisible: false }); // In a notebook, the keys stay the notebook's.

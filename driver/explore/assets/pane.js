@@ -8,16 +8,17 @@ const LONG_FUNCTION = 40;
 const colourOf = (origin) => `oklch(70% 0.13 ${(origin * 137.5 + 20) % 360})`;
 
 class Pane {
-  /** `onSelect(row)` hears of each row that the user selects. */
-  constructor(section, onSelect) {
+  /** `onSelect(row)` hears of each row that the user selects, and `onFold()` that the cursor may have moved. */
+  constructor(section, onSelect, onFold) {
     this.onSelect = onSelect;
+    this.onFold = onFold;
     this.title = section.querySelector("h2");
     this.sheet = element("div", "sheet");
     this.scroller = element("div", "scroller", this.sheet);
     this.overview = element("canvas", "overview");
     this.scroller.tabIndex = 0;
     this.scroller.role = "listbox";
-    this.overview.title = "The whole listing: lit lines, and those that ran often";
+    this.overview.title = "The whole listing: lit lines, those that ran often, and the histogram instruction";
     section.append(element("div", "body", this.scroller, this.overview));
     this.prefix = section.id;
     this.selected = new Set();
@@ -31,8 +32,10 @@ class Pane {
     new ResizeObserver(() => this.listing && this.refresh()).observe(this.scroller);
   }
 
-  show(listing, title = listing.title) {
+  /** Rows of the op `markedOp` get a mark. */
+  show(listing, title = listing.title, markedOp = "") {
     this.listing = listing;
+    this.markedOp = markedOp;
     this.cursor = -1;
     this.title.textContent = this.scroller.ariaLabel = title;
     // Kept on the listing, so that the user's folds are still there on coming back.
@@ -42,7 +45,7 @@ class Pane {
     const columns = listing.lines.reduce((most, line) => Math.max(most, line.length), 0);
     const digits = String(listing.numbers?.reduce((a, b) => Math.max(a, b), 0) ?? listing.lines.length).length;
     this.sheet.style.setProperty("--digits", digits);
-    this.sheet.style.width = `${columns + digits + (listing.runs ? 14 : 7)}ch`;
+    this.sheet.style.width = `${columns + digits + (listing.runs ? 14 : 12)}ch`;
     this.sheet.replaceChildren();
     this.layOut();
     this.scroller.scrollTo(0, 0);
@@ -58,12 +61,20 @@ class Pane {
     return this.listing.origins[row].some((origin) => this.selected.has(origin));
   }
 
+  isMarked(row) {
+    return this.markedOp !== "" && this.listing.ops[row] === this.markedOp;
+  }
+
   litRows() {
     return this.rowsBetween(0, this.listing.lines.length - 1).filter((row) => this.isLit(row));
   }
 
   rowsBetween(first, last) {
     return Array.from({ length: last - first + 1 }, (_, n) => first + n);
+  }
+
+  foldAt(row) {
+    return this.listing.folds.find(([first]) => first === row);
   }
 
   foldAround(row) {
@@ -74,24 +85,27 @@ class Pane {
     if (!this.listing.folded.delete(fold)) this.listing.folded.add(fold);
     if (fold[0] < this.cursor && this.cursor <= fold[1]) this.cursor = fold[0];
     this.layOut();
+    this.onFold();
   }
 
   toggleAll() {
     const { folds, folded } = this.listing;
     this.listing.folded = new Set(folded.size === folds.length ? [] : folds);
-    this.cursor = this.foldAround(this.cursor)?.[0] ?? this.cursor;
+    if (this.listing.folded.size) this.cursor = this.foldAround(this.cursor)?.[0] ?? this.cursor;
     this.layOut();
+    this.onFold();
+    if (this.cursor >= 0) this.reveal(this.cursor, { isJump: false });
   }
 
-  /** Bring a row into view, unfolding its function if that hides it. */
-  reveal(row, { centred = true } = {}) {
-    const fold = this.foldAround(row);
-    if (fold && row > fold[0] && this.listing.folded.delete(fold)) this.layOut();
+  /** Bring a row into view. A jump also unfolds its function, and shows some of what follows. */
+  reveal(row, { isJump = true } = {}) {
+    if (isJump && this.listing.folded.delete(this.foldAround(row))) this.layOut();
     const top = this.visible.indexOf(row) * ROW_HEIGHT;
     const { scrollTop, clientHeight } = this.scroller;
-    if (top < scrollTop || top + ROW_HEIGHT > scrollTop + clientHeight) {
-      const nearest = top < scrollTop ? top : top + ROW_HEIGHT - clientHeight;
-      this.scroller.scrollTop = centred ? top - clientHeight / 4 : nearest;
+    const bottom = top + ROW_HEIGHT * (isJump ? 2 : 1);
+    if (top < scrollTop || bottom > scrollTop + clientHeight) {
+      const nearest = top < scrollTop ? top : bottom - clientHeight;
+      this.scroller.scrollTop = isJump ? top - clientHeight / 4 : nearest;
     }
     this.draw();
   }
@@ -105,9 +119,9 @@ class Pane {
   click(event) {
     const row = Number(event.target.closest(".row")?.dataset.row ?? -1);
     if (row < 0 || !getSelection().isCollapsed) return; // The user may be copying text.
-    const fold = this.listing.folds.find(([first]) => first === row);
-    if (fold && event.target.closest(".twisty, .badge")) this.toggle(fold);
-    else this.select(row, { centred: false });
+    const fold = this.foldAt(row);
+    if (fold && event.target.closest(".twisty, .badge.folded")) this.toggle(fold);
+    else this.select(row, { isJump: false });
   }
 
   press(event) {
@@ -118,10 +132,10 @@ class Pane {
       const at = this.visible.indexOf(this.cursor);
       const from = at < 0 ? Math.ceil(this.scroller.scrollTop / ROW_HEIGHT) - 1 : at;
       const to = Math.max(0, Math.min(this.visible.length - 1, from + moves[event.key]));
-      this.select(this.visible[to], { centred: false });
+      this.select(this.visible[to], { isJump: false });
     } else if (event.key === "Enter" && this.foldAround(this.cursor)) {
       this.toggle(this.foldAround(this.cursor));
-      this.reveal(this.cursor);
+      this.reveal(this.cursor, { isJump: false });
     } else {
       return;
     }
@@ -171,8 +185,8 @@ class Pane {
   }
 
   rowElement(row, position) {
-    const { lines, language, origins, ops, runs, numbers, folds, folded } = this.listing;
-    const fold = folds.find(([first]) => first === row);
+    const { lines, language, origins, ops, runs, numbers, folded } = this.listing;
+    const fold = this.foldAt(row);
     const rows = folded.has(fold) ? this.rowsBetween(...fold) : [row];
     const lit = rows.filter((each) => this.isLit(each)).length;
     const gutter = element("span", "gutter");
@@ -182,6 +196,7 @@ class Pane {
     made.dataset.row = row;
     made.style.top = `${position * ROW_HEIGHT + 3}px`;
     if (origins[row].length) made.style.setProperty("--origin", colourOf(origins[row][0]));
+    made.classList.toggle("marked", this.isMarked(row));
     if (ops[row]) code.querySelector(".op")?.classList.add("defined");
     if (runs) {
       const times = rows.reduce((most, each) => Math.max(most, runs[each]), 0);
@@ -191,12 +206,13 @@ class Pane {
       gutter.append(cell);
     }
     gutter.append(
-      element("span", "line-number", numbers?.[row] ?? row + 1),
-      element("span", "twisty", !fold ? "" : folded.has(fold) ? "▸" : "▾"),
+      element("span", "line-number", numbers ? numbers[row] || "" : row + 1),
+      element("span", "twisty", folded.has(fold) ? "▸" : fold ? "▾" : this.isMarked(row) ? "◆" : ""),
     );
     if (folded.has(fold)) {
       const litPart = lit ? [", ", element("b", "", `${inFull(lit)} lit`)] : [];
-      made.append(element("span", "badge", counted(rows.length, "line"), ...litPart));
+      const mark = rows.some((each) => this.isMarked(each)) ? [element("b", "mark", `◆ ${mnemonic(this.markedOp)}`), " "] : [];
+      made.append(element("span", "badge folded", ...mark, counted(rows.length, "line"), ...litPart));
     } else if (this.badges.has(row)) {
       made.append(element("span", "badge", `→ ${inFull(this.badges.get(row))}`));
       made.lastChild.title = `${counted(this.badges.get(row), "line")} came from this one`;
@@ -229,6 +245,7 @@ class Pane {
       const times = rows.reduce((most, row) => Math.max(most, listing.runs?.[row] ?? 0), 0);
       if (times) paint(y, width / 2, width, [240, 120, 25, 255 * this.heat(times)]);
       if (rows.some((row) => this.isLit(row))) paint(y, 0, listing.runs ? width / 2 : width, [80, 145, 240, 255]);
+      if (rows.some((row) => this.isMarked(row))) paint(y, 0, width / 2, [225, 50, 140, 255]);
     }
     overview.getContext("2d").putImageData(image, 0, 0);
   }

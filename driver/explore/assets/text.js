@@ -75,6 +75,7 @@ function prose(text) {
   });
 }
 
+const mnemonic = (op) => op.split(".").at(-1);
 const inFull = (number) => number.toLocaleString("en");
 const inBrief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 }).format;
 const counted = (number, noun) => `${inFull(number)} ${noun}${number === 1 ? "" : "s"}`;
