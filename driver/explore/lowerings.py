@@ -16,6 +16,7 @@ from tilehist.dialects.analysis.buffer_function import holds_tiles
 from tilehist.dialects.analysis.calls import functions_of
 from tilehist.dialects.analysis.tile_function import is_tile_function
 from tilehist.explore.listings import Listing, ir_listing, output_listing
+from tilehist.explore.sources import Source
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
 from tilehist.targets.base import Options, Target
@@ -46,6 +47,8 @@ class Lowering:
     summary: str
     conversion: str
     """The pass that leaves tile level, at which the page opens."""
+    instruction: str
+    """The op that is the chip's histogram instruction, if it has one."""
     steps: list[Step] = field(default_factory=list[Step])
     error: str = ""
     """Why the target stopped before its final output."""
@@ -59,9 +62,10 @@ def interpreted(
     return Function(module, name, None if holds_tiles(module) else target, options, monitor)
 
 
-def follow(source: ModuleOp, target: Target, options: Options, run: Run | None) -> Lowering:
-    lowering = Lowering(target.name, target.summary, target.lowering(options).name)
-    module = source.clone()
+def follow(source: Source, target: Target, options: Options, run: Run | None) -> Lowering:
+    conversion = target.lowering(options).name
+    lowering = Lowering(target.name, target.summary, conversion, target.histogram_op)
+    module = source.module.clone()
     last, numbered = ir_listing("input", module)
     lowering.steps.append(Step("input", last))
 
@@ -88,6 +92,9 @@ def follow(source: ModuleOp, target: Target, options: Options, run: Run | None) 
         lowering.steps.append(Step(final.title, final))
     except Error as error:
         lowering.error = error.message
+        if (place := error.location) is not None and 0 < place.line <= len(source.listing.lines):
+            numbers = source.listing.numbers or range(1, place.line + 1)
+            lowering.error = f"Line {numbers[place.line - 1]}: {error.message}"
     return lowering
 
 

@@ -56,9 +56,8 @@ def _guess(kind, rng):
         takes_tile = operand.constr.verifies((tile(),))
         count = 2 if isinstance(operand, VariadicDef) and name in kind.POSITIONAL[:1] else 1
         cols = 3 if kind.ROLES.get(name) in (hist.Role.RANKS, hist.Role.KEYS) else None
-        types[name] = [
-            tile(not types, cols=cols) if takes_tile else IndexType() for _ in range(count)
-        ]
+        one = tile(not types, cols=cols) if takes_tile else IndexType()
+        types[name] = [one] * count
     clauses = {
         name: _clause(part, rng)
         for name, part in definition.properties.items()

@@ -1,6 +1,7 @@
 """`tilehist explore`: a web page that shows a program at every step of its lowering."""
 
 import argparse
+import os
 import sys
 from pathlib import PurePath
 
@@ -23,8 +24,9 @@ from tilehist.cli.datafiles import path_of
 from tilehist.compiler.function import choose_function, entry_names
 from tilehist.explore.page import explore, reference_for
 from tilehist.explore.sources import ir_source
+from tilehist.explore.webpage import is_page
 from tilehist.runtime import limits
-from tilehist.runtime.errors import Error
+from tilehist.runtime.errors import Error, Location
 from tilehist.runtime.files import (
     STANDARD_STREAM,
     check_spares_inputs,
@@ -58,7 +60,7 @@ def add_commands(commands: Commands) -> None:
         "-o",
         "--output",
         metavar="PAGE.html",
-        help="default: FILE's name with .html, in this folder",
+        help="default: FILE's name with .html, in this folder; it replaces only an earlier page",
     )
     parser.add_argument(
         "--target",
@@ -85,6 +87,9 @@ def explore_file(args: argparse.Namespace) -> int:
     if output != STANDARD_STREAM:
         check_writable(output)
         check_spares_inputs(output, [args.file, *map(path_of, args.inputs)])
+        if args.output is None and os.path.exists(output) and not is_page(output):
+            advice = "name the file to write with -o"
+            raise Error(f"it exists, and is not a page of tilehist's; {advice}", Location(output))
     shown, call = ir_source(text, PurePath(name).name), None
     with naming_inputs(args.inputs):
         if args.inputs or args.function:
