@@ -14,7 +14,7 @@ from host.timing import OURS, Contender, keep_freed_memory, race
 
 import tilehist
 from tilehist import source
-from tilehist.passes.hist.expand_hist_select import ExpandHistSelectPass
+from tilehist.passes.hist.hist_expand import ExpandHistSelectPass
 from tilehist.runtime.cpus import this_cpu
 
 Race = tuple[str, Contender, str, Contender]
