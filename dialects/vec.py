@@ -1,8 +1,8 @@
 """
 Portable vector ops that xDSL's `arith` and `vector` dialects lack.
 
-They work on one-dimensional vectors of integers. A *mask* is a vector of `i1`. Unless an op says
-otherwise, its vectors may be scalable.
+They work on one-dimensional vectors. A *mask* is a vector of `i1`. Unless an op says otherwise, its
+vectors hold integers, and may be scalable.
 """
 
 import operator
@@ -29,9 +29,11 @@ from xdsl.utils.str_enum import StrEnum
 from tilehist.dialects.common.primitive import (
     PrimitiveOp,
     expect_type,
+    float_vector,
     integer_vector,
     with_element,
 )
+from tilehist.dialects.common.types import bits_of, is_float, scalar_of
 
 
 class Predicate(StrEnum):
@@ -88,9 +90,66 @@ class CompareOp(PrimitiveOp):
         expect_type(self.result, with_element(kind, i1), "the result")
 
 
+class FloatPredicate(StrEnum):
+    """The comparisons of `arith.cmpf`. Their order spells in binary when each one holds."""
+
+    FALSE = auto()
+    OEQ = auto()
+    OGT = auto()
+    OGE = auto()
+    OLT = auto()
+    OLE = auto()
+    ONE = auto()
+    ORD = auto()
+    UNO = auto()
+    UEQ = auto()
+    UGT = auto()
+    UGE = auto()
+    ULT = auto()
+    ULE = auto()
+    UNE = auto()
+    TRUE = auto()
+
+    @staticmethod
+    def of(op: arith.CmpfOp) -> "FloatPredicate":
+        return FloatPredicate(arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data])
+
+    @property
+    def outcomes(self) -> tuple[bool, ...]:
+        """Whether it holds for operands that are equal, greater, less, and in no order."""
+        number = list(FloatPredicate).index(self)
+        return tuple(bool((number >> bit) & 1) for bit in range(4))
+
+
+@irdl_attr_definition
+class FloatPredicateAttr(EnumAttribute[FloatPredicate], SpacedOpaqueSyntaxAttribute):
+    """As in `arith.cmpf`: beside a NaN, those in `o` are false and those in `u` are true."""
+
+    name = "vec.float_predicate"
+
+
+@irdl_op_definition
+class CompareFloatsOp(PrimitiveOp):
+    """`result[i] = lhs[i] <predicate> rhs[i]` on floats, with the predicates of `arith.cmpf`."""
+
+    name = "vec.cmpf"
+
+    lhs = operand_def(VectorType)
+    rhs = operand_def(VectorType)
+    result = result_def(VectorType)
+    predicate = prop_def(FloatPredicateAttr)
+
+    assembly_format = "$predicate `,` operands attr-dict `:` functional-type(operands, results)"
+
+    def verify_(self) -> None:
+        kind = float_vector(self.lhs.type, "lhs")
+        expect_type(self.rhs, kind, "rhs")
+        expect_type(self.result, with_element(kind, i1), "the result")
+
+
 @irdl_op_definition
 class SelectOp(PrimitiveOp):
-    """`result[i] = mask[i] ? if_true[i] : if_false[i]`"""
+    """`result[i] = mask[i] ? if_true[i] : if_false[i]`, of integers or of floats."""
 
     name = "vec.select"
 
@@ -100,7 +159,8 @@ class SelectOp(PrimitiveOp):
     result = result_def(VectorType)
 
     def verify_(self) -> None:
-        kind = integer_vector(self.result.type, "the result")
+        expect_vector = float_vector if is_float(self.result.type) else integer_vector
+        kind = expect_vector(self.result.type, "the result")
         expect_type(self.mask, with_element(kind, i1), "the mask")
         expect_type(self.if_true, kind, "if_true")
         expect_type(self.if_false, kind, "if_false")
@@ -121,6 +181,45 @@ class ResizeOp(PrimitiveOp):
         expect_type(self.result, with_element(source, element), "the result")
         if element.bitwidth == source.element_type.bitwidth:
             raise VerifyException("the result's elements must differ in width from the source's")
+
+
+class _ToFloatsOp(PrimitiveOp):
+    source = operand_def(VectorType)
+    result = result_def(VectorType)
+
+    def verify_(self) -> None:
+        source = integer_vector(self.source.type, "the source")
+        element = float_vector(self.result.type, "the result").element_type
+        expect_type(self.result, with_element(source, element), "the result")
+
+
+@irdl_op_definition
+class SIToFPOp(_ToFloatsOp):
+    """The float nearest to each lane, which is read as signed. A tie goes to the even one."""
+
+    name = "vec.sitofp"
+
+
+@irdl_op_definition
+class UIToFPOp(_ToFloatsOp):
+    """The float nearest to each lane, which is read as unsigned. A tie goes to the even one."""
+
+    name = "vec.uitofp"
+
+
+@irdl_op_definition
+class FPToSIOp(PrimitiveOp):
+    """Each float without its fraction, as a signed integer. One that does not fit is undefined."""
+
+    name = "vec.fptosi"
+
+    source = operand_def(VectorType)
+    result = result_def(VectorType)
+
+    def verify_(self) -> None:
+        source = float_vector(self.source.type, "the source")
+        element = integer_vector(self.result.type, "the result").element_type
+        expect_type(self.result, with_element(source, element), "the result")
 
 
 @irdl_op_definition
@@ -211,12 +310,49 @@ class PrefetchOp(IRDLOperation):
     assembly_format = "$base `[` $index `]` attr-dict `:` type($base)"
 
     def verify_(self) -> None:
-        if not isa(self.base.type, MemRefType) or self.base.type.get_num_dims() != 1:
-            raise VerifyException(f"the buffer must have one dimension, found {self.base.type}")
+        _check_flat(self.base)
+
+
+@irdl_op_definition
+class GatherOp(IRDLOperation):
+    """
+    `result[i] = mask[i] ? base[start + positions[i]] : 0`, from a flat buffer.
+
+    The positions are signed, of 32 or 64 bits. The memory of an inactive lane is not touched.
+    """
+
+    name = "vec.gather"
+
+    base = operand_def(MemRefType)
+    start = operand_def(IndexType)
+    positions = operand_def(VectorType)
+    mask = operand_def(VectorType)
+    result = result_def(VectorType)
+
+    assembly_format = (
+        "$base `[` $start `]` `[` $positions `]` `,` $mask attr-dict `:` "
+        "type($base) `,` type($positions) `,` type($mask) `into` type($result)"
+    )
+
+    def verify_(self) -> None:
+        _check_flat(self.base)
+        kind = integer_vector(self.positions.type, "the positions")
+        if bits_of(kind) not in (32, 64):
+            raise VerifyException(f"the positions must have 32 or 64 bits, found {kind}")
+        expect_type(self.mask, with_element(kind, i1), "the mask")
+        expect_type(self.result, with_element(kind, scalar_of(self.base.type)), "the result")
+
+
+def _check_flat(base: SSAValue) -> None:
+    if not isa(base.type, MemRefType) or base.type.get_num_dims() != 1:
+        raise VerifyException(f"the buffer must have one dimension, found {base.type}")
 
 
 VEC = Dialect(
     "vec",
-    [CompareOp, SelectOp, ResizeOp, RotateOp, ToBitsOp, FromBitsOp, StepOp, VScaleOp, PrefetchOp],
-    [PredicateAttr],
+    [
+        *(CompareOp, CompareFloatsOp, SelectOp, ResizeOp, SIToFPOp, UIToFPOp, FPToSIOp, RotateOp),
+        *(ToBitsOp, FromBitsOp, StepOp, VScaleOp, PrefetchOp, GatherOp),
+    ],
+    [PredicateAttr, FloatPredicateAttr],
 )

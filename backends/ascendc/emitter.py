@@ -71,7 +71,7 @@ def emit_header(module: ModuleOp) -> str:
 
 def _launchers(module: ModuleOp) -> list[Launcher]:
     for function in functions_of(module).values():
-        check_runnable(function)
+        check_runnable(function, has_floats=False)
     kernels = [f for f in entry_points(module).values() if not is_vector_function(f)]
     launchers = {_kernel_symbol(f): Launcher(f, _kernel_symbol(f)) for f in kernels}
     for launcher in launchers.values():

@@ -2,7 +2,7 @@
 The interpreter's core. Each op is turned once into a closure, and a block is a list of those.
 
 Integers and indices are unsigned Python ints, vectors are NumPy arrays that nobody changes
-(unsigned, or bool for masks), and memrefs are `Memory` objects.
+(unsigned, or bool for masks), and memrefs are `Memory` objects. Floats are held as their bits.
 """
 
 from __future__ import annotations

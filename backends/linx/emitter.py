@@ -29,7 +29,7 @@ def encode(functions: Iterable[FuncOp]) -> tuple[Program, list[int]]:
     linker = Linker()
     offsets: list[int] = []
     for function in functions:
-        check_runnable(function)
+        check_runnable(function, has_floats=False)
         offsets.append(linker.offset)
         _Emitter(function).layout.add_to(linker)
     return linker.link(), offsets

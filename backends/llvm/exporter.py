@@ -11,7 +11,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp
+from xdsl.dialects import arith, math
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp, f16, f32, f64
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
@@ -42,23 +43,36 @@ translation: Rules[Callable[[Any, Writer], str | Sequence[str] | None]] = Rules(
 """Registers `rule(op, writer)`, which writes the op and returns how to spell its results."""
 
 
-def required_features(module: ModuleOp) -> frozenset[str]:
-    """The CPU features that the module's ops need."""
-    return frozenset[str]().union(*map(_features_of, module.walk()))
+_FLOAT_NAMES: dict[Attribute, str] = {f16: "half", f32: "float", f64: "double"}
+# Without these, LLVM would call the C library. AArch64 has all of them from the start.
+_X86_FEATURES: dict[type[Operation], str] = {
+    **dict.fromkeys([math.FloorOp, math.CeilOp, math.TruncOp, math.RoundEvenOp], "sse4.1"),
+    math.FmaOp: "fma",
+}
+
+
+def can_compile(module: ModuleOp, cpu: Cpu) -> bool:
+    """Whether the CPU has all the features that the module's ops need."""
+    return all(_features_of(op, cpu) <= cpu.features for op in module.walk())
 
 
 def check_features(module: ModuleOp, cpu: Cpu) -> None:
     """LLVM aborts the whole process on an intrinsic or a type whose feature is off."""
     for op in module.walk():
-        if missing := _features_of(op) - cpu.features:
+        if missing := _features_of(op, cpu) - cpu.features:
             raise Error(f"{op.name} needs {', '.join(sorted(missing))}, which {cpu.name} lacks", op)
 
 
-def _features_of(op: Operation) -> frozenset[str]:
+def _features_of(op: Operation, cpu: Cpu) -> frozenset[str]:
     if isinstance(op, PrimitiveOp) and op.features:
         return op.features
     arguments = op.function_type.inputs if isinstance(op, FuncOp) else ()
-    return frozenset(["sve"] if any(map(is_scalable, (*op.result_types, *arguments))) else [])
+    if any(map(is_scalable, (*op.result_types, *arguments))):
+        return frozenset(["sve"])
+    feature = _X86_FEATURES.get(type(op))
+    if isinstance(op, arith.ExtFOp | arith.TruncFOp):
+        feature = "f16c" if f16 in map(scalar_of, (op.input.type, op.result.type)) else None
+    return frozenset([feature] if feature and cpu.architecture == "x86_64" else [])
 
 
 def export(
@@ -106,8 +120,8 @@ def llvm_type(kind: Attribute) -> str:
     if as_memref(kind) is not None:
         return "ptr"
     if as_vector(kind) is None:
-        return f"i{bits_of(kind)}"
-    return f"<{'vscale x ' * is_scalable(kind)}{lanes_of(kind)} x i{bits_of(kind)}>"
+        return _FLOAT_NAMES.get(kind) or f"i{bits_of(kind)}"
+    return f"<{'vscale x ' * is_scalable(kind)}{lanes_of(kind)} x {llvm_type(scalar_of(kind))}>"
 
 
 def return_type(kinds: Sequence[Attribute]) -> str:
@@ -191,7 +205,7 @@ class Writer:
     def function(self, function: FuncOp, public: bool, scope: str | None = None) -> str:
         check_runnable(function)
         for kind in (*function.function_type.inputs, *function.function_type.outputs):
-            if kind.name not in ("index", "integer_type", "memref", "vector"):
+            if kind.name not in ("index", "integer_type", "memref", "vector", "f16", "f32", "f64"):
                 raise Error(f"LLVM cannot compile a value of type {kind}", function)
         parameters = ", ".join(f"{llvm_type(a.type)} {self.define(a)}" for a in function.args)
         returned = self.block(function.body.block)

@@ -10,6 +10,17 @@ def _compare(op: vec.CompareOp, out: UpstreamPrinter) -> str:
     return f"arith.cmpi {op.predicate.data}, {out.names(*op.operands)} : {op.lhs.type}"
 
 
+@upstream_form(vec.CompareFloatsOp)
+def _compare_floats(op: vec.CompareFloatsOp, out: UpstreamPrinter) -> str:
+    return f"arith.cmpf {op.predicate.data}, {out.names(*op.operands)} : {op.lhs.type}"
+
+
+@upstream_form(vec.SIToFPOp, vec.UIToFPOp, vec.FPToSIOp)
+def _convert(op: vec.SIToFPOp | vec.UIToFPOp | vec.FPToSIOp, out: UpstreamPrinter) -> str:
+    name = op.name.replace("vec.", "arith.")
+    return f"{name} {out.names(op.source)} : {op.source.type} to {op.result.type}"
+
+
 @upstream_form(vec.SelectOp)
 def _select(op: vec.SelectOp, out: UpstreamPrinter) -> str:
     return f"arith.select {out.names(*op.operands)} : {op.mask.type}, {op.result.type}"
@@ -49,3 +60,12 @@ def _vscale(op: vec.VScaleOp, out: UpstreamPrinter) -> str:
 def _prefetch(op: vec.PrefetchOp, out: UpstreamPrinter) -> str:
     place = f"{out.names(op.base)}[{out.names(op.index)}]"
     return f"memref.prefetch {place}, read, locality<3>, data : {op.base.type}"
+
+
+@upstream_form(vec.GatherOp)
+def _gather(op: vec.GatherOp, out: UpstreamPrinter) -> str:
+    kind = op.result.type
+    zeros = out.let(f"arith.constant dense<0> : {kind}", kind)
+    place = f"{out.names(op.base)}[{out.names(op.start)}] [{out.names(op.positions)}]"
+    types = f"{op.base.type}, {op.positions.type}, {op.mask.type}, {kind} into {kind}"
+    return f"vector.gather {place}, {out.names(op.mask, zeros)} : {types}"

@@ -7,10 +7,20 @@ xDSL's verifiers let through forms that MLIR's would not, so the back ends ask h
 from itertools import zip_longest
 
 from xdsl.dialects import arith, memref, scf, vector
-from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp, NoneAttr, UnitAttr
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ModuleOp,
+    NoneAttr,
+    StringAttr,
+    UnitAttr,
+    f16,
+    f32,
+    f64,
+)
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, BuiltinAttribute, Operation
 
+from tilehist.dialects import vec
 from tilehist.dialects.analysis.verification import distinct_ops
 from tilehist.dialects.common.types import (
     INDEX,
@@ -18,6 +28,7 @@ from tilehist.dialects.common.types import (
     as_vector,
     bits_of,
     integer,
+    is_float,
     is_scalable,
     lanes_of,
     like,
@@ -30,17 +41,27 @@ ATOMIC_EXCHANGE = 2
 """The `kind` of a `memref.atomic_rmw` that MLIR spells `assign`."""
 
 _I1 = integer(1)
-_NUMBERS = (INDEX, *(integer(bits) for bits in (1, 8, 16, 32, 64)))
+_INTEGERS = (INDEX, *(integer(bits) for bits in (1, 8, 16, 32, 64)))
+_FLOATS = (f16, f32, f64)
+_FLOAT_RESIZES = {
+    arith.ExtFOp: [(f16, f32), (f32, f64)],
+    arith.TruncFOp: [(f32, f16), (f64, f32)],
+}
+_MOVES = (arith.ConstantOp, arith.SelectOp, arith.BitcastOp, vec.SelectOp)
+"""What only passes bits on, and so takes any number."""
 _REDUCTIONS = ("add", "minui", "maxui", "and", "or", "xor")
 _VECTOR_ACCESSES = (vector.LoadOp, vector.StoreOp, vector.MaskedLoadOp, vector.MaskedStoreOp)
 
 
-def check_runnable(function: FuncOp) -> None:
+def check_runnable(function: FuncOp, *, has_floats: bool = True) -> None:
     """Raise an `Error` at the first op of a lowered function that lies outside the subset."""
     if not function.body.blocks:
         raise Error(f"the function {function.sym_name.data!r} has no body", function)
     if len(function.args) > limits.PARAMETERS:
         raise Error(f"a function has at most {limits.PARAMETERS:,} arguments", function)
+    passed = (*function.function_type.inputs, *function.function_type.outputs)
+    if function.sym_visibility != StringAttr("private") and any(map(is_float, passed)):
+        raise Error("a public function takes and returns floats as their bits", function)
     checked: set[Attribute] = set()
     ops = distinct_ops(function)
     for op in ops:
@@ -48,11 +69,12 @@ def check_runnable(function: FuncOp) -> None:
             raise Error("lowered IR must keep its control flow in scf ops, not in blocks", op)
         blocks = (block for region in op.regions for block in region.blocks)
         for kind in (*op.result_types, *(kind for block in blocks for kind in block.arg_types)):
-            if kind not in checked and (problem := _type_problem(kind)):
+            if kind not in checked and (problem := _type_problem(kind, has_floats)):
                 raise Error(f"cannot run or compile a value of type {kind}: {problem}", op)
             checked.add(kind)
     for op in ops:
-        if problem := _control_problem(op) or _memory_problem(op) or _lane_problem(op):
+        problem = _control_problem(op) or _memory_problem(op) or _float_problem(op)
+        if problem := problem or _lane_problem(op):
             raise Error(f"{op.name}: {problem}", op)
 
 
@@ -67,12 +89,14 @@ def global_of(use: memref.GetGlobalOp) -> memref.GlobalOp | None:
     )
 
 
-def _type_problem(kind: Attribute) -> str | None:
+def _type_problem(kind: Attribute, has_floats: bool) -> str | None:
     lanes, buffer, scalar = as_vector(kind), as_memref(kind), scalar_of(kind)
     if not isinstance(kind, BuiltinAttribute):
         return None  # A target's own type, which only that target's ops accept.
-    if scalar not in _NUMBERS:
-        return "numbers must be index, i1, i8, i16, i32 or i64"
+    if scalar in _FLOATS and (buffer is not None or not has_floats):
+        return f"{'memrefs hold' if has_floats else 'this target has'} floats only as their bits"
+    if scalar not in (*_INTEGERS, *_FLOATS):
+        return "numbers must be index, i1, i8, i16, i32, i64, f16, f32 or f64"
     if lanes is not None and not (
         lanes.get_num_dims() == 1 and 0 < lanes_of(lanes) <= limits.VECTOR_LANES
     ):
@@ -161,12 +185,36 @@ def _global_problem(use: memref.GetGlobalOp) -> str | None:
     return None
 
 
+def _float_problem(op: Operation) -> str | None:
+    scalars = tuple(map(scalar_of, (*op.operand_types, *op.result_types)))
+    if isinstance(op, arith.BitcastOp) and INDEX in scalars:
+        return "it takes no index"
+    if not any(scalar in _FLOATS for scalar in scalars):
+        return None
+    if getattr(op, "fastmath", None) not in (None, arith.FastMathFlagsAttr("none")):
+        return "it takes no fastmath flags, which would change its bits"
+    if isinstance(op, vector.ReductionOp | vector.BitcastOp):
+        return "it takes only integers here"
+    if isinstance(op, arith.ExtFOp | arith.TruncFOp):
+        source, result = *op.operand_types, *op.result_types
+        if scalars not in _FLOAT_RESIZES[type(op)] or like(source, scalars[1]) != result:
+            return "it goes one step among f16, f32 and f64, and keeps the lanes"
+    elif op.dialect_name() in ("arith", "math", "vec") and not isinstance(op, _MOVES):
+        if f16 in scalars:
+            return "an f16 can only be converted, to and from f32"
+        if _I1 in scalars and not isinstance(op, arith.CmpfOp | vec.CompareFloatsOp):
+            return "it takes no i1"
+    return None
+
+
 def _lane_problem(op: Operation) -> str | None:
     types = (*op.operand_types, *op.result_types)
     computes = op.dialect_name() in ("arith", "math") and not isinstance(op, arith.SelectOp)
-    if computes and any(scalar_of(kind) not in _NUMBERS or as_memref(kind) for kind in types):
-        return "it takes only integers here"
-    if isinstance(op, arith.CmpiOp | arith.IndexCastOp) and any(map(as_vector, types)):
+    if computes and any(map(as_memref, types)):
+        return "it takes no memrefs here"
+    if isinstance(op, arith.CmpiOp | arith.CmpfOp | arith.IndexCastOp) and any(
+        map(as_vector, types)
+    ):
         return "it takes only scalars here; for vectors, see the vec dialect"
     if isinstance(op, vector.BroadcastOp) and types[0] != scalar_of(types[1]):
         return "the source must be a scalar of the vector's element type"

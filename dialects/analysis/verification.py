@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable, Iterator
 
-from xdsl.dialects.arith import CmpiOp
+from xdsl.dialects.arith import CmpfOp, CmpiOp
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, Region, SSAValue
@@ -20,7 +20,7 @@ from tilehist.dialects.analysis.calls import (
 )
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.tile_function import analyze, is_tile_function
-from tilehist.dialects.vec import Predicate
+from tilehist.dialects.vec import FloatPredicate, Predicate
 from tilehist.runtime.errors import Error
 
 TARGET_ATTRIBUTE = "tilehist.target"
@@ -147,8 +147,10 @@ def _verify_call(call: CallOp, functions: Functions) -> None:
 
 
 def _verify_omissions(op: Operation) -> None:
-    if isinstance(op, CmpiOp) and op.predicate.value.data not in range(len(Predicate)):
-        raise VerifyException(f"there is no predicate {op.predicate.value.data}")
+    if isinstance(op, CmpiOp | CmpfOp):
+        predicates = Predicate if isinstance(op, CmpiOp) else FloatPredicate
+        if op.predicate.value.data not in range(len(predicates)):
+            raise VerifyException(f"there is no predicate {op.predicate.value.data}")
     if not op.regions or op.has_trait(NoTerminator):
         return
     for block in (block for region in op.regions for block in region.blocks):

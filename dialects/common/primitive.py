@@ -11,6 +11,8 @@ from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
+from tilehist.dialects.common.types import as_vector, is_float
+
 
 class PrimitiveOp(IRDLOperation, ABC):
     """A pure op, written `name %a, %b {properties} : (operand types) -> result type`."""
@@ -37,6 +39,14 @@ def integer_vector(kind: Attribute, role: str) -> VectorType[IntegerType]:
     if not isa(kind, VectorType[IntegerType]) or kind.get_num_dims() != 1:
         raise VerifyException(f"{role} must be a 1-D vector of integers, found {kind}")
     return kind
+
+
+def float_vector(kind: Attribute, role: str) -> VectorType:
+    """The same for floats."""
+    vector = as_vector(kind)
+    if vector is None or not is_float(vector) or vector.get_num_dims() != 1:
+        raise VerifyException(f"{role} must be a 1-D vector of floats, found {kind}")
+    return vector
 
 
 def with_element(kind: VectorType, element: Attribute) -> VectorType:

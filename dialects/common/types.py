@@ -6,7 +6,11 @@ from typing import cast
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import (
     ArrayAttr,
+    BFloat16Type,
     BoolAttr,
+    Float16Type,
+    Float32Type,
+    Float64Type,
     IndexType,
     IntegerAttr,
     IntegerType,
@@ -24,6 +28,9 @@ from xdsl.utils.hints import isa
 from tilehist.runtime.elements import ELEMENTS, Element, Kind
 
 INDEX = IndexType()
+
+FloatType = Float16Type | BFloat16Type | Float32Type | Float64Type
+_SIZED = IntegerType | FloatType
 
 
 @cache
@@ -68,12 +75,17 @@ def scalar_of(kind: Attribute) -> Attribute:
     return kind if container is None else container.element_type
 
 
+def is_float(kind: Attribute) -> bool:
+    """Whether this is a float, or has floats for elements."""
+    return isinstance(scalar_of(kind), FloatType)
+
+
 def bits_of(kind: Attribute) -> int:
-    """The width of an integer or index, or of such an element."""
+    """The width of a number, or of an element."""
     scalar = scalar_of(kind)
     if isinstance(scalar, IndexType):
         return 64
-    assert isinstance(scalar, IntegerType), f"{kind} does not hold integers"
+    assert isinstance(scalar, _SIZED), f"{kind} does not hold numbers"
     return scalar.bitwidth
 
 

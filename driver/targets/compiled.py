@@ -10,7 +10,7 @@ from xdsl.passes import ModulePass
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.listing import Line
 from tilehist.backends.llvm import outputs
-from tilehist.backends.llvm.exporter import check_features, required_features
+from tilehist.backends.llvm.exporter import can_compile, check_features
 from tilehist.backends.llvm.native import compile_native
 from tilehist.backends.mlir.exporter import upstream_text
 from tilehist.passes.cpu.add_c_entries import AddCEntriesPass
@@ -61,7 +61,7 @@ class CompiledTarget(Target, ABC):
 
     def runs_natively(self, module: ModuleOp, options: Options) -> bool:
         cpu = self.cpu(options)
-        return not options.interpret and cpu.runs_here and required_features(module) <= cpu.features
+        return not options.interpret and cpu.runs_here and can_compile(module, cpu)
 
     def engine(
         self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor

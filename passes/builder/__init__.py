@@ -15,6 +15,17 @@ SSA values, and static sizes fold as the IR is built.
 from tilehist.dialects.common.types import INDEX
 from tilehist.passes.builder.control import either, loop, otherwise, repeat_while, when
 from tilehist.passes.builder.editor import Editor, as_value, editing
+from tilehist.passes.builder.floats import (
+    ceil,
+    floor,
+    is_nan,
+    multiply_add,
+    round_even,
+    sqrt,
+    to_float,
+    to_integer,
+    trunc,
+)
 from tilehist.passes.builder.functions import building, call_outlined, function, give_back, outlined
 from tilehist.passes.builder.memory import Buffer, free, local, on_heap, view
 from tilehist.passes.builder.operations import (
@@ -27,12 +38,16 @@ from tilehist.passes.builder.operations import (
 )
 from tilehist.passes.builder.scopes import emit, hoist, located_at
 from tilehist.passes.builder.values import (
+    F16,
+    F32,
+    F64,
     I1,
     I8,
     I16,
     I32,
     I64,
     Constant,
+    Number,
     Operand,
     Value,
     binary,
@@ -68,6 +83,9 @@ from tilehist.passes.builder.vectors import (
 )
 
 __all__ = [
+    "F16",
+    "F32",
+    "F64",
     "I1",
     "I8",
     "I16",
@@ -77,6 +95,7 @@ __all__ = [
     "Buffer",
     "Constant",
     "Editor",
+    "Number",
     "Operand",
     "Value",
     "Var",
@@ -86,6 +105,7 @@ __all__ = [
     "bitcast",
     "building",
     "call_outlined",
+    "ceil",
     "ceil_div",
     "coerce",
     "compare",
@@ -95,12 +115,14 @@ __all__ = [
     "emit",
     "extract",
     "first_lanes",
+    "floor",
     "free",
     "from_bits",
     "function",
     "give_back",
     "hoist",
     "index",
+    "is_nan",
     "lanes",
     "last_lane_everywhere",
     "leading_zeros",
@@ -109,6 +131,7 @@ __all__ = [
     "loop",
     "maximum",
     "minimum",
+    "multiply_add",
     "on_heap",
     "otherwise",
     "outlined",
@@ -118,16 +141,21 @@ __all__ = [
     "result",
     "rotate_left",
     "round_down",
+    "round_even",
     "running_sums",
     "shuffle",
     "sign_extend",
     "splat",
     "split",
+    "sqrt",
     "step",
     "table",
     "take",
     "to_bits",
+    "to_float",
+    "to_integer",
     "trailing_zeros",
+    "trunc",
     "view",
     "vscale",
     "when",

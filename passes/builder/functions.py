@@ -20,6 +20,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.transforms.dead_code_elimination import result_only_effects
 
+from tilehist.dialects import vec
 from tilehist.dialects.common.types import as_memref
 from tilehist.passes.builder.memory import Buffer
 from tilehist.passes.builder.scopes import (
@@ -223,6 +224,7 @@ def _callees(op: Operation) -> set[str]:
 _HARMLESS = (
     memref.AllocaOp,
     memref.LoadOp,
+    vec.GatherOp,
     vector.BitcastOp,
     vector.CreateMaskOp,
     vector.LoadOp,

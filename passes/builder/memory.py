@@ -11,7 +11,7 @@ from xdsl.ir import Attribute, SSAValue
 from tilehist.dialects import vec
 from tilehist.dialects.common.types import as_vector, bits_of, like, scalar_of, vector_type
 from tilehist.passes.builder.scopes import emit, hoist
-from tilehist.passes.builder.values import Constant, Operand, Value, coerce, index, result
+from tilehist.passes.builder.values import I1, I32, Constant, Operand, Value, coerce, index, result
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +53,13 @@ class Buffer:
         assert kind is not None
         where, zeros = [self.address(position)], Constant(0, kind).ssa
         return result(vector.MaskedLoadOp(self.memref, where, mask.ssa, zeros, kind))
+
+    def gather(self, positions: Value, mask: Value | None = None) -> Value:
+        """The element at each position, or 0 in an inactive lane. 32 bits and more are signed."""
+        wide = positions.to(I32) if positions.bits < 32 else positions
+        active = Constant(1, like(wide.type, I1)) if mask is None else mask
+        operands = [self.memref, self.address(), wide.ssa, active.ssa]
+        return result(vec.GatherOp(operands=operands, result_types=[like(wide.type, self.element)]))
 
     def store(self, position: Operand, value: Value, mask: Value | None = None) -> None:
         """Store a vector, or only its active lanes."""

@@ -7,6 +7,7 @@ from tilehist.dialects import vec
 from tilehist.dialects.common.types import bits_of, integer, like, scalar_of, signed
 from tilehist.passes.builder.values import (
     Constant,
+    Number,
     Operand,
     Value,
     agree,
@@ -17,14 +18,16 @@ from tilehist.passes.builder.values import (
 )
 
 
-def minimum(lhs: Operand, rhs: Operand) -> Value:
-    """The unsigned minimum, for indices too."""
-    return binary(arith.MinUIOp, lhs, rhs)
+def minimum(left: Number, right: Number) -> Value:
+    """Unsigned, for indices too. Floats that are equal or in no order give `right`, as on x86."""
+    lhs, rhs = agree(left, right)
+    return where(lhs < rhs, lhs, rhs) if lhs.is_float else binary(arith.MinUIOp, lhs, rhs)
 
 
-def maximum(lhs: Operand, rhs: Operand) -> Value:
-    """The unsigned maximum, for indices too."""
-    return binary(arith.MaxUIOp, lhs, rhs)
+def maximum(left: Number, right: Number) -> Value:
+    """Unsigned, for indices too. Floats that are equal or in no order give `right`, as on x86."""
+    lhs, rhs = agree(left, right)
+    return where(lhs > rhs, lhs, rhs) if lhs.is_float else binary(arith.MaxUIOp, lhs, rhs)
 
 
 def round_down(value: Operand, multiple: Operand) -> Value:
@@ -35,7 +38,7 @@ def ceil_div(value: Operand, divisor: Operand) -> Value:
     return (index(value) + (divisor - 1)) // divisor
 
 
-def where(condition: Value, if_true: Operand, if_false: Operand) -> Value:
+def where(condition: Value, if_true: Number, if_false: Number) -> Value:
     """Choose without a branch: lane by lane under a mask, otherwise as a whole."""
     yes, no = agree(if_true, if_false)
     if condition.is_vector:

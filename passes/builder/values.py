@@ -1,4 +1,4 @@
-"""Integers and vectors of integers, with Python's operators."""
+"""Numbers and vectors of numbers, with Python's operators."""
 
 from __future__ import annotations
 
@@ -7,34 +7,48 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn, Self
 
 from xdsl.dialects import arith, vector
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IndexType, IntegerAttr, IntegerType
+from xdsl.dialects.builtin import (
+    DenseIntOrFPElementsAttr,
+    FloatAttr,
+    IndexType,
+    IntegerAttr,
+    IntegerType,
+    f16,
+    f32,
+    f64,
+)
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from tilehist.dialects import vec
+from tilehist.dialects.common.float_constants import float_attribute, float_bits
 from tilehist.dialects.common.types import (
     INDEX,
+    FloatType,
     as_vector,
     bits_of,
     integer,
+    is_float,
     is_scalable,
     like,
     scalar_of,
     signed,
     vector_type,
 )
-from tilehist.dialects.vec import Predicate
+from tilehist.dialects.vec import FloatPredicate, Predicate
 from tilehist.passes.builder.scopes import current_scope, emit, hoist
 
 I1, I8, I16, I32, I64 = (integer(bits) for bits in (1, 8, 16, 32, 64))
+F16, F32, F64 = f16, f32, f64
 
 
 class Value:
     """
-    An integer, an index or a vector of integers. Operators emit ops, and fold scalar constants.
+    An integer, an index, a float or a vector. Operators emit ops, and fold integer constants.
 
     Integers are unsigned and wrap. Only indices compare as signed, like the bounds of `scf.for`.
-    A Python int or a scalar beside a vector stands for that value in every lane.
+    Floats follow IEEE 754, and compare as Python's do; which NaN they give is left to the chip.
+    A Python number or a scalar beside a vector stands for that value in every lane.
     """
 
     def __init__(self, ssa: SSAValue) -> None:
@@ -50,7 +64,7 @@ class Value:
 
     @property
     def known(self) -> int | None:
-        """The value of a scalar constant, or of every lane of a vector one; otherwise None."""
+        """The value of an integer constant, or of every lane of a vector one; otherwise None."""
         return None
 
     @property
@@ -60,6 +74,10 @@ class Value:
     @property
     def is_vector(self) -> bool:
         return as_vector(self.type) is not None
+
+    @property
+    def is_float(self) -> bool:
+        return is_float(self.type)
 
     def get(self) -> Value:
         """The value as it is now. Only a variable can change later."""
@@ -76,6 +94,7 @@ class Value:
         source, kind = scalar_of(self.type), like(self.type, element)
         if source == element:
             return self
+        assert not self.is_float, "use `to_float` or `to_integer`"
         if self.known is not None:
             return Constant(self.known, kind)
         if self.is_vector:
@@ -89,23 +108,27 @@ class Value:
         resize = arith.ExtUIOp if bits_of(element) > self.bits else arith.TruncIOp
         return result(resize(self.ssa, element))
 
-    def __add__(self, other: Operand) -> Value:
-        return binary(arith.AddiOp, self, other)
+    def __add__(self, other: Number) -> Value:
+        return binary(arith.AddfOp if self.is_float else arith.AddiOp, self, other)
 
-    def __radd__(self, other: int) -> Value:
+    def __radd__(self, other: float) -> Value:
         return self + other
 
-    def __sub__(self, other: Operand) -> Value:
-        return binary(arith.SubiOp, self, other)
+    def __sub__(self, other: Number) -> Value:
+        return binary(arith.SubfOp if self.is_float else arith.SubiOp, self, other)
 
-    def __rsub__(self, other: int) -> Value:
-        return binary(arith.SubiOp, other, self)
+    def __rsub__(self, other: float) -> Value:
+        return coerce(other, self.type) - self
 
-    def __mul__(self, other: Operand) -> Value:
-        return binary(arith.MuliOp, self, other)
+    def __mul__(self, other: Number) -> Value:
+        return binary(arith.MulfOp if self.is_float else arith.MuliOp, self, other)
 
-    def __rmul__(self, other: int) -> Value:
+    def __rmul__(self, other: float) -> Value:
         return self * other
+
+    def __truediv__(self, other: Number) -> Value:
+        assert self.is_float, "integers divide by `//`"
+        return binary(arith.DivfOp, self, other)
 
     def __floordiv__(self, other: Operand) -> Value:
         return binary(arith.DivUIOp, self, other)
@@ -131,36 +154,47 @@ class Value:
     def __invert__(self) -> Value:
         return self ^ -1
 
-    def __eq__(self, other: Operand) -> Value:  # pyright: ignore[reportIncompatibleMethodOverride]
-        return compare(Predicate.EQ, self, other)
+    def __eq__(self, other: Number) -> Value:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return compare(FloatPredicate.OEQ if self.is_float else Predicate.EQ, self, other)
 
-    def __ne__(self, other: Operand) -> Value:  # pyright: ignore[reportIncompatibleMethodOverride]
-        return compare(Predicate.NE, self, other)
+    def __ne__(self, other: Number) -> Value:  # pyright: ignore[reportIncompatibleMethodOverride]
+        return compare(FloatPredicate.UNE if self.is_float else Predicate.NE, self, other)
 
-    def __lt__(self, other: Operand) -> Value:
-        return compare(Predicate.SLT if self.type == INDEX else Predicate.ULT, self, other)
+    def __lt__(self, other: Number) -> Value:
+        return self._in_order("lt", other)
 
-    def __le__(self, other: Operand) -> Value:
-        return compare(Predicate.SLE if self.type == INDEX else Predicate.ULE, self, other)
+    def __le__(self, other: Number) -> Value:
+        return self._in_order("le", other)
 
-    def __gt__(self, other: Operand) -> Value:
-        return compare(Predicate.SGT if self.type == INDEX else Predicate.UGT, self, other)
+    def __gt__(self, other: Number) -> Value:
+        return self._in_order("gt", other)
 
-    def __ge__(self, other: Operand) -> Value:
-        return compare(Predicate.SGE if self.type == INDEX else Predicate.UGE, self, other)
+    def __ge__(self, other: Number) -> Value:
+        return self._in_order("ge", other)
+
+    def _in_order(self, relation: str, other: Number) -> Value:
+        if self.is_float:
+            return compare(FloatPredicate(f"o{relation}"), self, other)
+        return compare(Predicate(("s" if self.type == INDEX else "u") + relation), self, other)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("an IR value has no truth while it is being built: use `when` or `where`")
 
 
 Operand = Value | int
+Number = Value | float
 
 
 class Constant(Value):
     """A number, or one per lane. It becomes an op, once per function, only if it is used."""
 
-    def __init__(self, number: int | Sequence[int], kind: Attribute) -> None:
-        mask = (1 << bits_of(kind)) - 1
+    def __init__(self, number: float | Sequence[int], kind: Attribute) -> None:
+        scalar, mask = scalar_of(kind), (1 << bits_of(kind)) - 1
+        self._is_float = isinstance(scalar, FloatType)
+        if isinstance(scalar, FloatType):
+            assert isinstance(number, int | float), "make a table of floats from their bits"
+            number = float_bits(FloatAttr(float(number), scalar))
+        assert not isinstance(number, float), f"{number} is no {kind}"
         self._number = number & mask if isinstance(number, int) else tuple(n & mask for n in number)
         self._type = kind
 
@@ -170,7 +204,7 @@ class Constant(Value):
 
     @property
     def known(self) -> int | None:
-        return self._number if isinstance(self._number, int) else None
+        return self._number if isinstance(self._number, int) and not self._is_float else None
 
     @property
     def ssa(self) -> SSAValue:
@@ -182,6 +216,13 @@ class Constant(Value):
 
     def _materialize(self) -> SSAValue:
         numbers = (self._number,) if isinstance(self._number, int) else self._number
+        if isinstance(scalar := scalar_of(self._type), FloatType):
+            attribute = float_attribute(numbers[0], scalar)
+            if (kind := as_vector(self._type)) is None:
+                return hoist(arith.ConstantOp(attribute)).result
+            return hoist(
+                vector.BroadcastOp(Constant(attribute.value.data, scalar).ssa, kind)
+            ).vector
         values = [signed(number, self.bits) for number in numbers]
         if (kind := as_vector(self._type)) is None:
             assert isa(self._type, IntegerType | IndexType)
@@ -215,9 +256,9 @@ def table(numbers: Sequence[int], element: Attribute) -> Value:
     return Constant(numbers, vector_type(len(numbers), element))
 
 
-def coerce(value: Operand, kind: Attribute) -> Value:
-    """`value` as a `kind`: ints become constants, and scalars fill vectors."""
-    if isinstance(value, int):
+def coerce(value: Number, kind: Attribute) -> Value:
+    """`value` as a `kind`: Python numbers become constants, and scalars fill vectors."""
+    if not isinstance(value, Value):
         return Constant(value, kind)
     if value.type == kind:
         return value.get()
@@ -229,7 +270,7 @@ def coerce(value: Operand, kind: Attribute) -> Value:
     return result(vector.BroadcastOp(value.ssa, target))
 
 
-def agree(lhs: Operand, rhs: Operand) -> tuple[Value, Value]:
+def agree(lhs: Number, rhs: Number) -> tuple[Value, Value]:
     """Both operands in one type: that of a vector, if either is one."""
     values = [operand for operand in (lhs, rhs) if isinstance(operand, Value)]
     vectors = [value for value in values if value.is_vector]
@@ -237,7 +278,7 @@ def agree(lhs: Operand, rhs: Operand) -> tuple[Value, Value]:
     return coerce(lhs, kind), coerce(rhs, kind)
 
 
-_Binary = type[arith.SignlessIntegerBinaryOperation]
+_Binary = type[arith.SignlessIntegerBinaryOperation | arith.FloatingPointLikeBinaryOperation]
 
 _FOLDS: dict[_Binary, Callable[[int, int], int]] = {
     arith.AddiOp: operator.add,
@@ -263,8 +304,8 @@ _RIGHT_UNIT: dict[_Binary, int] = {
 _RIGHT_ZERO: dict[_Binary, int] = {arith.MuliOp: 0, arith.AndIOp: 0, arith.OrIOp: -1}
 
 
-def binary(op: _Binary, left: Operand, right: Operand) -> Value:
-    """Any `arith` op of two integers, for those that no operator stands for."""
+def binary(op: _Binary, left: Number, right: Number) -> Value:
+    """Any `arith` op of two numbers, for those that no operator stands for."""
     lhs, rhs = agree(left, right)
     if op in _COMMUTATIVE and lhs.known is not None:
         lhs, rhs = rhs, lhs
@@ -281,8 +322,13 @@ def binary(op: _Binary, left: Operand, right: Operand) -> Value:
     return result(op.create(operands=(lhs.ssa, rhs.ssa), result_types=(lhs.type,)))
 
 
-def compare(predicate: Predicate, left: Operand, right: Operand) -> Value:
+def compare(predicate: Predicate | FloatPredicate, left: Number, right: Number) -> Value:
     lhs, rhs = agree(left, right)
+    if isinstance(predicate, FloatPredicate):
+        if not lhs.is_vector:
+            return result(arith.CmpfOp(lhs.ssa, rhs.ssa, predicate.value))
+        kind, attribute = like(lhs.type, I1), vec.FloatPredicateAttr(predicate)
+        return result(vec.CompareFloatsOp([lhs.ssa, rhs.ssa], kind, predicate=attribute))
     if lhs.known is not None and rhs.known is not None:
         a, b = lhs.known, rhs.known
         if predicate.is_signed:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from xdsl.ir import SSAValue
 
 from tilehist.passes.builder.scopes import Slot, current_scope
-from tilehist.passes.builder.values import Operand, Value, coerce, index
+from tilehist.passes.builder.values import Number, Operand, Value, coerce, index
 
 
 def _in_place(combine: Callable[[Value, Operand], Value]) -> Callable[[Var, Operand], Var]:
@@ -40,7 +40,7 @@ class Var(Value):
     def get(self) -> Value:
         return Value(self.ssa)
 
-    def set(self, value: Operand) -> None:
+    def set(self, value: Number) -> None:
         current_scope().write(self._slot, coerce(value, self.type).ssa)
 
     # Without one of these, Python would bind the name to a plain value, which no loop carries.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from xdsl.dialects import math, vector
+from xdsl.dialects import arith, math, vector
 from xdsl.dialects.builtin import DenseArrayBase, i64
 from xdsl.ir import Attribute
 
@@ -11,8 +11,10 @@ from tilehist.dialects.common.types import (
     INDEX,
     bits_of,
     integer,
+    is_float,
     is_scalable,
     lanes_of,
+    like,
     scalar_of,
     vector_type,
 )
@@ -46,9 +48,11 @@ def first_lanes(active: Operand, count: int, *, scalable: bool = False) -> Value
 
 
 def bitcast(value: Value, element: Attribute) -> Value:
-    """The same bytes as lanes of another width, little-endian."""
+    """The same bytes as a float or an integer, or as integers of another width, little-endian."""
     if scalar_of(value.type) == element:
         return value
+    if value.is_float or is_float(element):
+        return result(arith.BitcastOp(value.ssa, like(value.type, element)))
     count = lanes(value) * value.bits // bits_of(element)
     return result(vector.BitcastOp(value.ssa, vector_type(count, element, is_scalable(value.type))))
 

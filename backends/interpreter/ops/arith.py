@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, IntegerAttr
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
 from xdsl.ir import Operation
 from xdsl.utils.hints import isa
 
+from tilehist.backends.interpreter import floats
 from tilehist.backends.interpreter.machine import (
     Action,
     Fault,
@@ -16,8 +17,9 @@ from tilehist.backends.interpreter.machine import (
     dtype_of,
     semantics,
 )
-from tilehist.dialects.common.types import as_vector, bits_of, signed
-from tilehist.dialects.vec import Predicate
+from tilehist.dialects.common.float_constants import float_bits
+from tilehist.dialects.common.types import as_vector, bits_of, is_float, signed
+from tilehist.dialects.vec import FloatPredicate, Predicate
 from tilehist.runtime.call import Array
 
 _Function = Callable[[Any, Any], Any]
@@ -42,6 +44,12 @@ _SIGNED: dict[type[Operation], type[Operation]] = {
     arith.MaxSIOp: arith.MaxUIOp,
     arith.ShRSIOp: arith.ShRUIOp,
 }
+_ON_FLOATS: dict[type[Operation], np.ufunc] = {
+    arith.AddfOp: np.add,
+    arith.SubfOp: np.subtract,
+    arith.MulfOp: np.multiply,
+    arith.DivfOp: np.divide,
+}
 _SHIFTS = (arith.ShLIOp, arith.ShRUIOp, arith.ShRSIOp)
 _BITWISE = (arith.AndIOp, arith.OrIOp, arith.XOrIOp)
 
@@ -53,7 +61,10 @@ def _constant(op: arith.ConstantOp, machine: Machine) -> Action:
     if isa(op.value, IntegerAttr):
         number = op.value.value.data & mask
         return lambda: number
-    if not isa(op.value, DenseIntOrFPElementsAttr) or as_vector(kind) is None:
+    if isa(op.value, FloatAttr):
+        bits = float_bits(op.value)
+        return lambda: bits
+    if not isa(op.value, DenseIntOrFPElementsAttr) or as_vector(kind) is None or is_float(kind):
         raise Fault(f"cannot interpret the constant {op.value}")
     numbers: list[Any] = list(op.value.get_values())
     lanes = np.resize(np.array([n & mask for n in numbers], dtype_of(kind)), machine.lanes(kind))
@@ -126,3 +137,41 @@ def _resize(op: Operation, machine: Machine) -> Action:
         return signed(number, bits) & mask
 
     return sign_extend if isinstance(op, arith.ExtSIOp | arith.IndexCastOp) else mask.__and__
+
+
+@semantics(arith.BitcastOp)
+def _bitcast(op: arith.BitcastOp, machine: Machine) -> Action:
+    def same_bits(bits: Any) -> Any:
+        return bits
+
+    return same_bits
+
+
+@semantics(*_ON_FLOATS)
+def _float_binary(op: Operation, machine: Machine) -> Action:
+    return floats.arithmetic(op, _ON_FLOATS[type(op)])
+
+
+@semantics(arith.CmpfOp)
+def _compare_floats(op: arith.CmpfOp, machine: Machine) -> Action:
+    return floats.comparison(op, FloatPredicate.of(op))
+
+
+@semantics(arith.ExtFOp, arith.TruncFOp)
+def _resize_float(op: Operation, machine: Machine) -> Action:
+    dtype = floats.float_dtype(op.result_types[0])
+
+    def resize(numbers: Array) -> Array:
+        return numbers.astype(dtype)
+
+    return floats.arithmetic(op, resize)
+
+
+@semantics(arith.SIToFPOp, arith.UIToFPOp)
+def _to_float(op: Operation, machine: Machine) -> Action:
+    return floats.from_integers(op, is_signed=isinstance(op, arith.SIToFPOp))
+
+
+@semantics(arith.FPToSIOp)
+def _to_integer(op: arith.FPToSIOp, machine: Machine) -> Action:
+    return floats.to_integers(op)

@@ -1,9 +1,10 @@
 import numpy as np
 
+from tilehist.backends.interpreter import floats
 from tilehist.backends.interpreter.machine import Action, Machine, as_signed, dtype_of, semantics
 from tilehist.backends.interpreter.memory import Memory
 from tilehist.dialects import vec
-from tilehist.dialects.common.types import bits_of
+from tilehist.dialects.common.types import bits_of, signed
 from tilehist.runtime.call import Array
 
 
@@ -15,6 +16,21 @@ def _compare(op: vec.CompareOp, machine: Machine) -> Action:
         return predicate.relation(as_signed(lhs), as_signed(rhs))
 
     return compare_signed if predicate.is_signed else predicate.relation
+
+
+@semantics(vec.CompareFloatsOp)
+def _compare_floats(op: vec.CompareFloatsOp, machine: Machine) -> Action:
+    return floats.comparison(op, op.predicate.data)
+
+
+@semantics(vec.SIToFPOp, vec.UIToFPOp)
+def _to_floats(op: vec.SIToFPOp | vec.UIToFPOp, machine: Machine) -> Action:
+    return floats.from_integers(op, is_signed=isinstance(op, vec.SIToFPOp))
+
+
+@semantics(vec.FPToSIOp)
+def _to_integers(op: vec.FPToSIOp, machine: Machine) -> Action:
+    return floats.to_integers(op)
 
 
 @semantics(vec.SelectOp)
@@ -80,3 +96,16 @@ def _prefetch(op: vec.PrefetchOp, machine: Machine) -> Action:
         """A hint has no effect, wherever it points."""
 
     return prefetch
+
+
+@semantics(vec.GatherOp)
+def _gather(op: vec.GatherOp, machine: Machine) -> Action:
+    dtype = dtype_of(op.result.type)
+
+    def gather(memory: Memory, start: int, positions: Array, mask: Array) -> Array:
+        found = np.zeros(len(mask), dtype)
+        places = (signed(start, 64) + offset for offset in as_signed(positions)[mask].tolist())
+        found[mask] = [memory.load(place % (1 << 64)) for place in places]
+        return found
+
+    return gather

@@ -1,11 +1,23 @@
 from tilehist.backends.llvm.exporter import Writer, llvm_type, translation
-from tilehist.backends.llvm.ops.arith import resize
+from tilehist.backends.llvm.ops.arith import cast, resize
+from tilehist.backends.llvm.ops.memref import alignment
 from tilehist.dialects import vec
+from tilehist.dialects.common.types import is_scalable, lanes_of, scalar_of
 
 
 @translation(vec.CompareOp)
 def _compare(op: vec.CompareOp, out: Writer) -> str:
     return out.let(f"icmp {op.predicate.data} {out.typed(op.lhs)}, {out[op.rhs]}")
+
+
+@translation(vec.CompareFloatsOp)
+def _compare_floats(op: vec.CompareFloatsOp, out: Writer) -> str:
+    return out.let(f"fcmp {op.predicate.data} {out.typed(op.lhs)}, {out[op.rhs]}")
+
+
+@translation(vec.SIToFPOp, vec.UIToFPOp, vec.FPToSIOp)
+def _convert(op: vec.SIToFPOp | vec.UIToFPOp | vec.FPToSIOp, out: Writer) -> str:
+    return cast(op.name.removeprefix("vec."), op, out)
 
 
 @translation(vec.SelectOp)
@@ -25,7 +37,7 @@ def _rotate(op: vec.RotateOp, out: Writer) -> str:
 
 @translation(vec.ToBitsOp, vec.FromBitsOp)
 def _reinterpret(op: vec.ToBitsOp | vec.FromBitsOp, out: Writer) -> str:
-    return out.let(f"bitcast {out.typed(*op.operands)} to {llvm_type(op.results[0].type)}")
+    return cast("bitcast", op, out)
 
 
 @translation(vec.StepOp)
@@ -44,3 +56,14 @@ def _prefetch(op: vec.PrefetchOp, out: Writer) -> None:
     address = out.address(op.base, [op.index], inbounds=False)
     read_keep_data = "i32 0, i32 3, i32 1"
     out.do(f"call void @llvm.prefetch(ptr {address}, {read_keep_data})")
+
+
+@translation(vec.GatherOp)
+def _gather(op: vec.GatherOp, out: Writer) -> str:
+    kind, start = op.result.type, out.address(op.base, [op.start], inbounds=False)
+    element, positions = llvm_type(scalar_of(kind)), out.typed(op.positions)
+    places = out.let(f"getelementptr {element}, ptr {start}, {positions}")
+    pointers = f"<{'vscale x ' * is_scalable(kind)}{lanes_of(kind)} x ptr>"
+    aligned = f"{pointers} align {alignment(op.base)} {places}"
+    zeros = f"{llvm_type(kind)} zeroinitializer"
+    return out.intrinsic("masked.gather", kind, aligned, op.mask, zeros)

@@ -33,11 +33,12 @@ class Isa(Enum):
 
     @property
     def features(self) -> frozenset[str]:
-        avx512 = frozenset(["avx512f", "avx512bw", "avx512dq", "avx512vl"])
+        avx2 = frozenset(["avx", "avx2", "f16c", "fma"])
+        avx512 = avx2 | {"avx512f", "avx512bw", "avx512dq", "avx512vl"}
         return {
             Isa.AVX512_GFNI: avx512 | {"avx512vbmi", "avx512vbmi2", "avx512bitalg", "gfni"},
             Isa.AVX512: avx512,
-            Isa.AVX2: frozenset(["avx", "avx2"]),
+            Isa.AVX2: avx2,
             Isa.GENERIC: frozenset[str](),
         }[self]
 

@@ -58,7 +58,7 @@ def convert(function: FuncOp, module: ModuleOp) -> None:
     if all(map(is_instruction, function.body.walk())):
         return
     functions = functions_of(module)
-    check_runnable(function)
+    check_runnable(function, has_floats=False)
     check_inlined_size([function], functions)
     body = translate(function, functions)
     function.body.erase_block(function.body.block)

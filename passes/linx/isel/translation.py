@@ -112,7 +112,7 @@ class _Translation:
                 self._if(op)
             case func.CallOp():
                 callee = self._functions[op.callee.string_value()]
-                check_runnable(callee)
+                check_runnable(callee, has_floats=False)
                 self._bind(callee.args, list(map(self._word, op.operands)))
                 self._bind(op.results, self._call(callee))
             case arith.SelectOp() if op.lhs in self._buffers:

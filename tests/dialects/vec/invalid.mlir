@@ -132,3 +132,27 @@ func.func @prefetch_is_flat(%buffer: memref<2x4xi8>, %i: index) {
   vec.prefetch %buffer[%i] : memref<2x4xi8>
   func.return
 }
+
+// -----
+
+func.func @cmpf_takes_floats(%a: vector<4xi32>) {
+  // CHECK: :3: error: vec.cmpf: lhs must be a 1-D vector of floats, found vector<4xi32>
+  %r = vec.cmpf olt, %a, %a : (vector<4xi32>, vector<4xi32>) -> vector<4xi1>
+  func.return
+}
+
+// -----
+
+func.func @conversions_keep_the_lanes(%a: vector<4xi32>) {
+  // CHECK: :3: error: vec.sitofp: the result must be vector<4xf64>, found vector<2xf64>
+  %r = vec.sitofp %a : (vector<4xi32>) -> vector<2xf64>
+  func.return
+}
+
+// -----
+
+func.func @positions_are_wide(%buffer: memref<?xi8>, %i: index, %at: vector<4xi8>, %mask: vector<4xi1>) {
+  // CHECK: :3: error: vec.gather: the positions must have 32 or 64 bits, found vector<4xi8>
+  %r = vec.gather %buffer[%i] [%at], %mask : memref<?xi8>, vector<4xi8>, vector<4xi1> into vector<4xi8>
+  func.return
+}

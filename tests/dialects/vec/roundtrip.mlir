@@ -31,3 +31,18 @@ func.func @scalable(%a: vector<[4]xi32>) -> (vector<[4]xi1>, index) {
   %factor = vec.vscale
   func.return %above, %factor : vector<[4]xi1>, index
 }
+
+// CHECK-LABEL: @floats
+func.func @floats(%a: vector<4xi32>, %buffer: memref<?xi16>, %i: index) -> vector<4xi16> {
+  // CHECK-NEXT: %x = vec.sitofp %a : (vector<4xi32>) -> vector<4xf64>
+  %x = vec.sitofp %a : (vector<4xi32>) -> vector<4xf64>
+  // CHECK-NEXT: %y = vec.uitofp %a : (vector<4xi32>) -> vector<4xf64>
+  %y = vec.uitofp %a : (vector<4xi32>) -> vector<4xf64>
+  // CHECK-NEXT: %same = vec.cmpf oeq, %x, %y : (vector<4xf64>, vector<4xf64>) -> vector<4xi1>
+  %same = vec.cmpf oeq, %x, %y : (vector<4xf64>, vector<4xf64>) -> vector<4xi1>
+  // CHECK-NEXT: %at = vec.fptosi %x : (vector<4xf64>) -> vector<4xi64>
+  %at = vec.fptosi %x : (vector<4xf64>) -> vector<4xi64>
+  // CHECK-NEXT: %found = vec.gather %buffer[%i] [%at], %same : memref<?xi16>, vector<4xi64>, vector<4xi1> into vector<4xi16>
+  %found = vec.gather %buffer[%i] [%at], %same : memref<?xi16>, vector<4xi64>, vector<4xi1> into vector<4xi16>
+  func.return %found : vector<4xi16>
+}
