@@ -33,6 +33,7 @@ from tilehist.passes.buffers.hist_bufferize import HistBufferizePass
 from tilehist.passes.buffers.hist_stream import HistStreamPass
 from tilehist.passes.buffers.operands import Operands, OpLowering, Tile, place_in_memory
 from tilehist.passes.builder import Buffer, Editor, Value
+from tilehist.passes.floats.unit import FloatUnit
 from tilehist.passes.hist.hist_expand import HistExpandPass
 from tilehist.passes.hist.hist_fuse import HistFusePass
 from tilehist.passes.hist.hist_legalize_map import HistLegalizeMapPass
@@ -66,6 +67,10 @@ class TileLowering(ModulePass, ABC):
     on_values: ClassVar[Sequence[ModulePass]] = ()
     """Passes of the target's own, for while tiles are still values."""
 
+    @property
+    def floats(self) -> FloatUnit:
+        return FloatUnit.NONE
+
     def preparation(self) -> list[ModulePass]:
         """The passes that come before this one. Each leaves alone what is below its level."""
         return [
@@ -74,7 +79,7 @@ class TileLowering(ModulePass, ABC):
             *([HistExpandPass(expanded)] if (expanded := self._expanded()) else []),
             HistCsePass(),
             HistFusePass(),
-            HistLegalizeMapPass(),
+            HistLegalizeMapPass(self.floats.value),
             *self.on_values,
             HistBufferizePass(store_fused=not self.takes_stock_ops),
             HistStreamPass(),
@@ -130,10 +135,10 @@ class TileLowering(ModulePass, ABC):
         return tuple(kind.short_name() for kind in composites if kind not in self.lowerings())
 
     def _is_prepared(self, module: ModuleOp) -> bool:
-        expanded = self._expanded()
+        expanded, legalize = self._expanded(), HistLegalizeMapPass(self.floats.value)
         return not tile_functions(module) and not any(
             isinstance(op, hist.DimOp)
-            or (isinstance(op, hist.MapOp) and op.needs_guards)
+            or legalize.changes(op)
             or (isinstance(op, hist.TileOp) and (op.results or op.short_name() in expanded))
             for op in module.walk()
         )

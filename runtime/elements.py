@@ -42,6 +42,16 @@ class Element:
         """The bits of a float's positive infinity. Every greater magnitude is a NaN."""
         return self.sign_bit - (1 << self.fraction_bits)
 
+    @property
+    def nan(self) -> int:
+        """The bits of `np.nan`: positive, quiet, and without a payload."""
+        return self.infinity | (1 << (self.fraction_bits - 1))
+
+    @property
+    def bias(self) -> int:
+        """The exponent field of 1.0."""
+        return self.infinity >> (self.fraction_bits + 1)
+
     def __str__(self) -> str:
         return self.name
 

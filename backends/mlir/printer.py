@@ -1,7 +1,13 @@
-"""xDSL's printer, mended so that IR with locations reads back."""
+"""xDSL's printer, mended so that IR with locations or NaNs reads back."""
 
+import math
+
+from xdsl.dialects.builtin import AnyFloat, FloatAttr, FloatData
 from xdsl.ir import Operation
 from xdsl.printer import Printer
+
+from tilehist.dialects.common.float_constants import float_bits
+from tilehist.dialects.common.types import FloatType
 
 
 class MendedPrinter(Printer):
@@ -11,3 +17,9 @@ class MendedPrinter(Printer):
             super().print_operation_type(op)
         else:
             self.print_function_type(op.operand_types, op.result_types)
+
+    def print_float(self, value: float, type: AnyFloat) -> None:
+        if math.isnan(value) and isinstance(type, FloatType):
+            self.print_string(f"{float_bits(FloatAttr.new([FloatData(value), type])):#x}")
+        else:
+            super().print_float(value, type)

@@ -1,11 +1,12 @@
 """The terms in which a tile op tells passes about itself, so that none keeps a list of ops."""
 
+from collections.abc import Callable, Sequence
 from enum import Enum, StrEnum, auto
 
-from xdsl.dialects import arith
+from xdsl.ir import Operation, SSAValue
 
-Combiner = type[arith.SignlessIntegerBinaryOperation]
-"""An `arith` op that makes one element of two."""
+Combiner = Callable[[SSAValue, SSAValue], Operation | Sequence[Operation]]
+"""What makes one element of two: an `arith` op on integers that needs no guard, or several."""
 
 
 class Tier(StrEnum):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, ClassVar
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, UnitAttr
+from xdsl.dialects.builtin import FloatAttr, IndexType, IntegerAttr, IntegerType, UnitAttr
 from xdsl.ir import Attribute, Block, IRNode, Operation, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
@@ -21,8 +21,11 @@ from xdsl.printer import Printer
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.traits import IsolatedFromAbove, IsTerminator, Pure
 from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.hints import isa
 
-from tilehist.dialects.common.types import constant_of, integer, signless
+from tilehist.dialects.common.float_constants import float_bits
+from tilehist.dialects.common.types import bits_of, constant_of, integer, signless
+from tilehist.dialects.hist import bodies
 from tilehist.dialects.hist.base import ElementwiseOp, TileOp
 from tilehist.dialects.hist.clauses import Part
 from tilehist.dialects.hist.facts import Combiner
@@ -30,18 +33,6 @@ from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.syntax import output
 from tilehist.dialects.hist.tile import TileType, element_of, tile_type
 from tilehist.runtime.sizes import Size
-
-BODY_OPS = (
-    *(arith.ConstantOp, arith.AddiOp, arith.SubiOp, arith.MuliOp),
-    *(arith.DivUIOp, arith.RemUIOp, arith.DivSIOp, arith.RemSIOp, arith.FloorDivSIOp),
-    *(arith.AndIOp, arith.OrIOp, arith.XOrIOp, arith.ShLIOp, arith.ShRUIOp, arith.ShRSIOp),
-    *(arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp),
-    *(arith.CmpiOp, arith.SelectOp, arith.ExtUIOp, arith.ExtSIOp, arith.TruncIOp),
-)
-_SIGNED_DIVISIONS = (arith.DivSIOp, arith.RemSIOp, arith.FloorDivSIOp)
-_PARTIAL = (arith.DivUIOp, arith.RemUIOp, arith.ShLIOp, arith.ShRUIOp, arith.ShRSIOp)
-_ON_FLAGS = (arith.AndIOp, arith.OrIOp, arith.XOrIOp)
-_BODY_TYPES = [integer(bits) for bits in (1, 8, 16, 32, 64)]
 
 
 @irdl_op_definition
@@ -86,9 +77,21 @@ class MapOp(ElementwiseOp):
     as in NumPy: arithmetic wraps, division by zero gives 0, and a shift by the width or more
     shifts every bit out.
 
+    `bitcast` makes bits an `f16`, `bf16`, `f32` or `f64`, and back. All of these have `constant`,
+    `select`, `extf` and `truncf`. `f32` and `f64` also have `addf`, `subf`, `mulf`, `divf`,
+    `minimumf`, `maximumf`, `cmpf`, `sitofp`, `uitofp`, `fptosi` to `i32` or `i64`, and from `math`,
+    `sqrt`, `floor`, `ceil`, `trunc` and `roundeven`. Each follows IEEE 754, with subnormals, and
+    rounds once, to nearest and on a tie to even. Where that standard leaves a choice:
+
+    - A NaN that arithmetic, `sqrt` or rounding gives has the bits of `np.nan`.
+    - `extf` and `truncf` keep a NaN's sign and leading payload, and make it quiet.
+    - `minimumf` and `maximumf` give the first NaN among their operands, and of equals the second.
+    - `fptosi` gives the smallest integer for a NaN, and for a number that does not fit.
+
     `fused` changes no result. It asks that the next op get the elements a piece at a time, so
     that the whole tile is never stored. `guarded`, which `hist-legalize-map` sets, promises that no
-    op gets operands for which MLIR leaves it undefined.
+    op gets operands for which MLIR leaves it undefined, and that it matters nowhere which NaN an op
+    gives.
 
     ```mlir
     %sum = hist.map %a, %b : (!hist.tile<4x9xsi16>, !hist.tile<4x1xsi16>) -> !hist.tile<4x9xsi16>
@@ -113,14 +116,16 @@ class MapOp(ElementwiseOp):
 
     @staticmethod
     def of_one_op(
-        kind: Combiner,
+        combiner: Combiner,
         lhs: SSAValue,
         rhs: SSAValue,
         *results: Attribute,
         **parts: Part,
     ) -> "MapOp":
         block = Block(arg_types=[argument_type(lhs), argument_type(rhs)])
-        block.add_ops([combined := kind(block.args[0], block.args[1]), YieldOp(combined.result)])
+        made = combiner(block.args[0], block.args[1])
+        ops = [made] if isinstance(made, Operation) else made
+        block.add_ops([*ops, YieldOp(ops[-1].results[0])])
         return MapOp.of(*results, body=Region(block), srcs=[lhs, rhs], **parts)
 
     @property
@@ -132,8 +137,11 @@ class MapOp(ElementwiseOp):
     @property
     def needs_guards(self) -> bool:
         """Whether the body may mean more than MLIR's definitions of its ops say."""
-        kinds = _SIGNED_DIVISIONS if self.guarded else (*_SIGNED_DIVISIONS, *_PARTIAL)
-        return any(isinstance(op, kinds) for op in self.body.ops)
+        return any(
+            isinstance(op, bodies.SIGNED_DIVISIONS)
+            or (not self.guarded and (isinstance(op, bodies.PARTIAL) or bodies.has_floats(op)))
+            for op in self.body.ops
+        )
 
     @property
     def copied(self) -> SSAValue | None:
@@ -141,7 +149,17 @@ class MapOp(ElementwiseOp):
         return self.srcs[0] if is_identity else None
 
     def canonical_form(self) -> TileOp | None:
-        """A constant index that the map takes becomes a constant of its body."""
+        """
+        A constant index that the map takes becomes a constant of its body.
+
+        Where float arithmetic has two constants, one is spelled as its bits, lest xDSL fold it.
+        """
+        if any(map(bodies.stock_folds, self.body.ops)):
+            spelled = self.with_parts(*self.result_types)
+            for op in list(spelled.body.ops):
+                while (constant := bodies.stock_folds(op)) is not None:
+                    _spell_as_bits(constant)
+            return spelled
         for position, src in enumerate(self.srcs):
             if (number := constant_of(src)) is not None:
                 others = [*self.srcs[:position], *self.srcs[position + 1 :]]
@@ -167,7 +185,8 @@ class MapOp(ElementwiseOp):
         if not isinstance(block.last_op, YieldOp) or self.yielded.type != bits:
             raise VerifyException(f"the body must end in a hist.yield of {bits}")
         for op in block.ops:
-            _check_body_op(op)
+            if not isinstance(op, YieldOp):
+                bodies.check_body_op(op)
 
     @classmethod
     def parse_body(cls, parser: Parser) -> Region:
@@ -181,6 +200,16 @@ class MapOp(ElementwiseOp):
             printer.print_list(self.body.block.args, printer.print_block_argument)
         printer.print_string(" ")
         printer.print_region(self.body, print_entry_block_args=False)
+
+
+def _spell_as_bits(constant: arith.ConstantOp) -> None:
+    kind = constant.result.type
+    assert isa(constant.value, FloatAttr)
+    bits = arith.ConstantOp(IntegerAttr(float_bits(constant.value), bits_of(kind)))
+    bits.location = constant.location
+    number = arith.BitcastOp(bits, kind)
+    number.location = constant.location
+    Rewriter.replace_op(constant, [bits, number])
 
 
 def argument_type(src: SSAValue) -> Attribute:
@@ -203,13 +232,3 @@ def broadcast(shapes: Shapes, tiles: Iterable[SSAValue], result: SSAValue, axis:
         need = f"the operands all need {{}} valid {('rows', 'columns')[axis]}"
         shapes.require_equal(size, sizes[0], need)
     return sizes[0]
-
-
-def _check_body_op(op: Operation) -> None:
-    if not isinstance(op, (*BODY_OPS, YieldOp)):
-        raise VerifyException(f"the body cannot hold {op.name}")
-    if any(kind not in _BODY_TYPES for kind in op.result_types):
-        raise VerifyException(f"{op.name} in the body must give i1, i8, i16, i32 or i64")
-    takes_two = isinstance(op, arith.SignlessIntegerBinaryOperation | arith.CmpiOp)
-    if takes_two and op.operand_types[0] == integer(1) and not isinstance(op, _ON_FLAGS):
-        raise VerifyException(f"{op.name} in the body cannot take i1; extend it first")

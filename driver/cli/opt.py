@@ -10,6 +10,8 @@ from typing import IO
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
+from xdsl.syntax_printer import SyntaxPrinter
+from xdsl.targets.mlir import MLIRTarget
 from xdsl.utils.arg_spec import parse_spec
 from xdsl.utils.exceptions import ArgSpecParseError, ShrinkException
 from xdsl.utils.target import Target
@@ -17,6 +19,7 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 
 import tilehist
 from tilehist import source
+from tilehist.backends.mlir.printer import MendedPrinter
 from tilehist.cli.commands.passes import reporting_failures
 from tilehist.cli.output.console import describe, run_command, start_quickly
 from tilehist.compiler import pipeline
@@ -53,6 +56,26 @@ class EmitTarget(Target):
         output.write(text)
 
 
+class _HighlightingPrinter(MendedPrinter, SyntaxPrinter):
+    pass
+
+
+@dataclass(frozen=True)
+class _MendedTarget(MLIRTarget):
+    """The default output, by the printer whose text reads back."""
+
+    def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
+        printer = (_HighlightingPrinter if self.syntax_highlight else MendedPrinter)(
+            output,
+            print_generic_format=self.print_generic_format,
+            print_properties_as_attributes=self.print_properties_as_attributes,
+            print_debuginfo=self.print_debuginfo,
+        )
+        printer.print_op(module)
+        printer.print_metadata(ctx.loaded_dialects)
+        output.write("\n\n")
+
+
 @dataclass(frozen=True)
 class _KeepingRequirements(ModulePass):
     """Any pass, after which the inputs that were refused are still refused."""
@@ -73,6 +96,10 @@ class _Opt(xDSLOptMain):
         super().register_all_arguments(arg_parser)
         arg_parser.prog = _COMMAND
         arg_parser.epilog = f"example: {_COMMAND} histogram.mlir -p convert-hist-to-scf"
+
+    def register_all_targets(self) -> None:
+        super().register_all_targets()
+        self.available_targets["mlir"] = lambda: _MendedTarget
 
     def run(self) -> None:
         path = self.args.input_file or STANDARD_STREAM

@@ -6,13 +6,18 @@ from functools import partial
 from xdsl.dialects import arith, func, memref, scf
 from xdsl.dialects.builtin import (
     FileLineColLoc,
+    FloatAttr,
     FusedLoc,
     IntAttr,
+    IntegerAttr,
     LocationAttr,
     StringAttr,
 )
 from xdsl.ir import Operation, Region
 from xdsl.parser import Parser
+
+from tilehist.dialects.common.float_constants import float_attribute
+from tilehist.dialects.common.types import FloatType
 
 
 def _parse_cast(kind: type[Operation], parser: Parser) -> Operation:
@@ -66,6 +71,13 @@ class UpstreamParser(Parser):
         elif isinstance(op, func.FuncOp | func.CallOp) and "no_inline" in op.properties:
             op.attributes["no_inline"] = op.properties.pop("no_inline")
         return op
+
+    def parse_optional_builtin_int_or_float_attr(self) -> IntegerAttr | FloatAttr | None:
+        literal = self._current_token.text
+        parsed = super().parse_optional_builtin_int_or_float_attr()
+        if parsed and isinstance(parsed.type, FloatType) and literal.lower().startswith("0x"):
+            return float_attribute(int(literal, 16), parsed.type)  # With a NaN's payload.
+        return parsed
 
     def parse_region(self, arguments: Sequence[Parser.Argument] | None = None) -> Region:
         self.parse_optional_location()  # xDSL prints that of an `scf.while` here, and at its end.

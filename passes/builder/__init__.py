@@ -25,6 +25,7 @@ from tilehist.passes.builder.floats import (
     to_float,
     to_integer,
     trunc,
+    unary,
 )
 from tilehist.passes.builder.functions import building, call_outlined, function, give_back, outlined
 from tilehist.passes.builder.memory import Buffer, free, local, on_heap, view
@@ -156,6 +157,7 @@ __all__ = [
     "to_integer",
     "trailing_zeros",
     "trunc",
+    "unary",
     "view",
     "vscale",
     "when",

@@ -17,7 +17,8 @@ from tilehist.dialects.vec import FloatPredicate
 from tilehist.passes.builder.values import Number, Value, agree, coerce, compare, result
 
 
-def _unary(op: type[Operation], value: Value, element: Attribute | None = None) -> Value:
+def unary(op: type[Operation], value: Value, element: Attribute | None = None) -> Value:
+    """Any op of one number, whose result may be of another element type."""
     kind = value.type if element is None else like(value.type, element)
     return result(op.create(operands=[value.ssa], result_types=[kind]))
 
@@ -32,12 +33,12 @@ def to_float(value: Value, element: Attribute, *, signed: bool = False) -> Value
         op = vec.SIToFPOp if signed else vec.UIToFPOp
     else:
         op = arith.SIToFPOp if signed else arith.UIToFPOp
-    return _unary(op, value, element)
+    return unary(op, value, element)
 
 
 def to_integer(value: Value, element: Attribute) -> Value:
     """A float without its fraction, as a signed integer. Every lane must fit, so clamp it first."""
-    return _unary(vec.FPToSIOp if value.is_vector else arith.FPToSIOp, value, element)
+    return unary(vec.FPToSIOp if value.is_vector else arith.FPToSIOp, value, element)
 
 
 def is_nan(value: Value) -> Value:
@@ -52,20 +53,20 @@ def multiply_add(left: Value, right: Number, addend: Number) -> Value:
 
 
 def sqrt(value: Value) -> Value:
-    return _unary(math.SqrtOp, value)
+    return unary(math.SqrtOp, value)
 
 
 def floor(value: Value) -> Value:
-    return _unary(math.FloorOp, value)
+    return unary(math.FloorOp, value)
 
 
 def ceil(value: Value) -> Value:
-    return _unary(math.CeilOp, value)
+    return unary(math.CeilOp, value)
 
 
 def trunc(value: Value) -> Value:
-    return _unary(math.TruncOp, value)
+    return unary(math.TruncOp, value)
 
 
 def round_even(value: Value) -> Value:
-    return _unary(math.RoundEvenOp, value)
+    return unary(math.RoundEvenOp, value)

@@ -46,6 +46,8 @@ def where(condition: Value, if_true: Number, if_false: Number) -> Value:
         yes, no = coerce(yes, kind), coerce(no, kind)
     if condition.known is not None:
         return yes if condition.known else no
+    if yes.known is not None and yes.known == no.known:
+        return yes
     if condition.is_vector:
         return result(vec.SelectOp([condition.ssa, yes.ssa, no.ssa], yes.type))
     return result(arith.SelectOp(condition.ssa, yes.ssa, no.ssa))

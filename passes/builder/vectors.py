@@ -1,14 +1,17 @@
 """Operations across the lanes of a vector, and on the bits of a lane."""
 
 from collections.abc import Iterable, Sequence
+from math import isnan
 
 from xdsl.dialects import arith, math, vector
 from xdsl.dialects.builtin import DenseArrayBase, i64
 from xdsl.ir import Attribute
 
 from tilehist.dialects import vec
+from tilehist.dialects.common.float_constants import float_attribute
 from tilehist.dialects.common.types import (
     INDEX,
+    FloatType,
     bits_of,
     integer,
     is_float,
@@ -51,6 +54,10 @@ def bitcast(value: Value, element: Attribute) -> Value:
     """The same bytes as a float or an integer, or as integers of another width, little-endian."""
     if scalar_of(value.type) == element:
         return value
+    if isinstance(element, FloatType) and value.known is not None:
+        number = float_attribute(value.known, element).value.data
+        if not isnan(number):
+            return Constant(number, like(value.type, element))
     if value.is_float or is_float(element):
         return result(arith.BitcastOp(value.ssa, like(value.type, element)))
     count = lanes(value) * value.bits // bits_of(element)

@@ -5,6 +5,7 @@ from typing import Any
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.passes.floats.unit import FloatUnit
 from tilehist.passes.host.histogram.column_histogram import column_histogram
 from tilehist.passes.host.histogram.row_histogram import histogram
 from tilehist.passes.host.select import between, column_select, prefixes, ranks, row_select
@@ -53,6 +54,10 @@ class ConvertHistToHostPass(TileLowering):
             raise Error(f"unknown isa {self.isa!r}; choose one of: {', '.join(known)}")
         KernelChoice(self.kernel).check(Isa(self.isa))
 
+    @property
+    def floats(self) -> FloatUnit:
+        return FloatUnit.BASIC if Isa(self.isa) is Isa.GENERIC else FloatUnit.FULL
+
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
         choice = KernelChoice(self.kernel)
         tuned = {
@@ -69,7 +74,9 @@ class ConvertHistToHostPass(TileLowering):
             hist.ArgsortOp: partial(row_select.argsort, choice=choice),
         }
         isa = Isa(self.isa)
-        registers = Registers(isa.register_bytes, byte_table=byte_table_for(isa))
+        registers = Registers(
+            isa.register_bytes, byte_table=byte_table_for(isa), floats=self.floats
+        )
         return loops_for(registers) | {op: partial(lower, isa) for op, lower in tuned.items()}
 
     def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 
 from xdsl.dialects import arith
+from xdsl.dialects.builtin import FloatAttr
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.hints import isa
 
 from tilehist.dialects import hist
-from tilehist.dialects.common.types import bits_of, constant_of
-from tilehist.dialects.vec import Predicate
+from tilehist.dialects.common.float_constants import float_bits
+from tilehist.dialects.common.types import bits_of, constant_of, integer
+from tilehist.dialects.hist.bodies import has_floats
+from tilehist.dialects.vec import FloatPredicate, Predicate
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.builder import (
     I1,
@@ -82,6 +87,8 @@ def _apply(op: Operation, *operands: Value) -> Value:
     if isinstance(op, arith.SelectOp):
         condition, yes, no = operands
         return (condition & yes) | (~condition & no) if kind == I1 else where(condition, yes, no)
+    if has_floats(op):
+        return _apply_to_floats(op, *operands)
     if isinstance(op, arith.SignlessIntegerBinaryOperation):
         return binary(type(op), *operands)
     (value,) = operands
@@ -90,3 +97,21 @@ def _apply(op: Operation, *operands: Value) -> Value:
     if value.bits == 1:
         return where(value, Constant(-1 if isinstance(op, arith.ExtSIOp) else 1, kind), 0)
     return sign_extend(value, kind) if isinstance(op, arith.ExtSIOp) else value.to(kind)
+
+
+def _apply_to_floats(op: Operation, *operands: Value) -> Value:
+    kind = op.results[0].type
+    if isinstance(op, arith.ConstantOp) and isa(op.value, FloatAttr):
+        return b.bitcast(Constant(float_bits(op.value), integer(bits_of(kind))), kind)
+    if isinstance(op, arith.CmpfOp):
+        return b.compare(FloatPredicate.of(op), *operands)
+    if isinstance(op, arith.FloatingPointLikeBinaryOperation):
+        return b.binary(type(op), *operands)
+    (value,) = operands
+    if isinstance(op, arith.BitcastOp):
+        return b.bitcast(value, kind)
+    if isinstance(op, arith.FPToSIOp):
+        return b.to_integer(value, kind)
+    if op.dialect_name() == "math":
+        return b.unary(type(op), value)
+    return b.to_float(value, kind, signed=isinstance(op, arith.SIToFPOp))

@@ -15,6 +15,7 @@ from tilehist.passes.builder import (
     round_down,
     vscale,
 )
+from tilehist.passes.floats.unit import FloatUnit
 
 ByteTable = Callable[[Buffer], Callable[[Value], Value]]
 """Loads a table of 256 bytes, and returns a function that looks up each lane of a register."""
@@ -47,11 +48,12 @@ class Step:
 
 @dataclass(frozen=True)
 class Registers:
-    """A target's vector registers. Scalable ones have `bytes` times `vscale`."""
+    """A target's vector registers and float instructions. Scalable ones have `bytes * vscale`."""
 
     bytes: int
     scalable: bool = False
     byte_table: ByteTable | None = None
+    floats: FloatUnit = FloatUnit.NONE
 
     def lanes(self, *bits: int) -> int:
         """How many elements a step takes, where values of these widths are at work."""

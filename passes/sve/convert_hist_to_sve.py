@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from tilehist.dialects import hist
 from tilehist.dialects.sve import SEGMENT_BYTES
+from tilehist.passes.floats.unit import FloatUnit
 from tilehist.passes.kernels.registers import Registers
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import loops_for
@@ -22,6 +23,12 @@ class ConvertHistToSvePass(TileLowering):
     name = "convert-hist-to-sve"
     target = "sve2"
 
+    @property
+    def floats(self) -> FloatUnit:
+        return FloatUnit.FULL
+
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
-        registers = Registers(SEGMENT_BYTES, scalable=True, byte_table=byte_table)
+        registers = Registers(
+            SEGMENT_BYTES, scalable=True, byte_table=byte_table, floats=self.floats
+        )
         return loops_for(registers) | {hist.HistogramOp: histogram}

@@ -3,12 +3,15 @@
 import numpy as np
 
 from support.cases import DTYPES, uniform
+from support.floats import FLOATS, PREDICATES, hard_floats, width
 
 INTEGERS = [dtype for dtype in DTYPES.values() if dtype.kind in "iu"]
 NAMES = ("map", "map", "map", "reduce", "scan", "slice", "concat", "gather", "constant", "bincount")
 
 _BINARY = """addi subi muli divui remui divsi remsi floordivsi andi ori xori shli shrui shrsi minui
     maxui minsi maxsi""".split()  # noqa: SIM905
+_ON_FLOATS = """addf subf mulf divf minimumf maximumf select math.sqrt math.floor math.ceil
+    math.trunc math.roundeven""".split()  # noqa: SIM905
 _PREDICATES = ["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"]
 
 
@@ -55,20 +58,22 @@ class GeneralOps:
     def map(self):
         first = self.latest()
         srcs = [first, *(self.beside(first) for _ in range(self.choose(0, 1, 1, 2)))]
-        dtype = self.choose(*INTEGERS, *INTEGERS, first.dtype)
+        dtype = self.choose(*INTEGERS, *DTYPES.values(), first.dtype)
         self.emit("map", srcs, [(dtype, first.rows, first.cols)])
         widths = [64 if src.dtype is None else 8 * src.dtype.itemsize for src in srcs]
         self.lines[-1] += _Body(self, widths).text(8 * dtype.itemsize)
 
     def reduce(self):
-        src, by, axis = self.integers(), self.choose("add", "min", "max"), self.between(0, 1)
+        by, axis = self.choose("add", "min", "max"), self.between(0, 1)
+        src = self.integers() if by == "add" else self.latest()
         dtype = self.choose(*INTEGERS) if by == "add" else src.dtype
         shape = (src.rows, 1) if axis else (1, src.cols)
         self.emit("reduce", [src], [(dtype, *shape)], by=by, axis=axis)
 
     def scan(self):
-        src = self.integers()
-        results = [(self.choose(*INTEGERS), src.rows, src.cols)]
+        src = self.integers() if self.chance(0.6) else self.latest()
+        dtype = self.choose(*INTEGERS) if src.dtype in INTEGERS else src.dtype
+        results = [(dtype, src.rows, src.cols)]
         self.emit("scan", [src], results, exclusive=self.chance(0.4))
 
     def slice(self):
@@ -134,12 +139,12 @@ class _Body:
 
     def text(self, bits):
         for _ in range(self.writer.between(0, 3)):
-            self.values.append(self.step())
+            self.values.append(self.float_steps() if self.writer.chance(0.3) else self.step())
         self.lines.append(f"hist.yield {self.cast(self.values[-1], bits)} : i{bits}")
         return f" ({self.arguments}) {{\n    " + "\n    ".join(self.lines) + "\n  }"
 
-    def let(self, text):
-        self.lines.append(f"%s{len(self.lines)} = arith.{text}")
+    def let(self, text, dialect="arith"):
+        self.lines.append(f"%s{len(self.lines)} = {dialect}.{text}")
         return f"%s{len(self.lines) - 1}"
 
     def cast(self, value, bits):
@@ -171,3 +176,43 @@ class _Body:
         if self.writer.chance(0.3):
             return flag, 1
         return self.let(f"select {flag}, {lhs}, {self.operand(bits)} : i{bits}"), bits
+
+    def float_of(self, value, kind):
+        """An integer's number, or its bits, as a float of this type."""
+        choose, bits = self.writer.choose, max(8, value[1])
+        name = self.cast(value, bits)
+        if bits == 8 or self.writer.chance(0.3):
+            return self.let(f"{choose('sitofp', 'uitofp')} {name} : i{bits} to {kind}")
+        own = choose(*(own for own in FLOATS if width(own) == bits))
+        return self.resized(self.let(f"bitcast {name} : i{bits} to {own}"), own, kind)
+
+    def resized(self, name, own, kind):
+        cast = "extf" if width(kind) > width(own) else "truncf"
+        return name if own == kind else self.let(f"{cast} {name} : {own} to {kind}")
+
+    def float_operand(self, kind):
+        if self.writer.chance(0.5):
+            return self.float_of(self.writer.choose(*self.values), kind)
+        hard = f"{hard_floats(self.writer.rng, kind, 1)[0]:#x}"
+        return self.let(f"constant {self.writer.choose(hard, hard, 1.0, -0.0, 2.5)} : {kind}")
+
+    def float_steps(self):
+        """From the last value to a float, through some ops, and back to an integer."""
+        choose, kind = self.writer.choose, self.writer.choose("f32", "f64")
+        x = self.float_of(self.values[-1], kind) if choose(1, 1, 1, 0) else self.float_operand(kind)
+        for _ in range(self.writer.between(0, 3)):
+            op = choose(*_ON_FLOATS)
+            if op.startswith("math."):
+                x = self.let(f"{op.removeprefix('math.')} {x} : {kind}", "math")
+                continue
+            pair = ", ".join([x, self.float_operand(kind)][:: choose(1, -1)])
+            if op == "select":
+                flag = self.let(f"cmpf {choose(*PREDICATES)}, {pair} : {kind}")
+                pair = f"{flag}, {x}, {self.float_operand(kind)}"
+            x = self.let(f"{op} {pair} : {kind}")
+        if self.writer.chance(0.25):
+            bits = choose(32, 64)
+            return self.let(f"fptosi {x} : {kind} to i{bits}"), bits
+        last = choose(kind, kind, *FLOATS)
+        x, bits = self.resized(x, kind, last), width(last)
+        return self.let(f"bitcast {x} : {last} to i{bits}"), bits

@@ -8,11 +8,14 @@ from xdsl.dialects import arith
 from xdsl.ir import Operation, SSAValue
 
 from tilehist.backends.interpreter.machine import as_signed
+from tilehist.backends.interpreter.tiles import floats
 from tilehist.backends.interpreter.tiles.frame import Frame, meaning_of
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import bits_of, constant_of
+from tilehist.dialects.hist.bodies import has_floats
 from tilehist.dialects.vec import Predicate
 from tilehist.runtime.call import Array, unsigned_dtype
+from tilehist.runtime.elements import Kind
 
 
 def _truncated_quotient(lhs: Array, rhs: Array) -> Array:
@@ -51,6 +54,8 @@ def _evaluate(op: Operation, operands: list[Array]) -> Array:
     bits = bits_of(op.results[0].type)
     if (number := constant_of(op.results[0])) is not None:
         found = np.array([[number % (1 << bits)]], np.uint64)
+    elif has_floats(op):
+        found = floats.evaluate(op, operands)
     elif isinstance(op, arith.CmpiOp):
         predicate = Predicate.of(op)
         found = predicate.relation(*(map(as_signed, operands) if predicate.is_signed else operands))
@@ -88,7 +93,12 @@ def copy(op: hist.CopyOp, frame: Frame, dst: Array) -> None:
 
 @meaning_of(hist.ReduceOp)
 def reduce(op: hist.ReduceOp, frame: Frame, dst: Array) -> None:
-    src, axis = frame.integers(op.src), op.axis.value.data
+    element, axis = hist.element_of(op.src), op.axis.value.data
+    if element.kind is Kind.FLOAT:
+        largest = op.by.data is hist.Reduction.MAX
+        dst[:] = floats.extremes(frame[op.src], element, axis, largest=largest)
+        return
+    src = frame.integers(op.src)
     if op.by.data is hist.Reduction.ADD:
         found = src.astype(dst.dtype).sum(axis, dst.dtype, keepdims=True)
     elif op.by.data is hist.Reduction.MIN:
@@ -100,8 +110,11 @@ def reduce(op: hist.ReduceOp, frame: Frame, dst: Array) -> None:
 
 @meaning_of(hist.ScanOp)
 def scan(op: hist.ScanOp, frame: Frame, dst: Array) -> None:
-    src = frame.integers(op.src).astype(dst.dtype)
-    dst[:] = src.cumsum(1, dst.dtype) - (0 if op.exclusive is None else src)
+    if (element := hist.element_of(op.src)).kind is Kind.FLOAT:
+        sums = floats.running_sums(frame[op.src], element)
+    else:
+        sums = frame.integers(op.src).astype(dst.dtype).cumsum(1, dst.dtype)
+    dst[:] = sums if op.exclusive is None else np.pad(sums, ((0, 0), (1, 0)))[:, :-1]
 
 
 @meaning_of(hist.SliceOp)

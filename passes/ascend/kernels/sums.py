@@ -10,6 +10,7 @@ from tilehist.dialects.hist import Reduction
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.core import REPEAT, Core, in_pieces
 from tilehist.passes.ascend.device.pipes import copy_in, copy_out
+from tilehist.passes.ascend.device.scalar_unit import on_scalar_unit
 from tilehist.passes.ascend.device.vector_functions import (
     Repeats,
     each_register,
@@ -23,6 +24,7 @@ from tilehist.passes.ascend.device.words import load_as, store_as
 from tilehist.passes.ascend.kernels.elementwise import piece_to_hold
 from tilehist.passes.ascend.kernels.lanes import Lanes
 from tilehist.passes.builder import Constant, Value, Var, bitcast, ceil_div, loop, minimum
+from tilehist.passes.floats.extremes import last_number
 from tilehist.runtime.elements import Element, Kind
 
 
@@ -38,18 +40,40 @@ class _Combining:
     def bits(self) -> int:
         return max(self.source.bits, self.target.bits, 16)
 
+    @property
+    def instruction(self) -> str:
+        if self.by is Reduction.ADD:
+            return "sum"
+        return "max" if self.target.kind is Kind.FLOAT else str(self.by)
+
     def ordered(self, value: Value) -> Value:
-        """To and from the form in which unsigned instructions find the extremes."""
+        """The form in which unsigned instructions find the extremes. A float's is its distance."""
+        if self.target.kind is Kind.FLOAT:
+            infinity, sign = self.target.infinity, self.target.sign_bit
+            bits = reg.xor(value, sign) if self.by is Reduction.MIN else value
+            below = reg.subtract(reg.constant(sign | infinity, self.bits), bits)
+            return reg.select(reg.compare(bits, "ge", sign), below, reg.add(bits, infinity + 1))
         if self.by is Reduction.ADD or self.target.kind is not Kind.SIGNED:
             return value
         return reg.xor(value, self.target.sign_bit)
+
+    def unordered(self, value: Value) -> Value:
+        if self.target.kind is not Kind.FLOAT:
+            return self.ordered(value)
+        infinity, sign = self.target.infinity, self.target.sign_bit
+        below = reg.subtract(reg.constant(sign | infinity, self.bits), value)
+        above = reg.subtract(value, infinity + 1)
+        bits = reg.select(reg.compare(value, "le", infinity), below, above)
+        bits = reg.xor(bits, sign) if self.by is Reduction.MIN else bits
+        is_nan = reg.compare(value, "gt", last_number(self.target))
+        return reg.select(is_nan, reg.constant(self.target.nan, self.bits), bits)
 
     def __call__(self, lanes: Lanes, values: Sequence[Value]) -> Value:
         so_far, element = values
         if self.by is Reduction.ADD:
             return reg.add(so_far, lanes.converted(element, self.source, self.target))
-        choose = reg.smaller if self.by is Reduction.MIN else reg.larger
-        return self.ordered(choose(self.ordered(so_far), self.ordered(element)))
+        choose = reg.smaller if self.instruction == "min" else reg.larger
+        return self.unordered(choose(self.ordered(so_far), self.ordered(element)))
 
 
 def reduce(op: hist.ReduceOp, core: Core) -> None:
@@ -89,10 +113,8 @@ def _reduce_piece(partials: Value, data: Value, repeats: Repeats, combining: _Co
 
 @vector_function
 def _reduce_lanes(result: Value, partials: Value, combining: _Combining) -> None:
-    how = "sum" if combining.by is Reduction.ADD else str(combining.by)
-    reg.store(
-        result, 0, [combining.ordered(reg.reduce(how, combining.ordered(reg.load(partials, 0))))]
-    )
+    found = reg.reduce(combining.instruction, combining.ordered(reg.load(partials, 0)))
+    reg.store(result, 0, [combining.unordered(found)])
 
 
 def _down_columns(op: hist.ReduceOp, core: Core, combining: _Combining) -> None:
@@ -123,6 +145,9 @@ def _combine_row(so_far: Value, data: Value, registers: Value, combining: _Combi
 
 def scan(op: hist.ScanOp, core: Core) -> None:
     src, dst = core.operands[op.src], core.operands[op.dst]
+    if src.element.kind is Kind.FLOAT:  # Each sum waits for the one before it.
+        on_scalar_unit(op, core)
+        return
     adding = _Combining(Reduction.ADD, src.element, dst.element)
     piece, bits = piece_to_hold(src.valid_cols, [src.element, dst.element]), adding.bits
     inputs = core.channel(Pipe.MTE2, Pipe.V, piece, piece=src.element)

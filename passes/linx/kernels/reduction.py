@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tilehist.dialects import hist, linx
 from tilehist.passes.buffers.operands import Operands, Tile
 from tilehist.passes.builder import Operand, Value, Var, emit, index, loop
+from tilehist.passes.floats.extremes import last_number
 from tilehist.passes.linx.kernels.pieces import Lanes, Piece, capacity, rows_per_piece, strips
 from tilehist.runtime.elements import Kind
 
@@ -53,15 +54,35 @@ class _Combining:
         return lanes.signed_to(self.size) if is_signed else lanes.to(self.size)
 
     def distance(self, lanes: Lanes) -> Lanes:
-        """From the identity. The same arithmetic leads back."""
+        """From the identity."""
+        if (element := self.src.element).kind is Kind.FLOAT:
+            bits = self._as_for_maximum(lanes)
+            negative = (element.sign_bit | element.infinity) - bits
+            return _by_range(bits, element.sign_bit - 1, bits + (element.infinity + 1), negative)
         if self.op.by.data is hist.Reduction.MIN:
             return self.op.identity - lanes
         return lanes + self.op.identity if self.op.identity else lanes
+
+    def at(self, distance: Lanes) -> Lanes:
+        """The element at a distance. For integers, the same arithmetic leads back."""
+        if (element := self.src.element).kind is not Kind.FLOAT:
+            return self.distance(distance)
+        negative = (element.sign_bit | element.infinity) - distance
+        bits = _by_range(distance, element.infinity, negative, distance - (element.infinity + 1))
+        nan = distance.like(element.nan)
+        return _by_range(distance, last_number(element), self._as_for_maximum(bits), nan)
+
+    def _as_for_maximum(self, floats: Lanes) -> Lanes:
+        return floats + floats.sign_bit if self.op.by.data is hist.Reduction.MIN else floats
 
     def along_rows(self, lanes: Lanes, column: Piece) -> Lanes:
         kind = linx.RowSumOp if self.adds else linx.RowMaxOp
         op = emit(kind.of([lanes.ssa], lanes.piece.extents(), self.size, column.room * self.size))
         return Lanes(op.dst, column, self.size)
+
+
+def _by_range(lanes: Lanes, limit: int, up_to_it: Lanes, beyond: Lanes) -> Lanes:
+    return up_to_it + lanes.excess(limit).minimum(1) * (beyond - up_to_it)
 
 
 class _Total:
@@ -79,4 +100,4 @@ class _Total:
         )
 
     def result(self) -> Lanes:
-        return self._combining.distance(self._zeros.holding(self._variable))
+        return self._combining.at(self._zeros.holding(self._variable))

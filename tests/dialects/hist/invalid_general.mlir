@@ -32,10 +32,46 @@ func.func @a_body_holds_arithmetic(%a: !hist.tile<2x3xsi16>) {
 
 // -----
 
-func.func @a_body_has_no_floats(%a: !hist.tile<2x3xsi16>) {
-  // CHECK: :3: error: hist.map: arith.constant in the body must give i1, i8, i16, i32 or i64
+func.func @a_body_has_no_indices(%a: !hist.tile<2x3xsi16>) {
+  // CHECK: :3: error: hist.map: arith.constant in the body must give i1, i8, i16, i32, i64, f16, bf16, f32 or f64
   %m = hist.map %a : (!hist.tile<2x3xsi16>) -> !hist.tile<2x3xsi16> (%x: i16) {
-    %y = arith.constant 1.0 : f32
+    %y = arith.constant 1 : index
+    hist.yield %x : i16
+  }
+  func.return
+}
+
+// -----
+
+func.func @halves_do_not_add(%a: !hist.tile<2x3xsi16>) {
+  // CHECK: :3: error: hist.map: arith.addf in the body takes f32 or f64; extend it first
+  %m = hist.map %a : (!hist.tile<2x3xsi16>) -> !hist.tile<2x3xsi16> (%x: i16) {
+    %y = arith.bitcast %x : i16 to f16
+    %z = arith.addf %y, %y : f16
+    hist.yield %x : i16
+  }
+  func.return
+}
+
+// -----
+
+func.func @floats_are_exact(%a: !hist.tile<2x3xsi16>) {
+  // CHECK: :3: error: hist.map: arith.mulf in the body takes no fastmath flags
+  %m = hist.map %a : (!hist.tile<2x3xsi16>) -> !hist.tile<2x3xsi16> (%x: i16) {
+    %y = arith.sitofp %x : i16 to f32
+    %z = arith.mulf %y, %y fastmath<contract> : f32
+    hist.yield %x : i16
+  }
+  func.return
+}
+
+// -----
+
+func.func @floats_become_long_integers(%a: !hist.tile<2x3xsi16>) {
+  // CHECK: :3: error: hist.map: arith.fptosi in the body takes f32 or f64 to i32 or i64
+  %m = hist.map %a : (!hist.tile<2x3xsi16>) -> !hist.tile<2x3xsi16> (%x: i16) {
+    %y = arith.sitofp %x : i16 to f32
+    %z = arith.fptosi %y : f32 to i16
     hist.yield %x : i16
   }
   func.return

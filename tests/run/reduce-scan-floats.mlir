@@ -1,0 +1,22 @@
+// Each running sum is rounded: 2048 + 1 is 2048 again in f16. -0.0 is below 0.0, and a NaN wins.
+//
+// RUN: EXECUTE --target scalar -- '2048,1,1,2;-0.0,0.0,-0.0,-0.0;1,inf,-inf,3;-1,nan,2,3' | EXPECT
+// CHECK:       2048.0 2048.0 2048.0 2050.0
+// CHECK-NEXT:  -0.0 0.0 0.0 0.0
+// CHECK-NEXT:  1.0 inf nan nan
+// CHECK-NEXT:  -1.0 nan nan nan
+// CHECK-EMPTY:
+// CHECK-NEXT:  2048.0
+// CHECK-NEXT:  0.0
+// CHECK-NEXT:  inf
+// CHECK-NEXT:  nan
+// CHECK-EMPTY:
+// CHECK-NEXT:  -1.0 nan -inf -0.0
+
+!all = !hist.tile<4x4xf16>
+func.func @floats(%src: !all) -> (!all, !hist.tile<4x1xf16>, !hist.tile<1x4xf16>) {
+  %sums = hist.scan %src : (!all) -> !all
+  %largest = hist.reduce %src by max axis 1 : (!all) -> !hist.tile<4x1xf16>
+  %smallest = hist.reduce %src by min axis 0 : (!all) -> !hist.tile<1x4xf16>
+  func.return %sums, %largest, %smallest : !all, !hist.tile<4x1xf16>, !hist.tile<1x4xf16>
+}
