@@ -2,22 +2,25 @@
 
 import operator
 import sys
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections import UserList, deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, cast
 
 import numpy as np
 
 from tilehist.runtime.call import Array, unsigned_dtype
-from tilehist.runtime.columns import in_own_type, refuse_missing
+from tilehist.runtime.columns import check_columns, columns_to_join, in_own_type
 from tilehist.runtime.elements import ELEMENTS, Element, Kind
 from tilehist.runtime.errors import Error
 from tilehist.runtime.locks import import_late
 
 _BY_NUMPY_NAME = {element.numpy_name: element for element in ELEMENTS.values()}
 _BY_NUMPY_NAME["bool"] = ELEMENTS["ui8"]
-_LISTS = (list, tuple, deque)
+_LISTS = (list, tuple, deque, range, UserList)
+_NUMBERS = (int, float, np.generic)
+_EXACT_IN_FLOAT64 = 2**53
 
 
 @cache
@@ -59,7 +62,8 @@ def as_array(value: Any, name: str) -> tuple[Array, Element]:
 def as_elements(value: Any, element: Element, name: str) -> Array:
     """An array of exactly `element`. Only Python's own numbers, having no width, are converted."""
     if isinstance(value, list | tuple | range | int | float):
-        return _convert(_from_sequence(value, name), element, name)
+        numbers = _from_sequence(value, name, may_round=element.kind is Kind.FLOAT)
+        return _convert(numbers, element, name)
     array, found = as_array(value, name)
     if found != element and (found.name, element.name) != ("ui16", "bf16"):
         raise Error(f"{name} has {array.dtype} elements; expected {element.numpy_name}")
@@ -91,11 +95,25 @@ def _with_true_as_one(flags: Array) -> Array:
     return flags if stored.max(initial=0) <= 1 else np.broadcast_to(stored != 0, flags.shape)
 
 
-def _from_tensor(tensor: Any, name: str) -> tuple[Array, Element]:
-    refuse_missing(tensor, name)
-    if hasattr(tensor, "detach"):
-        tensor = tensor.detach()
+@contextmanager
+def _reading(name: str, expected: str) -> Generator[None]:
+    """Makes our error of whatever another library raises as it hands over its elements."""
     try:
+        yield
+    except (Error, MemoryError):
+        raise
+    except BaseException as error:
+        # A panic in Rust, as of Polars, is no `Exception`, and each library has its own class.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        raise Error(f"{name} must be {expected}: {error}") from None
+
+
+def _from_tensor(tensor: Any, name: str) -> tuple[Array, Element]:
+    with _reading(name, "a tensor in CPU memory that NumPy can read"):
+        check_columns(tensor, name)
+        if hasattr(tensor, "detach"):
+            tensor = tensor.detach()
         # DLPack would hand out whatever lies behind a masked or other wrapping tensor.
         if hasattr(tensor, "data_ptr") and tensor.numel() and not tensor.data_ptr():
             raise TypeError(f"a {type(tensor).__name__} does not hold its own elements")
@@ -105,8 +123,6 @@ def _from_tensor(tensor: Any, name: str) -> tuple[Array, Element]:
         if hasattr(tensor, "resolve_neg"):  # DLPack would drop PyTorch's lazy negation.
             tensor = tensor.resolve_neg()
         array = _exported(tensor)
-    except (BufferError, RuntimeError, TypeError, ValueError) as error:
-        raise Error(f"{name} must be a tensor in CPU memory that NumPy can read: {error}") from None
     return as_array(array, name)
 
 
@@ -120,45 +136,59 @@ def _exported(tensor: Any) -> Array:
         return np.asarray(tensor)
 
 
-def _from_sequence(value: Any, name: str) -> Array:
+def _from_sequence(value: Any, name: str, *, may_round: bool = False) -> Array:
     if isinstance(value, bytes | bytearray):
         return np.frombuffer(value, np.uint8)
-    try:
-        for part in _parts(value):
-            refuse_missing(part, name)
-        array = np.asarray(in_own_type(value))
-    except Error:
-        raise
-    except (RuntimeError, TypeError, ValueError) as error:
-        raise Error(f"{name} must be a rectangular array of numbers: {error}") from None
-    if array.dtype == np.float64 and isinstance(value, _LISTS) and array.size:
-        return _without_rounding(value, array, name)
-    return array
+    with _reading(name, "a rectangular array of numbers"):
+        return _gathered(value, name, may_round)
 
 
-def _parts(value: Any) -> Iterator[Any]:
-    """What lies inside nested lists. Of a list of numbers, just one of each type."""
-    if not isinstance(value, _LISTS):
-        yield value
-        return
-    items = cast(Sequence[Any], value)
-    types = set(map(type, items))
-    if all(kind in (bool, int, float) or issubclass(kind, np.number) for kind in types):
-        yield from (kind() for kind in types)
-    else:
-        for item in items:
-            yield from _parts(item)
+def _gathered(value: Any, name: str, may_round: bool) -> Array:
+    """Each part of a list or table is read in its own type, before they are given a common one."""
+    if type(value) is np.ndarray:
+        return value
+    if isinstance(value, _LISTS):
+        parts = cast(Sequence[Any], value)
+        kinds = set(map(type, parts))
+        if not all(issubclass(kind, _NUMBERS) for kind in kinds):
+            parts = [_gathered(part, f"{name}[{n}]", may_round) for n, part in enumerate(parts)]
+        if may_round or kinds == {float}:
+            return np.asarray(parts)
+        return _joined(parts, name, lambda n: f"{name}[{n}]")
+    if columns := columns_to_join(value, name):
+        parts = [as_array(column, column_name)[0] for column_name, column in columns]
+        return _joined(parts, name, lambda n: columns[n][0]).swapaxes(0, 1)
+    check_columns(value, name)
+    return np.asarray(in_own_type(value))
 
 
-def _without_rounding(value: Any, floats: Array, name: str) -> Array:
-    """NumPy makes floats of integers if some are beyond int64, or uint64 meets a signed type."""
-    is_exact = floats.min() > -(2**53) and floats.max() < 2**53
-    if is_exact or any(np.asarray(part).dtype.kind not in "biu" for part in _parts(value)):
-        return floats
-    exact = np.asarray(value, dtype=object)
-    if exact.min() < 0 and exact.max() >= 2**63:
-        raise Error(f"{name} holds integers that no one 64-bit type can hold")
-    return exact.astype(np.int64 if exact.min() < 0 else np.uint64)
+def _joined(parts: Sequence[Any], name: str, name_of: Callable[[int], str]) -> Array:
+    """NumPy rounds 64-bit integers to float64 if they meet a float, or the other signedness."""
+    joined = np.asarray(parts)
+    if joined.dtype != np.float64 or not _has_large(joined):
+        return joined
+    is_float = [np.asarray(part).dtype.kind not in "biu" for part in parts]
+    if not any(is_float):
+        negative = [n for n, part in enumerate(parts) if np.min(part) < 0]
+        huge = [n for n, part in enumerate(parts) if int(np.max(part)) >= 2**63]
+        if negative and huge:
+            places = f"{name_of(negative[0])} and {name_of(huge[0])}"
+            raise Error(f"{name} holds integers that no one 64-bit type can hold, in {places}")
+        return np.asarray(parts, np.int64 if negative else np.uint64)
+    for n in (n for n in range(len(parts)) if not is_float[n] and _has_large(joined[n])):
+        for number in map(int, np.asarray(parts[n]).flat):
+            if float(number) != number:
+                raise Error(
+                    f"{name_of(n)} holds {number}, which would be rounded to go with the floats of "
+                    f"{name_of(is_float.index(True))}; convert them to one type, or pass each alone"
+                )
+    return joined
+
+
+def _has_large(floats: Array) -> bool:
+    """Whether any is so large that it may be a rounded integer. `fmin` and `fmax` skip NaNs."""
+    least, greatest = (pick.reduce(floats, axis=None, initial=0) for pick in (np.fmin, np.fmax))
+    return max(-least, greatest) >= _EXACT_IN_FLOAT64
 
 
 def _convert(numbers: Array, element: Element, name: str) -> Array:
