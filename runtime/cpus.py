@@ -1,6 +1,5 @@
 """The CPUs that code can be compiled for, and what this machine can run."""
 
-import platform
 from dataclasses import dataclass
 from functools import cache
 
@@ -92,8 +91,9 @@ CPUS = {cpu.name: cpu for cpu in _LEVELS} | {
 
 
 def this_architecture() -> str:
-    machine = platform.machine().lower()
-    return _ARCHITECTURES.get(machine, machine)
+    """That of the process, which under emulation is not the machine's."""
+    architecture = llvm.process_triple().partition("-")[0]
+    return _ARCHITECTURES.get(architecture, architecture)
 
 
 @cache

@@ -12,6 +12,7 @@ from typing import Any
 
 from tilehist.runtime.errors import Error
 from tilehist.runtime.locks import compiling
+from tilehist.runtime.symbols import undefined_symbols
 
 _dropped: deque[ExitStack] = deque()
 """Loaded code that nobody can call any more. Freeing it takes locks, which a finaliser may not."""
@@ -116,6 +117,12 @@ class LoadedObject:
             empty = own(llvm.parse_assembly("", own(llvm.create_context())))
             machine = own(_machine(llvm, process_triple(), "", "", jit=True))
             self._engine = own(llvm.create_mcjit_compiler(empty, machine))
+            # LLVM would leave the calls unlinked and say nothing. Its search needs an engine first.
+            if missing := [s for s in undefined_symbols(code) if not llvm.address_of_symbol(s)]:
+                raise Error(
+                    f"compiled code calls {', '.join(sorted(missing))}, which this process does "
+                    "not provide; pass interpret=True, or --interpret to a command"
+                )
             self._engine.add_object_file(own(llvm.ObjectFileRef.from_data(code)))
             self._engine.finalize_object()
             weakref.finalize(self, _dropped.append, resources.pop_all()).atexit = False

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from tilehist.backends.llvm.elf import ElfObject
+from tilehist.runtime.elf import ElfObject
 from tilehist.runtime.errors import Error
 
 

@@ -7,12 +7,12 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tilehist.backends.listing import Line
 from tilehist.backends.llvm.c_abi import c_functions, export_for_c
-from tilehist.backends.llvm.elf import ElfObject
 from tilehist.backends.llvm.exporter import compile_text
 from tilehist.backends.llvm.header import header
 from tilehist.backends.llvm.image import link_image
 from tilehist.backends.llvm.line_tables import read_listing
 from tilehist.runtime.cpus import Cpu
+from tilehist.runtime.elf import ElfObject
 from tilehist.runtime.errors import Error
 
 _WORD_BYTES = 4

@@ -6,6 +6,10 @@ import sys
 import pytest
 
 import tilehist
+from tilehist.backends.llvm.exporter import export
+from tilehist.runtime import llvm
+from tilehist.runtime.cpus import CPUS
+from tilehist.runtime.symbols import undefined_symbols
 from tilehist.source import parse
 
 from support.processes import in_new_process
@@ -65,6 +69,51 @@ def test_a_process_that_may_not_execute_memory():
         pytest.skip("the kernel has no PR_SET_MDWE")
     assert total == "2"
     assert [bool(re.search("executable.*interpret=True", error)) for error in errors] == [True] * 2
+
+
+def test_code_that_calls_what_the_process_lacks_is_not_loaded():
+    text = """
+    declare void @not_in_any_library()
+    declare ptr @malloc(i64)
+    define ptr @f() {
+      call void @not_in_any_library()
+      %buffer = call ptr @malloc(i64 1)
+      ret ptr %buffer
+    }"""
+    code = llvm.CompiledModule(text, llvm.process_triple(), "", "", jit=True).object_file()
+    with pytest.raises(tilehist.Error, match="calls not_in_any_library, which this process"):
+        llvm.LoadedObject(code)
+
+
+@pytest.mark.parametrize(
+    ("triple", "cpu", "called"),
+    [
+        ("x86_64-unknown-linux-gnu", "x86-64", {"memset"}),
+        ("aarch64-unknown-linux-gnu", "armv8-a", {"memset"}),
+        ("x86_64-apple-darwin24.0.0", "x86-64", {"__bzero"}),
+        ("arm64-apple-darwin24.0.0", "armv8-a", {"bzero"}),
+        ("x86_64-pc-windows-msvc-elf", "x86-64", {"memset", "__chkstk"}),
+        ("aarch64-pc-windows-msvc-elf", "armv8-a", {"memset", "__chkstk"}),
+    ],
+)
+def test_what_code_for_each_system_calls(triple, cpu, called, monkeypatch):
+    module = parse("""func.func @f(%n: index, %m: index) -> i8 {
+      %frame = memref.alloca() : memref<70000xi8>
+      %first = arith.constant 0 : index
+      %step = arith.constant 1 : index
+      %zero = arith.constant 0 : i8
+      %one = arith.constant 1 : i8
+      memref.store %one, %frame[%m] : memref<70000xi8>
+      scf.for %at = %first to %n step %step {
+        memref.store %zero, %frame[%at] : memref<70000xi8>
+      }
+      %found = memref.load %frame[%m] : memref<70000xi8>
+      func.return %found : i8
+    }""")
+    monkeypatch.setattr(llvm, "process_triple", lambda: triple)
+    text = export(module, CPUS[cpu], {"f": "f"})
+    code = llvm.CompiledModule(text, triple, "", "", jit=True).object_file()
+    assert undefined_symbols(code) == called
 
 
 @pytest.mark.parametrize(
