@@ -21,6 +21,7 @@ _COMMENT = re.compile(r"(?<!\S)(#(?!\S)|//|```).*|^ *#(?!N/A|[A-Z/0]+[!?]|#+[,;\
 _EMPTY_ROW = re.compile(r'\n(?!""\n)[ \t,;|"]+(?=\n)')  # A lone "" is a column's missing value.
 # Starts with a letter and stands for no value; or is a ruled line, or empty.
 _WORD = re.compile(r"(?i)(?!(n/?a|null|none|[-+]?(nan|inf(inity)?)|#.*)$)\W*[^\W\d].*|[-=:]{3,}|")
+_TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum):?")
 
 
 class Table:
@@ -45,10 +46,12 @@ class Table:
         skipped = self._word_columns() | set(range(self._count_labels()))
         if skipped.issuperset(range(len(self.first))):
             raise self._error("found no column of numbers", self.start)
+        self._refuse_totals(skipped)
         if (values := self._read_plain(skipped)) is None:
             with np.errstate(over="ignore"):  # `parse` tries whether each float fits.
                 values = np.fromiter(self._read_spelled(skipped), dtype)
-        return values.reshape(-1, len(self.first) - len(skipped)), self._notes(skipped)
+        values = values.reshape(-1, len(self.first) - len(skipped))
+        return values, self._notes(values, skipped)
 
     def _rows(self, start: int) -> Iterator[tuple[int, list[str]]]:
         numbers = (number for number in range(start, len(self.lines)) if self.lines[number])
@@ -88,6 +91,15 @@ class Table:
             if max(cuts) and all(mark in marks_of(line) for line in lines):
                 cure = f"add a first line 'sep=;' for one, or 'sep={self.separator}' for several"
                 raise self._error(f"each line could be one number or several; {cure}", self.start)
+
+    def _refuse_totals(self, skipped: set[int]) -> None:
+        """Once its label is skipped, a row of totals would pass for data."""
+        for number in range(self.start, len(self.lines)) if skipped else ():
+            if "total" in (line := self.lines[number].lower()) or "sum" in line:
+                for n, cell in enumerate(_split(line, self.separator)):
+                    if n in skipped and _TOTAL.fullmatch(cell):
+                        cure = "put # before it, or give it another label if it is data"
+                        raise self._error(f"this looks like a row of totals; {cure}", number, n)
 
     def _word_columns(self) -> set[int]:
         """Empty columns at either side, and under a header, columns of words."""
@@ -146,11 +158,13 @@ class Table:
                     cell = repr(cells[n][:40]) if cells[n] else "an empty cell"
                     raise self._error(f"{cell} {problem}", number, n) from None
 
-    def _notes(self, skipped: set[int]) -> Iterator[str]:
+    def _notes(self, values: Array, skipped: set[int]) -> Iterator[str]:
         if self.header:
             yield f"skipped the headings above line {self.start}"
         elif len(self.sample) > 1 and _is_counting(self.first):
             yield f"line {self.start} is read as data; if it numbers the columns, delete it"
+        if _ends_in_sums(values):
+            yield "the last row is read as data; if it totals the others, delete it"
         if skipped:
             yield f"skipped column(s) {', '.join(str(n + 1) for n in sorted(skipped))}"
         if self.has_comments:
@@ -187,6 +201,15 @@ def _split(line: str, separator: str) -> list[str]:
         with suppress(csv.Error):
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
     return [cell.strip().strip('"').strip() for cell in cells] or [""]
+
+
+def _ends_in_sums(values: Array) -> bool:
+    """Two equal rows, or a column such as 1, 2, 3, are too likely to be chance."""
+    if len(values) < 3 or values.size < 4:
+        return False
+    with np.errstate(all="ignore"):
+        sums, last = values[:-1].sum(axis=0, dtype=float), values[-1].astype(float)
+    return bool(last.any() and np.isfinite(last).all()) and np.allclose(sums, last, atol=0)
 
 
 def _is_counting(cells: list[str]) -> bool:

@@ -19,6 +19,7 @@ from tilehist.runtime.elements import ELEMENTS
 
 TABLE = np.array([[1, 2000, 3], [70000, 5, 4000000000]], np.uint32)
 CLEAN = "1,2000,3\n70000,5,4000000000\n"
+TOTALS_NOTE = "the last row is read as data; if it totals the others, delete it"
 
 
 @pytest.fixture(autouse=True)
@@ -93,6 +94,8 @@ def test_a_table_reads_the_same_however_it_is_spelled(content):
         ("value\n1\n\n2\n \n", "skipped 2 empty row(s), from line 3"),
         (",\n1.0,2.0\n", "skipped 1 empty row(s), from line 1"),
         ("0,1,2\n7,8,9\n4,5,6\n", "line 1 is read as data; if it numbers the columns, delete it"),
+        ("a,b\nx,0.1\ny,0.2\nz,4\nSumme,4.3\n", TOTALS_NOTE),
+        ("1;20\n3;40\n4;60\n", TOTALS_NOTE),
         ("0\n0.5\n", "line 1 is read as data; if it numbers the columns, delete it"),
     ],
 )
@@ -101,9 +104,19 @@ def test_what_is_skipped_or_in_doubt_is_said(content, note, capsys):
     assert f"t.csv: note: {note}\n" in capsys.readouterr().err
 
 
-def test_a_clean_table_gets_no_note(capsys):
-    read(CLEAN)
+@pytest.mark.parametrize(
+    "content", [CLEAN, "1\n2\n3\n", "0;0\n" * 4, "inf\n" * 4, "1;2\n3;4\n4;7\n"]
+)
+def test_a_clean_table_gets_no_note(content, capsys):
+    read(content, "f64")
     assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("label", ["Total", "SUM:", '"Grand total"', "Subtotal"])
+def test_a_row_of_totals_is_not_taken_for_data(label):
+    content = f"name,a,b\nsummer,1,2\n{label},1,2\nwinter,3,4\n"
+    assert "this looks like a row of totals; put # before it" in refusal(content)
+    assert read(content.replace(label, f"#{label}")).tolist() == [[1, 2], [3, 4]]
 
 
 @pytest.mark.parametrize(
