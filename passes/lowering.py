@@ -63,6 +63,8 @@ class TileLowering(ModulePass, ABC):
 
     takes_stock_ops: ClassVar[bool] = True
     """Whether tile ops may stand in loops and among loads and stores, as on a CPU."""
+    has_floats: ClassVar[bool] = True
+    """Whether the target's low-level IR has arithmetic on floats."""
     on_values: ClassVar[Sequence[ModulePass]] = ()
     """Passes of the target's own, for while tiles are still values."""
 
@@ -121,6 +123,8 @@ class TileLowering(ModulePass, ABC):
         for source in sources:
             for op in (op for op in source.ops if type(op) not in self.lowerings()):
                 raise Unsupported(op, self.target, "it has no lowering for this op")
+            for op in (op for op in source.ops if op.sums_floats and not self.has_floats):
+                raise Unsupported(op, self.target, "it has no float addition; use integer weights")
             if (reason := self.refusal(source)) is not None:
                 raise Unsupported(next(iter(source.ops), source.function), self.target, reason)
         return sources

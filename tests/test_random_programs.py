@@ -81,9 +81,16 @@ def one_op(kind, seed):
     return RandomProgram(kind.name, *any_op.random_function(kind, seed))
 
 
+def sums_floats(program):
+    """Some targets refuse that."""
+    ops = source.parse(program.text).walk()
+    return any(op.sums_floats for op in ops if isinstance(op, hist.TileOp))
+
+
 @pytest.mark.parametrize("kind", GUESSED, ids=lambda kind: kind.name)
 def test_each_op_agrees_and_shares_its_rows(kind):
-    program = one_op(kind, seed=0)
+    programs = (one_op(kind, seed) for seed in range(10))
+    program = next(each for each in programs if not sums_floats(each))
     expected = run(program.text, program.inputs, "tile")
     module = source.parse(program.text)
     (op,) = (op for op in module.walk() if isinstance(op, kind))
@@ -148,6 +155,8 @@ def main():
         check_buffer_level(program, expected)
         tally["programs"] += 1
         for target, options in rotation(seed, args.targets):
+            if sums_floats(program) and not find_target(target).lowering(options).has_floats:
+                continue
             try:
                 tally[compare(program, expected, target, options)] += 1
             except Exception:

@@ -13,8 +13,8 @@ functions, which are inlined, and `arith` on indices: `constant`, `addi`, `subi`
 
 In any other function, tiles are views of memrefs (`hist.view`), and an op may end its clauses with
 `into %view, ...` to write its results there. `unread N` before that marks the one at position N as
-not worth computing. Only `add`, `copy` and `map` may write into a view that they read, and views
-that are written must not otherwise overlap those that are read.
+not worth computing. Only `add`, `copy` and `map` may write into a view that they read, and a count
+into that of its `onto`. Views that are written must not otherwise overlap those that are read.
 
 Each op has a *tier*. A *core* op has loops that every target can take. A *composite* op is defined
 by its expansion into those, and a target keeps it only if it has a kernel for it. A *fused* op is
@@ -30,6 +30,7 @@ from types import ModuleType
 from xdsl.ir import Dialect, Operation
 
 from tilehist.dialects.hist import (
+    bins,
     columns,
     counts,
     maps,
@@ -41,11 +42,11 @@ from tilehist.dialects.hist import (
     view,
 )
 from tilehist.dialects.hist.base import BINS, ElementwiseOp, TileOp
+from tilehist.dialects.hist.bins import BincountOp, Binning, CountRangesOp, SearchOp
 from tilehist.dialects.hist.clauses import Pad, PadAttr, Reduction, ReductionAttr
 from tilehist.dialects.hist.columns import ColumnHistogramOp, ColumnKthOp, TransposeOp
 from tilehist.dialects.hist.counts import (
     AddOp,
-    BincountOp,
     CopyOp,
     CountingOp,
     Filter,
@@ -80,6 +81,7 @@ __all__ = [
     "ArgsortOp",
     "BetweenOp",
     "BincountOp",
+    "Binning",
     "CollectOp",
     "ColumnHistogramOp",
     "ColumnKthOp",
@@ -88,6 +90,7 @@ __all__ = [
     "ConstantOp",
     "CopyOp",
     "CountDigitsOp",
+    "CountRangesOp",
     "CountingOp",
     "DimOp",
     "ElementwiseOp",
@@ -108,6 +111,7 @@ __all__ = [
     "Role",
     "ScanOp",
     "ScatterOp",
+    "SearchOp",
     "SiftOp",
     "SliceOp",
     "Tier",
@@ -137,7 +141,7 @@ def _ops_in(*modules: ModuleType) -> list[type[Operation]]:
 
 HIST = Dialect(
     "hist",
-    _ops_in(counts, selection, rank_lists, maps, sums, moves, columns, size_ops, view),
+    _ops_in(counts, bins, selection, rank_lists, maps, sums, moves, columns, size_ops, view),
     [TileType, PadAttr, ReductionAttr],
 )
 

@@ -102,6 +102,15 @@ class TileOp(ClauseOp, ABC):
         return None
 
     @property
+    def takes_pieces(self) -> bool:
+        """Whether a row can come in pieces: combined, or each with the result so far as `START`."""
+        return self.combiner is not None or Role.START in self.ROLES.values()
+
+    @property
+    def sums_floats(self) -> bool:
+        return False
+
+    @property
     def copied(self) -> SSAValue | None:
         """The operand whose elements the op would only repeat, if their types were equal."""
         return None
@@ -129,7 +138,7 @@ class TileOp(ClauseOp, ABC):
             raise VerifyException(f"it has {count} result(s), or as many views to write into")
         if not all(isinstance(view.owner, ViewOp) for view in self.into):
             raise VerifyException("it can write only into the result of a hist.view")
-        read = () if self.IN_PLACE else self.inputs
+        read = [tile for tile, role in self.tiles_in() if not (self.IN_PLACE or role is Role.START)]
         if len(set(self.into).difference(read)) < len(self.into):
             raise VerifyException("it cannot write into a view that it also reads or writes")
         if self.unread is not None and not 0 <= self.unread.value.data < len(self.into):

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import ClassVar
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, UnitAttr
+from xdsl.dialects.builtin import I64, IntegerAttr, UnitAttr
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
     irdl_op_definition,
@@ -24,14 +24,12 @@ from tilehist.dialects.hist.rules import (
     check_byte,
     check_column,
     check_element,
-    check_integer,
     check_per_row,
     check_unsigned,
 )
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.syntax import output
 from tilehist.dialects.hist.tile import TileType, element_of, tile_type
-from tilehist.runtime import limits
 from tilehist.runtime.elements import Element, unsigned
 from tilehist.runtime.signature import Shape
 from tilehist.runtime.sizes import Size
@@ -57,12 +55,17 @@ class CountingOp(TileOp, ABC):
         return False
 
     @property
+    def only_counts(self) -> bool:
+        """Whether each bin starts from 0, and each element adds 1."""
+        return True
+
+    @property
     def combiner(self) -> Combiner | None:
         return arith.AddiOp if self.by_rows else None
 
     @abstractmethod
-    def largest_count(self, shapes: Shapes) -> Size:
-        """How many elements can fall in one bin."""
+    def largest_count(self, shapes: Shapes) -> Size | None:
+        """The most that one bin can hold, if sizes alone bound it."""
 
 
 def longest_row(shapes: Shapes, src: SSAValue, lengths: SSAValue | None) -> Size:
@@ -255,45 +258,3 @@ class CopyOp(TileOp):
     def check(self, shapes: Shapes) -> None:
         check_element("the result", self.dst, element_of(self.src))
         shapes.produce(self.dst, shapes[self.src].valid_rows, shapes[self.src].valid_cols)
-
-
-@irdl_op_definition
-class BincountOp(CountingOp):
-    """
-    Counts how often each integer from 0 up occurs in each row. Other values are not counted.
-
-        dst[row, b] = #{col : src[row, col] == b}
-
-    The result's type gives the number of bins, or for `?` the index `bins %n` does: at most
-    65,536. Counts wrap to its integer type. `lengths` is as for `hist.histogram`.
-
-    ```mlir
-    %counts = hist.bincount %experts : (!hist.tile<1x?xsi32>) -> !hist.tile<1x384xsi64>
-    ```
-    """
-
-    name = "hist.bincount"
-    ROLES: ClassVar = {"src": Role.POSITIONS}
-    POSITIONAL: ClassVar = ("src",)
-    CLAUSES: ClassVar = ("bins", "lengths")
-
-    src = operand_def(TileType)
-    bins = opt_operand_def(IndexType)
-    lengths = opt_operand_def(TileType)
-    dst = output()
-
-    def largest_count(self, shapes: Shapes) -> Size:
-        return longest_row(shapes, self.src, self.lengths)
-
-    def check(self, shapes: Shapes) -> None:
-        check_integer("the source", self.src)
-        check_integer("the result", self.dst)
-        rows = shapes[self.src].valid_rows
-        check_per_row(shapes, "lengths", self.lengths, rows)
-        bins = (
-            tile_type(self.dst).valid[1] if self.bins is None else shapes.count(self.bins, "bins")
-        )
-        if bins is None:
-            raise VerifyException("a result with `?` columns needs `bins %n`")
-        shapes.require(bins, limits.BINCOUNT_BINS, "there are at most {large} bins, found {small}")
-        shapes.produce(self.dst, rows, bins)

@@ -26,6 +26,10 @@ class Role(Enum):
     """Elements that each name a column: of the op's table if it has one, or else of its result."""
     TABLE = auto()
     """Rows that are each read as a whole."""
+    EDGES = auto()
+    """Rows that are each read as a whole, and most likely sorted."""
+    START = auto()
+    """What the result starts from. It may be the view that the op writes into."""
     COMMON = auto()
     """All of it serves every row."""
     LENGTHS = auto()

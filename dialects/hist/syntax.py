@@ -109,13 +109,14 @@ class ClauseOp(IRDLOperation, ABC):
 
     @classmethod
     def create(cls, *, properties: Mapping[str, Attribute] = {}, **rest: Any) -> Self:  # pyright: ignore[reportIncompatibleMethodOverride]
-        # Stored generic IR may have no count for the `into` operands, or no counts at all.
+        # Stored generic IR may lack the counts of an op's last clauses, of `into`, or all of them.
         stated, groups = properties.get(SEGMENTS), len(cls.get_irdl_definition().operands)
         counts: list[Any] = [1] * len(rest.get("operands", ()))
         if isa(stated, DenseArrayBase[IntegerType]):
             counts = list(stated.get_values())
-        if stated is None or len(counts) == groups - 1:
-            counts += [0] * (groups - len(counts))
+        if stated is None or len(counts) < groups:
+            end = len(counts) - (stated is not None and not rest.get("result_types"))
+            counts[end:end] = [0] * (groups - len(counts))
             properties = {**properties, SEGMENTS: DenseArrayBase.from_list(i32, counts)}
         return super().create(properties=properties, **rest)
 

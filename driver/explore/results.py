@@ -119,7 +119,7 @@ def _layouts(tiles: TileFunction, sizes: Mapping[str, int]) -> dict[SSAValue, _L
         first = next(iter(known.values()), None)
         if isinstance(op, hist.HistogramOp):  # Its result may have room to spare.
             return _Layout(counted=(extents(op.src)[0], hist.BINS), cumulative=op.cumulative)
-        if isinstance(op, hist.CountingOp):
+        if isinstance(op, hist.CountingOp) and op.only_counts:
             return _Layout(counted=extents(op.results[0]), cumulative=op.cumulative)
         if isinstance(op, hist.AddOp | hist.CopyOp):
             return first

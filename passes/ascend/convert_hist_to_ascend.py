@@ -69,6 +69,7 @@ class ConvertHistToAscendPass(TileLowering):
     target = "ascend"
     outlines_ops = False
     takes_stock_ops = False
+    has_floats = False
 
     split_rows: bool = False
 

@@ -34,7 +34,8 @@ class HistStreamPass(ModulePass):
             map and count the first piece, into the row's result
             for each further piece: map it, count it, and add that to the row's result
 
-    A piece has 32,768 elements, or more where the result is wide.
+    Where results do not add up exactly, as with float weights, each further piece is counted `onto`
+    the row's result. A piece has 32,768 elements, or more where the result is wide.
     """
 
     name = "hist-stream"
@@ -83,7 +84,6 @@ def _makers(op: hist.TileOp) -> Iterator[hist.TileOp]:
 
 def _stream(reader: hist.TileOp, source: BufferFunction, editor: Editor, arena: Arena) -> None:
     (found,), makers, combiner = reader.outputs, list(_makers(reader)), reader.combiner
-    assert combiner is not None
     width = reader.written(source.shapes, found).valid_cols
     piece = formula("max", formula("mul", width, _PIECE_PER_RESULT), PIECE)
     buffers: dict[SSAValue, Buffer] = {
@@ -91,7 +91,8 @@ def _stream(reader: hist.TileOp, source: BufferFunction, editor: Editor, arena: 
         for maker in makers
         for tile in maker.results
     }
-    partial = arena.borrow(Scratch(hist.element_of(found).size, (width,)), reader)
+    one_result = Scratch(hist.element_of(found).size, (width,))
+    partial = [arena.borrow(one_result, reader)] if combiner else []
     sizes = (*source.shapes[makers[-1].results[0]].valid, width, piece)
     rows, cols, results, step = (arena.size(size, reader) for size in sizes)
 
@@ -100,11 +101,16 @@ def _stream(reader: hist.TileOp, source: BufferFunction, editor: Editor, arena: 
         total = part_of(found, (row, 0), (1, results), (1, results.known))
         _Piece(row, 0, b.minimum(length, step), buffers).read(reader, total)
         with b.loop(step, length, step, name="start") as start:
-            more = view_of(partial, hist.tile_type(total), (1, results))
-            _Piece(row, start, b.minimum(length - start, step), buffers).read(reader, more)
-            b.emit(hist.MapOp.of_one_op(combiner, total, more, into=[total]))
+            later = _Piece(row, start, b.minimum(length - start, step), buffers)
+            if combiner is None:
+                (onto,) = (name for name, role in reader.ROLES.items() if role is hist.Role.START)
+                later.read(reader, total, **{onto: total})
+            else:
+                more = view_of(partial[0], hist.tile_type(total), (1, results))
+                later.read(reader, more)
+                b.emit(hist.MapOp.of_one_op(combiner, total, more, into=[total]))
     assert reader.next_op is not None
-    for buffer in (*buffers.values(), partial):
+    for buffer in (*buffers.values(), *partial):
         arena.release(buffer, reader.next_op)
     for op in (reader, *reversed(makers)):
         Rewriter.erase_op(op)
@@ -126,19 +132,19 @@ class _Piece:
     count: Value
     buffers: dict[SSAValue, Buffer]
 
-    def read(self, reader: hist.TileOp, into: SSAValue) -> None:
+    def read(self, reader: hist.TileOp, into: SSAValue, **clauses: SSAValue) -> None:
         for maker in _makers(reader):
             self._apply(maker, self._made(maker.results[0]), fused=None)
-        self._apply(reader, into)
+        self._apply(reader, into, **clauses)
 
-    def _apply(self, op: hist.TileOp, into: SSAValue, **clauses: None) -> None:
+    def _apply(self, op: hist.TileOp, into: SSAValue, **clauses: SSAValue | None) -> None:
         parts = {
             name: [self._part(value, op.role_of(name)) for value in values]
             for name, values in op.named_inputs().items()
         }
         for name in (name for name in parts if op.role_of(name) is hist.Role.LENGTHS):
             parts[name] = []  # The piece lies within them.
-        b.emit(op.with_parts(into=[into], **parts, **clauses))
+        b.emit(op.with_parts(into=[into], **parts | clauses))
 
     def _made(self, tile: SSAValue) -> SSAValue:
         kind = hist.TileType.of(hist.element_of(tile), (1, None))

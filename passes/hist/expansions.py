@@ -1,6 +1,7 @@
 """What each composite op is short for."""
 
 from collections.abc import Callable, Sequence
+from math import prod
 from typing import Any, TypeVar
 
 from xdsl.builder import ImplicitBuilder
@@ -12,7 +13,8 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import constant_of, signless
 from tilehist.dialects.hist import BINS, TileType
-from tilehist.runtime.elements import Element, Kind, unsigned
+from tilehist.dialects.hist.maps import argument_type
+from tilehist.runtime.elements import ELEMENTS, Element, Kind, unsigned
 
 OpT = TypeVar("OpT", bound=Operation)
 
@@ -127,6 +129,40 @@ def _argsort(op: hist.ArgsortOp) -> Sequence[SSAValue]:
     return [steps.radix_sort(op.src, None, op.descending is not None).indices]
 
 
+def _count_ranges(op: hist.CountRangesOp) -> Sequence[SSAValue]:
+    def positions(most: int | None) -> TileType:
+        """The narrowest type that holds the number. It is signed, so that -1 is in no bin."""
+        bits = next(n for n in (8, 16, 32) if n == 32 or (most is not None and most < 1 << (n - 1)))
+        return TileType.of(ELEMENTS[f"si{bits}"], hist.tile_type(op.src).valid)
+
+    sizes = [hist.tile_type(edges).valid[1] for _, edges in op.pairs]
+    kind = positions(None if None in sizes else prod(size or 1 for size in sizes))
+    slots = [
+        insert_before(op, hist.SearchOp.of(kind, edges=edges, src=src, right=True)).dst
+        for src, edges in op.pairs
+    ]
+    width = [insert_before(op, hist.DimOp(edges, 1)).size for _, edges in op.pairs[1:]]
+    bins = insert_before(op, _bins_of(kind, [*slots, *width])).dst
+    parts = {"bins": op.bins, "weights": op.weights, "onto": op.onto, "into": op.into}
+    return insert_before(op, hist.BincountOp.of(*op.result_types, src=bins, **parts)).outputs
+
+
+def _bins_of(kind: TileType, srcs: Sequence[SSAValue]) -> hist.MapOp:
+    """Of one tile of slots; or of two, and the number of edges of the second."""
+    block, bits = Block(arg_types=list(map(argument_type, srcs))), signless(kind.element)
+    with ImplicitBuilder(block):
+        minus_one = arith.ConstantOp(IntegerAttr(-1, bits))
+        found = arith.AddiOp(block.args[0], minus_one)
+        if len(srcs) > 1:
+            # Where the first slot is 0, this is negative by itself.
+            _, slot, width = block.args
+            column = arith.AddiOp(slot, minus_one)
+            found = arith.AddiOp(arith.MuliOp(found, arith.TruncIOp(width, bits)), column)
+            found = arith.SelectOp(arith.CmpiOp(column, minus_one, "eq"), minus_one, found)
+        hist.YieldOp(found.result)
+    return hist.MapOp.of(kind, body=Region(block), srcs=srcs)
+
+
 def _add(op: hist.AddOp) -> Sequence[SSAValue]:
     added = hist.MapOp.of_one_op(arith.AddiOp, op.lhs, op.rhs, *op.result_types, into=op.into)
     return insert_before(op, added).outputs
@@ -143,6 +179,7 @@ EXPANSIONS: dict[type[hist.TileOp], Callable[[Any], Sequence[SSAValue]]] = {
     hist.KthValueOp: _kth_value,
     hist.TopKOp: _topk,
     hist.ArgsortOp: _argsort,
+    hist.CountRangesOp: _count_ranges,
     hist.AddOp: _add,
     hist.CopyOp: _copy,
 }

@@ -130,7 +130,7 @@ def reader_of_pieces(op: Operation) -> hist.TileOp | None:
     if isinstance(reader, hist.ElementwiseOp):
         is_broadcast = hist.repeats(tile, 0) and not hist.repeats(reader.outputs[0], 0)
         return reader if reader.fused and reader_of_pieces(reader) and not is_broadcast else None
-    return reader if reader.combiner else None
+    return reader if reader.takes_pieces else None
 
 
 def _is_small(tile: SSAValue) -> bool:
@@ -143,8 +143,8 @@ class HistFusePass(ModulePass):
     """
     Merges each chain of element-wise ops into one `hist.map`, so that it is one loop.
 
-    A large element-wise op is then marked `fused`, for `hist-stream`, if its one reader can combine
-    what it finds in the pieces of a row, as a count or a reduction can, or is itself `fused`.
+    A large element-wise op is then marked `fused`, for `hist-stream`, if its one reader can take a
+    row in pieces, as a count or a reduction can, or is itself `fused`.
     """
 
     name = "hist-fuse"

@@ -26,6 +26,7 @@ from tilehist.passes.builder import (
 from tilehist.passes.kernels.maps import widen
 from tilehist.passes.kernels.registers import Registers
 from tilehist.passes.kernels.table import vector_loops_of
+from tilehist.passes.kernels.weights import summing
 from tilehist.runtime.elements import Element, unsigned
 from tilehist.runtime.signature import Scratch
 from tilehist.runtime.sizes import formula
@@ -35,6 +36,8 @@ _UNROLL = 8
 _MOST_TABLES = 4
 _CACHED_COUNTERS = 8192
 """As many 32-bit counters as fill an L1 cache of 32 KiB."""
+_MOST_COUNTERS = 1 << 22
+"""Keeps the scratch of a static function within what an object file can hold."""
 _STAGGER = 16
 """Keeps equal bins of two tables from being a whole number of pages apart."""
 
@@ -78,6 +81,7 @@ def _each_position(
 def bincount_scratch(op: hist.BincountOp, shapes: Shapes) -> list[Scratch]:
     """Room for `_count_in_tables`."""
     counters = formula("max", shapes[op.dst].valid_cols, _CACHED_COUNTERS)
+    counters = formula("min", counters, _MOST_COUNTERS)
     return [Scratch(4, (counters,), extra=_MOST_TABLES * _STAGGER)]
 
 
@@ -90,15 +94,19 @@ def bincount(registers: Registers, op: hist.BincountOp, operands: Operands) -> N
         length = operands.row_length(op.src, op.lengths, row)
 
         def in_place() -> None:
-            registers.fill(out, bins, 0)
-            _count(registers, elements, length, src.element, bins, [out])
+            with summing(registers, op, operands, row) as add:
+                _each_position(
+                    registers, elements, length, src.element, bins, lambda col, _, at: add(at, col)
+                )
 
         def in_tables() -> None:
             (tables,) = operands.scratch
             _count_in_tables(registers, elements, length, src.element, bins, tables, out)
 
-        pays = (length > _MOST_TABLES * bins) & (length < 1 << 32)
-        either(pays if operands.scratch else Constant(0, I1), in_tables, in_place)
+        pays = (length > _MOST_TABLES * bins) & (length < 1 << 32) & (bins <= _MOST_COUNTERS)
+        either(
+            pays if operands.scratch and op.only_counts else Constant(0, I1), in_tables, in_place
+        )
 
 
 def _count(

@@ -31,6 +31,7 @@ class ConvertHistToLinxPass(TileLowering):
     target = "linx"
     on_values: ClassVar = (MarkRadixSelectPass(),)
     outlines_ops: ClassVar[bool] = False
+    has_floats: ClassVar[bool] = False
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
         return SCALAR_LOWERINGS | {

@@ -134,14 +134,6 @@ def constant(op: hist.ConstantOp, frame: Frame, dst: Array) -> None:
     dst[:] = np.frombuffer(op.bytes, dst.dtype.newbyteorder("<")).reshape(dst.shape)
 
 
-@meaning_of(hist.BincountOp)
-def bincount(op: hist.BincountOp, frame: Frame, dst: Array) -> None:
-    for row, bits in frame.rows(op.src, op.lengths):
-        values = frame.integers(op.src)[row, : len(bits)]
-        inside = values[(values >= 0) & (values < dst.shape[1])].astype(np.intp)
-        dst[row] = np.bincount(inside, minlength=dst.shape[1]).astype(dst.dtype)
-
-
 @meaning_of(hist.TransposeOp)
 def transpose(op: hist.TransposeOp, frame: Frame, dst: Array) -> None:
     dst[:] = frame[op.src].T

@@ -21,7 +21,7 @@ from tilehist.runtime.arrays import dtype_of_element
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.elements import Element
 from tilehist.runtime.inputs import check_memory
-from tilehist.runtime.keys import bits_of_keys
+from tilehist.runtime.keys import bits_of_keys, keys_of
 from tilehist.runtime.signature import IndexPort, Signature, TilePort
 from tilehist.runtime.sizes import Size, Sizes, names_in, resolve
 
@@ -115,6 +115,11 @@ def _positions(use: _Use) -> None:
     np.copyto(use.tile, use.draw(0, limit + 1), where=use.draw(0, 2) == 0)
 
 
+def _edges(use: _Use) -> None:
+    element = hist.element_of(use.operand)
+    use.tile[:] = np.take_along_axis(use.tile, keys_of(use.tile, element).argsort(), 1)
+
+
 def _lengths(use: _Use) -> None:
     cols = use.cols_of(use.op.operands[0])
     use.tile[:] = use.draw(cols // 2, cols + 1)
@@ -143,6 +148,7 @@ def _common(use: _Use) -> None:
 
 _FILLERS: dict[Role, Callable[[_Use], None]] = {
     Role.POSITIONS: _positions,
+    Role.EDGES: _edges,
     Role.LENGTHS: _lengths,
     Role.RANKS: _ranks,
     Role.KEYS: _keys,

@@ -8,6 +8,7 @@ from tilehist.dialects.hist import BINS
 from tilehist.passes.ascend.device.core import Core, Filler, in_pieces
 from tilehist.passes.ascend.device.pipes import copy_out
 from tilehist.passes.ascend.device.rows import LAST_PASS, Row, Rows
+from tilehist.passes.ascend.device.scalar_unit import on_scalar_unit
 from tilehist.passes.ascend.device.teams import team_for
 from tilehist.passes.ascend.kernels.byte_counts import Counter, Digit, Totals
 from tilehist.passes.ascend.kernels.planes import bytes_of
@@ -60,10 +61,13 @@ def histogram(op: hist.HistogramOp, core: Core) -> None:
 
 
 def bincount(op: hist.BincountOp, core: Core) -> None:
+    if not op.only_counts:
+        on_scalar_unit(op, core)
+        return
     element, dst = core.operands[op.src].element, core.operands[op.dst]
     histograms, raw = _Histograms(op, core), unsigned(element.bits)
     # The bits of a negative number must not be taken for a bin.
-    values = 1 << min(element.bits - (element.kind is Kind.SIGNED), 32)
+    values = 1 << min(element.bits - (element.kind is Kind.SIGNED), 62)
     reachable = minimum(dst.valid_cols, values).named("reachable")
     with histograms.rows.each() as row, in_pieces(0, reachable, BINS, "bin") as (first, bins):
         wanted = bytes_of(first.to(signless(raw)), range(1, raw.size))

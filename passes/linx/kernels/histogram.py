@@ -92,7 +92,7 @@ def _few_bins(op: hist.BincountOp) -> int | None:
     """The number of bins, if an element's low byte says which one it belongs to."""
     bins, element = hist.tile_type(op.dst).valid[1], hist.element_of(op.src)
     most = min(BINS, element.sign_bit) if element.kind is Kind.SIGNED else BINS
-    return bins if bins and bins <= most else None
+    return bins if bins and bins <= most and op.only_counts else None
 
 
 def bincount_scratch(op: hist.BincountOp, shapes: Shapes) -> list[Scratch]:

@@ -150,14 +150,6 @@ func.func @a_constant_has_its_type(%a: !hist.tile<2x3xsi16>) {
 
 // -----
 
-func.func @bins_are_few(%a: !hist.tile<2x3xsi16>) {
-  // CHECK: :3: error: hist.bincount: there are at most 65536 bins, found 65537
-  %r = hist.bincount %a : (!hist.tile<2x3xsi16>) -> !hist.tile<2x65537xui8>
-  func.return
-}
-
-// -----
-
 func.func @bins_are_known(%a: !hist.tile<2x3xsi16>) {
   // CHECK: :3: error: hist.bincount: a result with `?` columns needs `bins %n`
   %r = hist.bincount %a : (!hist.tile<2x3xsi16>) -> !hist.tile<2x?xui8>
