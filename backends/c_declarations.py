@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tilehist.backends.names import LocalNames
 from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.errors import Location
 from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch, Signature, TilePort
 from tilehist.runtime.sizes import in_c, names_in
 
@@ -57,10 +58,19 @@ def parameters_of(
 
 
 def requirements_of(signature: Signature, names: Mapping[str, str]) -> list[str]:
-    return [
+    notes = [
         f"Requires {in_c(rule.small, names)} <= {in_c(rule.large, names)}."
         for rule in signature.requirements
     ]
+    if signature.checks:
+        notes += ["Afterwards *status is 0, or says why the results mean nothing:"]
+    for number, check in enumerate(signature.checks, 1):
+        notes += wrap(f"{number}: {check.complaint}".replace("*/", "* /") + _line_of(check.place))
+    return notes
+
+
+def _line_of(place: Location | None) -> str:
+    return f" (line {place.line})" if place and place.line else ""
 
 
 def _tile(port: TilePort, name: str, is_result: bool, names: Mapping[str, str]) -> Parameter:

@@ -7,16 +7,18 @@ from tilehist.runtime.errors import Error
 
 if TYPE_CHECKING:
     from tilehist.api.bincount import bincount
-    from tilehist.api.counting import histogram
+    from tilehist.api.histogram import histogram
     from tilehist.api.quantiles import median, nanmedian, nanquantile, quantile
     from tilehist.api.selecting import argsort, kth_value, topk
     from tilehist.program import Program, compile
-    from tilehist.tracing.function import trace
+    from tilehist.tracing.whole import trace
+    from tilehist.tracing.arguments import Spec
     from tilehist.tracing.jit import jit
 
 __all__ = [
     "Error",
     "Program",
+    "Spec",
     "argsort",
     "bincount",
     "compile",
@@ -35,9 +37,10 @@ __all__ = [
 _HOMES = {
     "Program": "program",
     "compile": "program",
+    "Spec": "tracing.arguments",
     "jit": "tracing.jit",
-    "trace": "tracing.function",
-    "histogram": "api.counting",
+    "trace": "tracing.whole",
+    "histogram": "api.histogram",
     "kth_value": "api.selecting",
     "topk": "api.selecting",
     "argsort": "api.selecting",

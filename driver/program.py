@@ -14,6 +14,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tilehist import source
 from tilehist.compiler.function import Function, choose_function, copy_for, entry_names
 from tilehist.compiler.pipeline import check_output, choose_target, emit, lower
+from tilehist.dialects import hist
 from tilehist.dialects.analysis.verification import verify
 from tilehist.dialects.analysis.warnings import warnings_for
 from tilehist.explore.webpage import Page
@@ -55,18 +56,28 @@ def compile(
     in_order = {"target": target, "interpret": interpret, "vector_bits": vector_bits, "cpu": cpu}
     target, checked = chosen(in_order | options)
     with compiling:
-        module = _read(text_or_path)
-        for warning in warnings_for(module):
-            warnings.warn(warning, stacklevel=2)
-        return _program(module, entry_names(module), target, checked)
+        return compiled(_read(text_or_path), target, checked)
 
 
-def _program(module: ModuleOp, names: Sequence[str], target: str, options: Options) -> Program:
+def compiled(module: ModuleOp, target: str, options: Options, *, keeps: bool = True) -> Program:
+    for warning in warnings_for(module):
+        warnings.warn(warning, stacklevel=3)
+    return _program(module, entry_names(module), target, options, keeps=keeps)
+
+
+def _program(
+    module: ModuleOp, names: Sequence[str], target: str, options: Options, *, keeps: bool = True
+) -> Program:
+    """Code that holds the elements of a constant never goes to the disk: they may be secret."""
     found = choose_target(module, target)
+    keeps = keeps and not any(isinstance(op, hist.ConstantOp) for op in module.walk())
     key = repr((source.to_text(module), found.name, options))
-    return Program(
-        {name: Function(module, name, found, options, cache_key=key + name) for name in names}
-    )
+
+    def function(name: str) -> Function:
+        cache_key = key + name if keeps else None
+        return Function(module, name, found, options, cache_key=cache_key, checks_values=True)
+
+    return Program({name: function(name) for name in names})
 
 
 @lru_cache(_PICKLES_KEPT)
@@ -150,11 +161,6 @@ class Program:
     def __repr__(self) -> str:
         described = (f"@{name}: {function.how}" for name, function in self._functions.items())
         return f"<tilehist.Program {'; '.join(described)}>"
-
-
-def only_function(program: Program) -> Function:
-    (function,) = program._functions.values()  # pyright: ignore[reportPrivateUsage]
-    return function
 
 
 def _read(text_or_path: object) -> ModuleOp:

@@ -16,8 +16,9 @@ import torch
 from torch import Tensor
 
 from tilehist.api import selecting
-from tilehist.api.ranks import Ranking
-from tilehist.api.rows import Rows
+from tilehist.api.dispatch import as_source
+from tilehist.api.engine.memory_rows import MemoryRows
+from tilehist.api.engine.rows import How
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
 
@@ -244,22 +245,25 @@ def _topk_indices(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) 
 
 def _kth_indices(input: Tensor, k: int, dim: int) -> Array:
     _check_k(k, 1, input.shape[dim])
-    return _indices_at(Rows(input, dim), np.array([[k]]))
+    return _indices_at(input, dim, np.array([[k]]))
 
 
 def _sorted_indices(input: Tensor, places: Tensor, dim: int) -> Array:
     """The indices that a stable sort along `dim` would put at each row's own places."""
-    wanted = Rows(places, dim)
-    if (wanted.array < 0).any():
+    wanted = places.numpy()
+    if (wanted < 0).any():
         raise Error("q must be from 0 to 1")
-    if wanted.cols <= _MOST_LOCATED:
-        return _indices_at(Rows(input, dim), wanted.copied() + 1)
+    if (count := wanted.shape[dim]) <= _MOST_LOCATED:
+        rows = prod(wanted.shape[:dim] + wanted.shape[dim % wanted.ndim + 1 :])
+        return _indices_at(input, dim, np.moveaxis(wanted, dim, -1).reshape(rows, count) + 1)
     order = selecting.argsort(input, axis=dim, threads=torch.get_num_threads())
-    return np.take_along_axis(order, wanted.array, dim)
+    return np.take_along_axis(order, wanted, dim)
 
 
-def _indices_at(rows: Rows, ranks: Array) -> Array:
-    return rows.restore(Ranking(rows, None, torch.get_num_threads(), ()).indices_at(ranks))
+def _indices_at(input: Tensor, dim: int, ranks: Array) -> Array:
+    how = How(torch.get_num_threads())
+    rows = MemoryRows([as_source(input, "input")], [dim % input.ndim], how)
+    return rows.restore(rows.kth_indices(ranks))
 
 
 def _define(

@@ -37,6 +37,7 @@ from tilehist.passes.floats.unit import FloatUnit
 from tilehist.passes.hist.hist_expand import HistExpandPass
 from tilehist.passes.hist.hist_fuse import HistFusePass
 from tilehist.passes.hist.hist_legalize_map import HistLegalizeMapPass
+from tilehist.passes.hist.hist_split_checks import HistSplitChecksPass
 from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass
 from tilehist.passes.hist.stock_passes import HistCanonicalizePass, HistCsePass
 from tilehist.runtime.errors import Error
@@ -77,6 +78,7 @@ class TileLowering(ModulePass, ABC):
         """The passes that come before this one. Each leaves alone what is below its level."""
         return [
             InlineTileCallsPass(),
+            HistSplitChecksPass(),
             HistCanonicalizePass(),
             *([HistExpandPass(expanded)] if (expanded := self._expanded()) else []),
             HistCsePass(),

@@ -13,11 +13,12 @@ import numpy as np
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.runtime.columns import check_columns, columns_to_join, in_own_type
 from tilehist.runtime.elements import ELEMENTS, Element, Kind
-from tilehist.runtime.errors import Error
+from tilehist.runtime.errors import Error, error_like
 from tilehist.runtime.locks import import_late
 
 _BY_NUMPY_NAME = {element.numpy_name: element for element in ELEMENTS.values()}
 _BY_NUMPY_NAME["bool"] = ELEMENTS["ui8"]
+_BF16_BITS = np.dtype([("bfloat16", np.uint16)])
 _LISTS = (list, tuple, deque, range, UserList)
 _NUMBERS = (int, float, np.generic)
 _EXACT_IN_FLOAT64 = 2**53
@@ -25,7 +26,19 @@ _EXACT_IN_FLOAT64 = 2**53
 
 @cache
 def element_of_dtype(dtype: np.dtype[Any]) -> Element | None:
-    return _BY_NUMPY_NAME.get(dtype.name)
+    return ELEMENTS["bf16"] if dtype == _BF16_BITS else _BY_NUMPY_NAME.get(dtype.name)
+
+
+def dtype_for_bits(dtype: np.dtype[Any], element: Element) -> np.dtype[Any]:
+    """A type that tells its element, even where bfloat16 came as uint16 for want of ml_dtypes."""
+    return dtype if element_of_dtype(dtype) == element else _BF16_BITS
+
+
+def as_numbers(values: Any) -> Any:
+    """Elements of that type are widened, exactly, since NumPy cannot compute on them."""
+    if values.dtype != _BF16_BITS:
+        return values
+    return (values.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
 
 
 @cache
@@ -74,7 +87,8 @@ def as_integer(value: Any, name: str) -> int:
     try:
         return operator.index(value)
     except TypeError:
-        raise Error(f"{name} must be an integer, found {type(value).__name__}") from None
+        message = f"{name} must be an integer, found {type(value).__name__}"
+        raise error_like(TypeError, message) from None
 
 
 def rows_in_place(matrix: Array) -> tuple[Array, int]:

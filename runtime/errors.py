@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import singledispatch
+from functools import cache, singledispatch
 from typing import Self
 
 _EXCERPT_WIDTH = 160
@@ -41,6 +41,8 @@ class Error(ValueError):
     """A mistake in a program, its inputs or its options. `at` is a `Location` or an op."""
 
     __module__ = "tilehist"
+    kind: type[Exception] = ValueError
+    """The class that NumPy would raise for this. The error is of that class too."""
 
     def __init__(self, message: str, at: object = None) -> None:
         self.message = message
@@ -50,10 +52,22 @@ class Error(ValueError):
     def __str__(self) -> str:
         return self.location.report("error", self.message) if self.location else self.message
 
-    def __reduce__(self) -> tuple[type[Error], tuple[str, Location | None]]:
-        # A worker process sends its errors pickled; what subclasses add does not travel.
-        return Error, (self.message, self.location)
+    def __reduce__(self) -> tuple[object, ...]:
+        # A worker process sends its errors pickled; what other subclasses add does not travel.
+        return error_like, (self.kind, self.message, self.location)
 
     def with_hint(self, hint: str) -> Self:
         self.message += f"; {hint}"
         return self
+
+
+def error_like(kind: type[Exception], message: str, at: object = None) -> Error:
+    """An `Error` that code which was written for NumPy catches as `kind`."""
+    return _also(kind)(message, at)
+
+
+@cache
+def _also(kind: type[Exception]) -> type[Error]:
+    if issubclass(Error, kind):
+        return Error
+    return type("Error", (Error, kind), {"kind": kind, "__module__": Error.__module__})

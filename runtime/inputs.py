@@ -1,6 +1,7 @@
 """Checking a user's arrays against a signature. No engine sees an array that has not been here."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from tilehist.runtime import limits
 from tilehist.runtime.arrays import as_elements, as_integer, dtype_of_element, rows_in_place
 from tilehist.runtime.call import Array, Call, unsigned_dtype
-from tilehist.runtime.errors import Error
+from tilehist.runtime.errors import Error, error_like
 from tilehist.runtime.resources import usable_memory
 from tilehist.runtime.signature import SCRATCH_ALIGNMENT, IndexPort, Port, Signature, TilePort
 from tilehist.runtime.sizes import Size
@@ -53,6 +54,13 @@ def results_of(call: Call) -> list[Array]:
     ]
 
 
+def checked(signature: Signature, results: list[Array]) -> list[Array]:
+    """The results without the status, if the function has one. Raises what that reports."""
+    if signature.checks and (status := results.pop().item()):
+        raise signature.checks[min(status, len(signature.checks)) - 1].error()
+    return results
+
+
 def new_scratch(size: int) -> Array:
     raw = np.empty(size + SCRATCH_ALIGNMENT, np.uint8)
     start = -raw.ctypes.data % SCRATCH_ALIGNMENT
@@ -62,7 +70,8 @@ def new_scratch(size: int) -> Array:
 def check_memory(size: int) -> None:
     """Refuse what cannot fit; the system would promise it, and then kill the process."""
     if size > usable_memory():
-        raise Error(f"this needs {size:,} bytes of memory, but there are {usable_memory():,}")
+        message = f"this needs {size:,} bytes of memory, but there are {usable_memory():,}"
+        raise error_like(MemoryError, message)
 
 
 def _bind_input(port: Port, value: Any, sizes: dict[str, int], buffers: dict[str, Array]) -> None:
@@ -73,6 +82,11 @@ def _bind_input(port: Port, value: Any, sizes: dict[str, int], buffers: dict[str
             raise Error(f"{port.name} must be from 0 to {limits.TILE_ELEMENTS:,}, found {number}")
         return
     array = as_elements(value, port.element, port.name).view(unsigned_dtype(port.element.bits))
+    if port.dims:
+        _bind_dims(port, array.shape, sizes)
+        check_memory(array.nbytes)
+        buffers[port.name] = np.ascontiguousarray(array).reshape(-1)
+        return
     matrix = _as_matrix(array, port)
     shape = port.shape
     rows = _bind_extent(shape.rows, shape.valid_rows, matrix.shape[0], sizes)
@@ -94,6 +108,18 @@ def _bind_input(port: Port, value: Any, sizes: dict[str, int], buffers: dict[str
         stored = np.zeros((rows, cols), matrix.dtype)
         stored[: matrix.shape[0], : matrix.shape[1]] = matrix
         buffers[port.name] = stored.reshape(-1)
+
+
+def _bind_dims(port: TilePort, shape: tuple[int, ...], sizes: dict[str, int]) -> None:
+    """A vector may also come as a matrix of one row or column, as it does from a file."""
+    found = (prod(shape),) if len(port.dims) == 1 and len(shape) == 2 and 1 in shape else shape
+    known = [f"{name} = {sizes[name]}" for name in port.run_time_sizes if name in sizes]
+    if len(found) != len(port.dims) or any(
+        size != (sizes.setdefault(dim, size) if isinstance(dim, str) else dim)
+        for dim, size in zip(port.dims, found, strict=True)
+    ):
+        expected = ", with ".join([f"({', '.join(map(str, port.dims))})", *known[:1]])
+        raise Error(f"{port.name} has shape {shape}; expected {', '.join([expected, *known[1:]])}")
 
 
 def _as_matrix(array: Array, port: TilePort) -> Array:

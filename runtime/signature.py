@@ -1,18 +1,20 @@
 """
 What a function takes and returns, at any level.
 
-A lowered function has flat buffers and plain sizes, in this order: each argument, followed by its
-run-time sizes; each result; and one scratch buffer if it needs any.
+A lowered function has flat buffers and plain sizes, in this order: each argument, followed by the
+run-time sizes that it is the first to have; each result;
+and one scratch buffer if it needs any.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import linecache
+from dataclasses import dataclass, replace
 from math import prod
 
 from tilehist.runtime import limits
 from tilehist.runtime.elements import Element
-from tilehist.runtime.errors import Error
+from tilehist.runtime.errors import Error, Location, error_like
 from tilehist.runtime.sizes import Size, Sizes, resolve
 
 SCRATCH_ALIGNMENT = 64
@@ -50,6 +52,30 @@ class Requirement:
         return self.complaint.replace("{small}", str(small)).replace("{large}", str(large))
 
 
+CHECKED_KINDS = {kind.__name__: kind for kind in (ValueError, IndexError, OverflowError)}
+
+
+@dataclass(frozen=True)
+class Check:
+    """A rule on the values in a tile. `kind` names the exception that NumPy raises for it."""
+
+    kind: str
+    complaint: str
+    place: Location | None = None
+
+    def __str__(self) -> str:
+        at = self.place
+        return f"{self.kind}: {self.complaint}" + (
+            f" @ {at.file}:{at.line}:{at.column}" if at else ""
+        )
+
+    def error(self) -> Error:
+        place = self.place and replace(
+            self.place, text=linecache.getline(self.place.file, self.place.line).rstrip("\n")
+        )
+        return error_like(CHECKED_KINDS[self.kind], self.complaint, place)
+
+
 @dataclass(frozen=True)
 class TilePort:
     """A tile argument or result. A result's valid region is the part that the function writes."""
@@ -57,10 +83,13 @@ class TilePort:
     name: str
     element: Element
     shape: Shape
+    dims: tuple[Size, ...] = ()
+    """If given, the shape of the array that an argument stands for. Others may share its names."""
 
     @property
     def run_time_sizes(self) -> list[str]:
-        return list(dict.fromkeys(size for size in self.shape.sizes if isinstance(size, str)))
+        sizes = self.dims or self.shape.sizes
+        return list(dict.fromkeys(size for size in sizes if isinstance(size, str)))
 
     def extents(self, sizes: Sizes) -> tuple[int, int, int, int]:
         """Rows, columns, valid rows and valid columns in one call."""
@@ -71,7 +100,8 @@ class TilePort:
         rows, cols, valid_rows, valid_cols = self.shape.sizes
         whole = (rows, cols) == (valid_rows, valid_cols)
         valid = "" if whole else f" valid [{valid_rows}, {valid_cols}]"
-        return f"{self.name}: {self.element}[{rows}, {cols}]{valid}"
+        dims = f" as ({', '.join(map(str, self.dims))})" if self.dims else ""
+        return f"{self.name}: {self.element}[{rows}, {cols}]{valid}{dims}"
 
 
 @dataclass(frozen=True)
@@ -112,6 +142,8 @@ class Signature:
     results: tuple[TilePort, ...]
     requirements: tuple[Requirement, ...] = ()
     scratch: tuple[Scratch, ...] = ()
+    checks: tuple[Check, ...] = ()
+    """If there are any, the last result is a status: 0, or the first that failed, counted from 1."""
 
     @property
     def parameters(self) -> list[TilePort | str]:
@@ -121,7 +153,7 @@ class Signature:
             parameters += (
                 [port.name] if isinstance(port, IndexPort) else [port, *port.run_time_sizes]
             )
-        return [*parameters, *self.results]
+        return [*dict.fromkeys(parameters), *self.results]
 
     @property
     def run_time_sizes(self) -> list[str]:

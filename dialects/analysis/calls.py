@@ -96,6 +96,8 @@ def _callee_ops(
     callee = functions[call.callee.string_value()]
     if len(callee.body.blocks) != 1:
         raise Error(f"{call.callee} needs a body of exactly one block to be inlined", call)
+    if any(op.name == "hist.size" for op in callee.body.ops):
+        raise Error(f"{call.callee} reads a size by its name, which a caller cannot give", call)
     copies: dict[SSAValue, SSAValue] = dict(zip(callee.args, arguments, strict=True))
     *body, terminator = callee.body.block.ops
     for op in body:

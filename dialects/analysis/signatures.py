@@ -19,11 +19,14 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
+from tilehist.dialects.analysis.named_sizes import matrix_of, parse_dims
 from tilehist.dialects.common.types import INDEX, signless
 from tilehist.runtime import limits
 from tilehist.runtime.elements import ELEMENTS
-from tilehist.runtime.errors import Error
+from tilehist.runtime.errors import Error, Location
 from tilehist.runtime.signature import (
+    CHECKED_KINDS,
+    Check,
     IndexPort,
     Port,
     Requirement,
@@ -51,7 +54,7 @@ def _buffer_type(element: Attribute) -> MemRefType:
 
 
 Entries = dict[str, list[str]]
-"""A signature as text: the lists `arguments`, `results`, `requires` and `scratch`."""
+"""A signature as text: the lists `arguments`, `results`, `requires`, `scratch` and `checks`."""
 
 
 def entries_of(signature: Signature) -> Entries:
@@ -60,6 +63,7 @@ def entries_of(signature: Signature) -> Entries:
         "results": list(map(str, signature.results)),
         "requires": [f"{r.small} <= {r.large}: {r.complaint}" for r in signature.requirements],
         "scratch": list(map(str, signature.scratch)),
+        "checks": list(map(str, signature.checks)),
     }
 
 
@@ -92,6 +96,7 @@ def signature_of(function: FuncOp) -> Signature | None:
 _SIZE = rf"(\d{{1,19}}|[A-Za-z][\w.]*|[a-z]+\([\w.,()]{{1,{limits.FORMULA_CHARACTERS}}}\))"
 _PAIR = rf"\[{_SIZE}, {_SIZE}\]"
 _TILE = re.compile(rf"([A-Za-z]\w*): ({'|'.join(ELEMENTS)}){_PAIR}(?: valid {_PAIR})?", re.ASCII)
+_CHECK = re.compile(rf"({'|'.join(CHECKED_KINDS)}): (.*?)(?: @ (.*):(\d{{1,9}}):(\d{{1,9}}))?")
 _INDEX = re.compile(r"([A-Za-z]\w*): index", re.ASCII)
 _REQUIREMENT = re.compile(rf"{_SIZE} <= {_SIZE}: (.*)", re.ASCII)
 _SCRATCH = re.compile(r"(\d+) \* \(([\w.,()* ]{1,1000}) / ([1-9]\d*) \+ (\d+)\)", re.ASCII)
@@ -114,8 +119,18 @@ def _size(text: str) -> Size:
 
 
 def _tile_port(text: str) -> TilePort:
+    text, _, dims = text.partition(" as ")
     name, element, *sizes = _fields(_TILE, text)
-    return TilePort(name, ELEMENTS[element], Shape(*map(_size, sizes[:2] + sizes[-2:])))
+    shape = Shape(*map(_size, sizes[:2] + sizes[-2:]))
+    port = TilePort(name, ELEMENTS[element], shape, parse_dims(dims[1:-1]) if dims else ())
+    if port.dims and shape != matrix_of(port.dims):
+        raise ValueError(f"the tile {name} is not the matrix of {dims}")
+    return port
+
+
+def parse_check(text: str) -> Check:
+    kind, complaint, *place = _fields(_CHECK, text)
+    return Check(kind, complaint, Location(place[0], *map(int, place[1:])) if place else None)  # pyright: ignore[reportArgumentType]
 
 
 def _port(text: str) -> Port:
@@ -151,6 +166,7 @@ def from_entries(entries: Entries) -> Signature:
         tuple(map(_tile_port, entries["results"])),
         tuple(map(_requirement, entries["requires"])),
         tuple(map(_scratch, entries["scratch"])),
+        tuple(map(parse_check, entries["checks"])),
     )
     _check_sizes(signature)
     _check_ports(signature)
@@ -158,7 +174,7 @@ def from_entries(entries: Entries) -> Signature:
 
 
 def _check_sizes(signature: Signature) -> None:
-    """Each run-time size comes from one extent of one argument."""
+    """Each run-time size comes from one extent of one argument, or is a name in their shapes."""
     used = [
         *(size for port in signature.results for size in port.shape.sizes),
         *(size for rule in signature.requirements for size in (rule.small, rule.large)),
@@ -168,9 +184,10 @@ def _check_sizes(signature: Signature) -> None:
     for port in signature.arguments:
         if isinstance(port, IndexPort):
             given[port.name] += 1
-        else:
+        elif not port.dims:
             given.update({port.shape.rows, port.shape.valid_rows})
             given.update({port.shape.cols, port.shape.valid_cols})
+    given.update({dim for port in signature.arguments for dim in getattr(port, "dims", ())})
     if any(isinstance(size, str) and size.endswith(")") for size in given):
         raise ValueError("an argument's size cannot be a formula")
     for size in (*given, *sorted(names_in(*used))):
@@ -180,6 +197,8 @@ def _check_sizes(signature: Signature) -> None:
 
 def _check_ports(signature: Signature) -> None:
     ports = (*signature.arguments, *signature.results)
+    if signature.checks and [port.shape.sizes for port in signature.results[-1:]] != [(1,) * 4]:
+        raise ValueError("with checks, the last result must be a 1 x 1 status")
     if len({port.name for port in ports}) < len(ports):
         raise ValueError("two of its arguments or results have one name")
     for port in ports:

@@ -1,21 +1,24 @@
 """Functions at tile level: what they may hold, their sizes, and their signature."""
 
-import re
 from dataclasses import dataclass, replace
 
-from xdsl.dialects.builtin import IndexType
+from xdsl.dialects.builtin import ArrayAttr, IndexType, StringAttr
 from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.hints import isa
 
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.calls import functions_of, inline_calls
+from tilehist.dialects.analysis.named_sizes import PLAIN_NAME, dims_of, matrix_of
+from tilehist.dialects.analysis.signatures import parse_check
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error
-from tilehist.runtime.signature import IndexPort, Port, Shape, Signature, TilePort
+from tilehist.runtime.signature import Check, IndexPort, Port, Shape, Signature, TilePort
 
-_PLAIN_NAME = re.compile(r"(?!arg\d|result\d)[A-Za-z][A-Za-z0-9_]*")
+CHECKS_ATTRIBUTE = "tilehist.checks"
+"""Marks a function whose last result is the status of these checks."""
 
 
 def is_tile_function(function: FuncOp) -> bool:
@@ -50,7 +53,8 @@ def analyze(function: FuncOp) -> TileFunction:
     ops: list[hist.TileOp] = []
     culprit: Operation = function
     try:
-        arguments = _declare_arguments(function, shapes)
+        checks = _checks_of(function)
+        arguments = _declare_arguments(function, shapes, {"status"} if checks else set())
         for culprit in body:
             if isinstance(culprit, hist.TileOp):
                 culprit.check(shapes)
@@ -60,7 +64,7 @@ def analyze(function: FuncOp) -> TileFunction:
                     "a function of tiles holds only hist ops, calls, and unsigned arithmetic on "
                     "indices"
                 )
-    except VerifyException as error:
+    except (VerifyException, ValueError) as error:
         raise Error(f"{culprit.name}: {error}", culprit) from None
 
     results: list[TilePort] = []
@@ -69,7 +73,11 @@ def analyze(function: FuncOp) -> TileFunction:
             raise Error(f"a function of tiles returns tiles, found {value.type}", terminator)
         shape = _written_shape(value, shapes)
         results.append(TilePort(f"result{position}", value.type.element, shape))
-    signature = Signature(arguments, tuple(results), tuple(shapes.requirements))
+    if checks and [port.shape.sizes for port in results[-1:]] != [(1,) * 4]:
+        raise Error(f"with {CHECKS_ATTRIBUTE}, the last result must be a 1 x 1 status", function)
+    if checks:
+        results[-1] = replace(results[-1], name="status")
+    signature = Signature(arguments, tuple(results), tuple(shapes.requirements), checks=checks)
     if len(signature.parameters) >= limits.PARAMETERS:  # The scratch may need the last.
         message = f"a function has fewer than {limits.PARAMETERS:,} tiles and run-time sizes"
         raise Error(f"{message}, found {len(signature.parameters):,}", function)
@@ -85,15 +93,32 @@ def _without_calls(function: FuncOp) -> FuncOp:
     return copy
 
 
-def _declare_arguments(function: FuncOp, shapes: Shapes) -> tuple[Port, ...]:
+def _checks_of(function: FuncOp) -> tuple[Check, ...]:
+    listed = function.attributes.get(CHECKS_ATTRIBUTE, ArrayAttr[StringAttr](()))
+    if not isa(listed, ArrayAttr[StringAttr]):
+        raise VerifyException(f"{CHECKS_ATTRIBUTE} must be a list of strings")
+    return tuple(parse_check(text.data) for text in listed)
+
+
+def _declare_arguments(function: FuncOp, shapes: Shapes, taken: set[str]) -> tuple[Port, ...]:
     ports: dict[str, Port] = {}
-    for position, argument in enumerate(function.args):
+    stated = dims_of(function)
+    shapes.names = {dim for dims in stated for dim in dims if isinstance(dim, str)}
+    for position, (argument, dims) in enumerate(zip(function.args, stated, strict=False)):
         name = argument.name_hint or ""
-        if name in ports or not _PLAIN_NAME.fullmatch(name):
+        if name in ports or name in taken | shapes.names or not PLAIN_NAME.fullmatch(name):
             name = f"arg{position}"
         if isinstance(argument.type, hist.TileType):
-            shapes.declare_tile(argument, name)
-            ports[name] = TilePort(name, argument.type.element, shapes[argument])
+            if dims:
+                extents = [
+                    size if isinstance(size, int) else None for size in matrix_of(dims).valid
+                ]
+                if list(argument.type.extents) != extents:
+                    raise VerifyException(f"the type of {name} does not suit its shape")
+                shapes.declare_shape(argument, matrix_of(dims))
+            else:
+                shapes.declare_tile(argument, name)
+            ports[name] = TilePort(name, argument.type.element, shapes[argument], dims)
         elif isinstance(argument.type, IndexType):
             shapes.declare_number(argument, name)
             ports[name] = IndexPort(name)

@@ -100,7 +100,7 @@ def _check_place(op: Operation, tile_functions: Collection[FuncOp]) -> FuncOp:
     if holder is None or holder.parent_op() is not op.get_toplevel_object():
         raise Error(f"{op.name} must stand in a top-level function", op)
     if holder not in tile_functions:
-        if isinstance(op, hist.RequireOp):
+        if isinstance(op, hist.RequireOp | hist.SizeOp | hist.CheckOp):
             raise Error(f"{op.name} must stand in a function of tiles", op)
         tiles = (value for value in op.results if isinstance(value.type, hist.TileType))
         for user in (use.operation for tile in tiles for use in tile.uses):

@@ -11,6 +11,10 @@ takes tiles and indices and returns tiles. Its body is one block of these ops, c
 functions, which are inlined, and `arith` on indices: `constant`, `addi`, `subi`, `muli`, `divui`,
 `remui`, `minui` and `maxui`. A call in which an index would be negative is refused.
 
+An argument may say what array it stands for, as in `{tilehist.shape = "batch, heads, keys"}`. Its
+tile has a row for each place in the leading axes. The names become the function's run-time sizes,
+which several arguments may share.
+
 In any other function, tiles are views of memrefs (`hist.view`), and an op may end its clauses with
 `into %view, ...` to write its results there. `unread N` before that marks the one at position N as
 not worth computing. Only `add`, `copy` and `map` may write into a view that they read, and a count
@@ -53,8 +57,8 @@ from tilehist.dialects.hist.counts import (
     HistogramOp,
 )
 from tilehist.dialects.hist.facts import Combiner, Role, Tier
-from tilehist.dialects.hist.maps import MapOp, YieldOp, repeats
-from tilehist.dialects.hist.moves import ConcatOp, ConstantOp, GatherOp, ReshapeOp, SliceOp
+from tilehist.dialects.hist.maps import MapOp, YieldOp, argument_type, repeats
+from tilehist.dialects.hist.moves import ConcatOp, ConstantOp, GatherOp, IotaOp, ReshapeOp, SliceOp
 from tilehist.dialects.hist.rank_lists import BetweenOp, CountDigitsOp, KthValuesOp, SiftOp
 from tilehist.dialects.hist.rules import is_shared
 from tilehist.dialects.hist.selection import (
@@ -67,7 +71,7 @@ from tilehist.dialects.hist.selection import (
     ScatterOp,
     TopKOp,
 )
-from tilehist.dialects.hist.size_ops import DimOp, RequireOp
+from tilehist.dialects.hist.size_ops import CheckOp, DimOp, RequireOp, SizeOp
 from tilehist.dialects.hist.sums import ReduceOp, ScanOp
 from tilehist.dialects.hist.tile import TileType, element_of, tile_type
 from tilehist.dialects.hist.view import ViewOp
@@ -82,6 +86,7 @@ __all__ = [
     "BetweenOp",
     "BincountOp",
     "Binning",
+    "CheckOp",
     "CollectOp",
     "ColumnHistogramOp",
     "ColumnKthOp",
@@ -98,6 +103,7 @@ __all__ = [
     "FindBinOp",
     "GatherOp",
     "HistogramOp",
+    "IotaOp",
     "KthValueOp",
     "KthValuesOp",
     "MapOp",
@@ -113,6 +119,7 @@ __all__ = [
     "ScatterOp",
     "SearchOp",
     "SiftOp",
+    "SizeOp",
     "SliceOp",
     "Tier",
     "TileOp",
@@ -121,6 +128,7 @@ __all__ = [
     "TransposeOp",
     "ViewOp",
     "YieldOp",
+    "argument_type",
     "element_of",
     "is_shared",
     "repeats",

@@ -145,19 +145,22 @@ class ReshapeOp(TileOp):
         check_element("the result", self.dst, element_of(self.src))
         if tile_type(self.dst).has_valid_region:
             raise VerifyException("the result cannot have a valid region")
-        rows, cols = self._extent(shapes, 0, self.rows), self._extent(shapes, 1, self.cols)
+        rows = _extent(shapes, self.dst, 0, self.rows)
+        cols = _extent(shapes, self.dst, 1, self.cols)
         held = shapes.compute("mul", *shapes[self.src].valid)
         made = shapes.compute("mul", rows, cols)
         shapes.require_equal(made, held, "the result needs {} elements")
         shapes.produce(self.dst, rows, cols)
 
-    def _extent(self, shapes: Shapes, axis: int, count: SSAValue | None) -> Size:
-        name, stated = self.CLAUSES[axis], tile_type(self.dst).valid[axis]
-        if count is not None:
-            return shapes.count(count, name)
-        if stated is None:
-            raise VerifyException(f"a result with `?` {name} needs `{name} %n`")
-        return stated
+
+def _extent(shapes: Shapes, result: SSAValue, axis: int, count: SSAValue | None) -> Size:
+    """The size that a clause gives, or else the result's type."""
+    name, stated = ("rows", "cols")[axis], tile_type(result).valid[axis]
+    if count is not None:
+        return shapes.count(count, name)
+    if stated is None:
+        raise VerifyException(f"a result with `?` {name} needs `{name} %n`")
+    return stated
 
 
 @irdl_op_definition
@@ -217,3 +220,30 @@ class ConstantOp(TileOp):
             found = self.value.type
             raise VerifyException(f"the value must be a matrix of {kind.element}, found {found}")
         shapes.produce(self.dst, *shape)
+
+
+@irdl_op_definition
+class IotaOp(TileOp):
+    """
+    One row of integers that count up from 0: as many as `cols`, or as the result's type says.
+
+    ```mlir
+    %positions = hist.iota cols %count : (index) -> !hist.tile<1x?xsi64>
+    ```
+    """
+
+    name = "hist.iota"
+
+    POSITIONAL: ClassVar = ()
+    CLAUSES: ClassVar = ("cols",)
+
+    cols = opt_operand_def(IndexType)
+    dst = output()
+
+    @property
+    def by_rows(self) -> bool:
+        return False
+
+    def check(self, shapes: Shapes) -> None:
+        check_integer("the result", self.dst)
+        shapes.produce(self.dst, 1, _extent(shapes, self.dst, 1, self.cols))

@@ -10,7 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
 from tilehist.dialects.common.types import INDEX, constant_of
-from tilehist.dialects.hist.size_ops import DimOp, RequireOp
+from tilehist.dialects.hist.size_ops import CheckOp, DimOp, RequireOp, SizeOp
 from tilehist.dialects.hist.tile import check_tile_size, tile_type
 from tilehist.dialects.hist.view import ViewOp
 from tilehist.runtime import limits
@@ -38,6 +38,8 @@ class Shapes:
         self._numbers: dict[SSAValue, Size] = {}
         self.sources: dict[str, SSAValue] = {}
         """The index value behind each name that stands for one."""
+        self.names: set[str] = set()
+        """The sizes that the arguments' shapes name."""
 
     def __getitem__(self, tile: SSAValue) -> Shape:
         if tile not in self._shapes:
@@ -72,6 +74,12 @@ class Shapes:
             self.declare_shape(op.tile, Shape(*sizes))
         elif isinstance(op, DimOp):
             self._numbers[op.size] = self[op.tile].sizes[op.position]
+        elif isinstance(op, SizeOp):
+            if op.called.data not in self.names:
+                raise VerifyException(f"no argument's shape has a size named {op.called}")
+            self._numbers[op.size] = op.called.data
+        elif isinstance(op, CheckOp):
+            pass
         elif isinstance(op, RequireOp):
             self.require(self.number(op.small), self.number(op.large), op.complaint.data)
         elif isinstance(op, tuple(ARITHMETIC)) and op.result_types == (INDEX,):

@@ -1,4 +1,4 @@
-"""Ops on the sizes of tiles."""
+"""Ops that read the sizes of tiles, and ops that make demands of a call."""
 
 from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, StringAttr, UnitAttr, i64
 from xdsl.ir import SSAValue
@@ -14,7 +14,9 @@ from xdsl.irdl import (
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
-from tilehist.dialects.hist.tile import TileType
+from tilehist.dialects.hist.tile import TileType, element_of
+from tilehist.runtime.elements import Kind
+from tilehist.runtime.signature import CHECKED_KINDS
 
 
 @irdl_op_definition
@@ -52,6 +54,28 @@ class DimOp(IRDLOperation):
 
 
 @irdl_op_definition
+class SizeOp(IRDLOperation):
+    """
+    The size that has this name in the `tilehist.shape` of one of the function's arguments.
+
+    ```mlir
+    %heads = hist.size "heads"
+    ```
+    """
+
+    name = "hist.size"
+
+    called = prop_def(StringAttr)
+    size = result_def(IndexType)
+
+    traits = traits_def(Pure())
+    assembly_format = "$called attr-dict"
+
+    def __init__(self, called: str) -> None:
+        super().__init__(result_types=[IndexType()], properties={"called": StringAttr(called)})
+
+
+@irdl_op_definition
 class RequireOp(IRDLOperation):
     """
     Refuses, before anything runs, a call in which `small <= large` does not hold.
@@ -78,3 +102,38 @@ class RequireOp(IRDLOperation):
     def verify_(self) -> None:
         if not self.complaint.data.isprintable():
             raise VerifyException("the complaint must be one line of printable text")
+
+
+@irdl_op_definition
+class CheckOp(IRDLOperation):
+    """
+    Fails the call if any element of an unsigned tile is not 0.
+
+    `kind` is `ValueError`, `IndexError` or `OverflowError`: what a caller in Python gets, with the
+    complaint and this op's line. The function still runs to its end. `hist-split-checks` gives it a
+    twin that reports the failure.
+
+    ```mlir
+    hist.check %is_outside, "IndexError", "an index is out of bounds" : !hist.tile<1x?xui8>
+    ```
+    """
+
+    name = "hist.check"
+
+    failing = operand_def(TileType)
+    kind = prop_def(StringAttr)
+    complaint = prop_def(StringAttr)
+
+    assembly_format = "$failing `,` $kind `,` $complaint attr-dict `:` type($failing)"
+
+    def __init__(self, failing: SSAValue, kind: str, complaint: str) -> None:
+        properties = {"kind": StringAttr(kind), "complaint": StringAttr(complaint)}
+        super().__init__(operands=[failing], properties=properties)
+
+    def verify_(self) -> None:
+        if element_of(self.failing).kind is not Kind.UNSIGNED:
+            raise VerifyException(f"it takes unsigned elements, found {element_of(self.failing)}")
+        if self.kind.data not in CHECKED_KINDS:
+            raise VerifyException(f"the kind must be one of: {', '.join(CHECKED_KINDS)}")
+        if not self.complaint.data.isprintable() or " @ " in self.complaint.data:
+            raise VerifyException("the complaint must be one line of printable text, without ` @ `")

@@ -1,1 +1,1 @@
-"""The array functions: NumPy arrays in and out, with one small program behind each."""
+"""The array functions. Each is written once, on `Rows`: in memory, in Dask chunks, or traced."""

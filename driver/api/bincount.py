@@ -1,32 +1,28 @@
 """`tilehist.bincount`."""
 
 from functools import partial
-from threading import Lock
 from typing import Any, Unpack
 
 import numpy as np
 
-from tilehist.api.kernels import Kernel, kernel_for
-from tilehist.api.lazy import is_chunked, on_chunks
-from tilehist.api.pieces import contiguous, run_on_rows, work_per_piece
-from tilehist.api.rows import Rows
-from tilehist.api.slices import slices_of
-from tilehist.api.traced import Traced, on_tiles
-from tilehist.runtime import limits
-from tilehist.runtime.arrays import as_integer
+from tilehist.api.dispatch import array_function, as_size, as_source, how_of, rows_of
+from tilehist.api.engine.rows import How, Matrix, Rows, Totals
+from tilehist.api.engine.traced_rows import TracedRows
+from tilehist.graph.dims import Size, at_most, same
+from tilehist.graph.nodes import BOOL, INT64, Index, is_float
+from tilehist.graph.recorder import Refusal
 from tilehist.runtime.call import Array, unsigned_dtype
-from tilehist.runtime.elements import Kind
-from tilehist.runtime.errors import Error
-from tilehist.runtime.threads import run_all, threads_for
-from tilehist.targets.options import Choices, shows_options
+from tilehist.runtime.errors import Error, error_like
+from tilehist.runtime.inputs import check_memory
+from tilehist.targets.options import Choices, UnknownOption
 
-_LIKELY_BOUND = 64
-"""A `minlength` this large is most likely the number of values that can occur."""
+FEW = 2048
+"""NumPy counts so few elements in the time that it takes to reach a kernel."""
 _ELEMENTS_PER_BIN = 16
-"""A slice has its own bins to clear and add, which should be little beside its elements."""
+"""Bins that may turn out to be needless are tried if they are so few beside the elements."""
 
 
-@shows_options
+@array_function
 def bincount(
     x: Any,
     *,
@@ -39,64 +35,73 @@ def bincount(
     How often each integer from 0 up occurs along `axis`, as int64 counts that take its place.
 
     As in `np.bincount`, there is one bin more than the largest element, and at least `minlength`.
-    Floats, negative elements and more than 65,536 bins are refused.
+    Floats and negative elements are refused. For `weights`, see `tilehist.numpy.bincount`.
 
     >>> bincount([3, 0, 3], minlength=5)
     array([1, 0, 0, 2, 0])
     """
-    if isinstance(x, Traced):
-        return on_tiles(options).bincount(x, minlength, axis)
-    minlength = as_integer(minlength, "minlength")
-    if not 0 <= minlength <= limits.BINCOUNT_BINS:
-        raise Error(f"minlength must be from 0 to {limits.BINCOUNT_BINS:,}, found {minlength}")
-    if is_chunked(x):
-        return on_chunks().bincount(x, minlength, axis, threads, options)
-    is_empty_list = isinstance(x, list | tuple) and not x  # NumPy would make floats of it.
-    rows = Rows(np.empty(0, np.int64) if is_empty_list else x, axis, any_order=True)
-    if rows.element.kind is Kind.FLOAT:
-        raise Error(f"x must hold integers, found {rows.element.numpy_name}")
-    kernel = kernel_for("bincount", rows.element.name, tuple(options.items()))
-    if _LIKELY_BOUND <= minlength <= rows.cols // _ELEMENTS_PER_BIN:
-        # If every element was counted, there is no need to look for the largest.
-        counts = _count(kernel, rows, minlength, threads)
-        if counts.sum() == rows.array.size:
-            return rows.restore(counts)
-    return rows.restore(_count(kernel, rows, max(minlength, _bins_needed(rows)), threads))
+    if "weights" in options:
+        raise UnknownOption("unexpected keyword 'weights'; tilehist.numpy.bincount takes them")
+    is_empty_list = type(x) in (list, tuple) and not x  # NumPy would make floats of it.
+    source = as_source(np.empty(0, np.int64) if is_empty_list else x, "x")
+    return counts_of(source, minlength, axis, how_of(threads, options))
 
 
-def _count(kernel: Kernel, rows: Rows, bins: int, threads: int | None) -> Array:
-    counts = rows.new_result(bins, np.int64)
-    work = rows.count * (rows.cols + bins)
-    threads = threads_for(work, threads)
-    width = max(work_per_piece(work, threads), _ELEMENTS_PER_BIN * bins)
-    if rows.cols > width and kernel.is_native and rows.count:
-        _count_in_slices(kernel, rows, width, counts, threads)
-    else:
-        run_on_rows(kernel, rows, (bins,), (counts,), work, threads)
+def counts_of(source: Any, minlength: Any, axis: Any, how: How) -> Any:
+    rows = rows_of([source], axis, how, any_order=True, beside=[minlength])
+    minlength = as_size(minlength, "minlength")
+    rows.require(0, minlength, "minlength must not be negative, found {large}")
+    if is_float(rows.dtype):
+        raise error_like(TypeError, f"x must hold integers, found {rows.element.numpy_name}")
+    if isinstance(rows, TracedRows):
+        return rows.restore(_counted_and_checked(rows, minlength))
+    return rows.restore(rows.fold(partial(_grown_to_fit, minlength))[0])
+
+
+def count_values(rows: TracedRows, bins: Size) -> Matrix:
+    return rows.emit("bincount", (bins, INT64), bins=Index(bins, is_extent=True))[0]
+
+
+def _counted_and_checked(rows: TracedRows, bins: Size) -> Matrix:
+    if same(bins, 0):
+        raise Refusal("bincount without minlength", "give it, as the number of bins")
+    counts, below = count_values(rows, bins), rows.x.node.below
+    if below is None and rows.dtype.kind != "i":
+        below = 2 if rows.dtype == BOOL else rows.element.all_ones + 1
+    if below is None or not at_most(below, bins):
+        # What is out of range is not counted, so the counts tell, and the row is read only once.
+        complaint = "bincount found an element that is negative, or not below minlength"
+        rows.check(rows.reduce("add", INT64, counts) != rows.length(), ValueError, complaint)
     return counts
 
 
-def _count_in_slices(kernel: Kernel, rows: Rows, width: int, counts: Array, threads: int) -> None:
-    """Cut rows that are too long for one piece into slices, and add up the slices' counts."""
-    adding = Lock()
-    counts.fill(0)
+def _grown_to_fit(minlength: int, rows: Rows) -> Totals:
+    is_narrow = rows.dtype == BOOL or rows.dtype == np.uint8
+    likely = max(minlength, 256) if is_narrow else minlength
+    if likely and likely <= rows.cols // _ELEMENTS_PER_BIN:
+        # If every element is counted, there is no need to look for the largest.
+        (counts,) = rows.run(count_values, likely)
+        if counts.sum() == rows.count * rows.cols:
+            used = np.flatnonzero(counts[:, minlength:].any(axis=0))
+            return Totals(
+                [counts[:, : minlength + (used[-1] + 1 if len(used) else 0)].copy()], ["add"]
+            )
+    return Totals(rows.run(count_values, max(minlength, bins_needed(rows))), ["add"])
 
-    def count(row: slice, start: int, cols: int, piece: Array) -> None:
-        found = np.empty_like(counts[:1])
-        kernel(*contiguous(kernel, piece, cols), (counts.shape[1],), (found,))
-        with adding:
-            counts[row] += found
 
-    run_all([partial(count, *part) for part in slices_of(rows, 1, width)], threads)
-
-
-def _bins_needed(rows: Rows) -> int:
-    if not rows.array.size:
+def bins_needed(rows: Rows) -> int:
+    if not rows.count * rows.cols:
         return 0
-    # Seen as unsigned, a negative number is the largest, so one pass finds either fault.
-    largest = int(rows.array.view(unsigned_dtype(rows.element.bits)).max())
-    if rows.element.kind is Kind.SIGNED and largest >= rows.element.sign_bit:
-        raise Error(f"x must not hold negative numbers, found {rows.array.min()}")
-    if largest >= limits.BINCOUNT_BINS:
-        raise Error(f"x holds {largest}, but there are at most {limits.BINCOUNT_BINS:,} bins")
+    largest = int(rows.run(_largest_as_unsigned)[0].max())
+    if rows.dtype.kind == "i" and largest >= rows.element.sign_bit:
+        raise Error(
+            f"x must not hold negative numbers, found {largest - 2 * rows.element.sign_bit}"
+        )
+    check_memory(8 * rows.count * (largest + 1))
     return largest + 1
+
+
+def _largest_as_unsigned(rows: TracedRows) -> Matrix:
+    """A negative number is then the largest, so one pass finds either fault."""
+    dtype = unsigned_dtype(rows.element.bits)
+    return rows.reduce("max", dtype, rows.x.astype(dtype, copy=False))

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
+from xdsl.rewriter import Rewriter
 
 from tilehist.backends.interpreter.lowered import interpreter
 from tilehist.backends.interpreter.machine import Monitor
@@ -17,10 +19,11 @@ from tilehist.dialects.analysis.calls import functions_of, reachable_from
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.tile_function import TileFunction, analyze, is_tile_function
 from tilehist.dialects.analysis.verification import entry_points
+from tilehist.passes.hist.hist_split_checks import TWIN_SUFFIX, HistSplitChecksPass, checks_in
 from tilehist.runtime import cache
 from tilehist.runtime.call import Array, Call
 from tilehist.runtime.errors import Error
-from tilehist.runtime.inputs import bind, check_memory, results_of
+from tilehist.runtime.inputs import bind, check_memory, checked, results_of
 from tilehist.runtime.native import NativeFunction
 from tilehist.runtime.signature import Signature
 from tilehist.targets.base import Engine, Target, Way
@@ -45,17 +48,21 @@ class Function:
         *,
         cache_key: str | None = None,
         is_built_in: bool = False,
+        checks_values: bool = False,
     ) -> None:
         """
         Native code is kept on disk under `cache_key`, which must stand for all the rest.
 
         A built-in program holds nothing that a user wrote, so it is not verified after each pass.
+        With `checks_values`, a function that has checks runs as its twin, and raises their errors.
         """
         options = with_own_cpu(module, options)
         self.target, self.options, self._monitor = target, options, monitor or Monitor()
         self.module = module
         self.engine: Engine | None = None
         self.handwritten: HandwrittenFunction | None = None
+        if checks_values:
+            module, name = _checked_form(module, name)
         function = functions_of(module)[name]
 
         if target is None:
@@ -72,8 +79,10 @@ class Function:
             return
         if is_tile_function(function):
             module = ModuleOp([analyze(function).function.clone()])
+            for check in checks_in(functions_of(module)[name]):
+                Rewriter.erase_op(check)
         else:
-            module = copy_for(module, name)
+            module = _copy_of(module, [name])
         lower(module, target, options, verifies=not is_built_in)
         function = entry_points(module)[name]
         self.signature = signature_of(function)
@@ -127,7 +136,7 @@ class Function:
         call = bind(self.signature, inputs)
         if not _has_only_empty_results(call):  # Billions of empty rows would still take their time.
             self.engine.run(call)
-        return results_of(call)
+        return checked(self.signature, results_of(call))
 
 
 def _has_only_empty_results(call: Call) -> bool:
@@ -145,8 +154,28 @@ def _tile_engine(function: TileFunction, monitor: Monitor) -> Engine:
     return Engine(Way.INTERPRETED, run)
 
 
+def _checked_form(module: ModuleOp, name: str) -> tuple[ModuleOp, str]:
+    """The function's twin if it has or needs one, and otherwise the function."""
+    if is_tile_function(function := functions_of(module)[name]):
+        inlined = analyze(function).function
+        if checks_in(inlined):
+            HistSplitChecksPass().apply(Context(), module := ModuleOp([inlined.clone()]))
+    return module, _twin_of(module, name) or name
+
+
+def _twin_of(module: ModuleOp, name: str) -> str | None:
+    if (twin := functions_of(module).get(name + TWIN_SUFFIX)) is None:
+        return None
+    signature = analyze(twin).signature if is_tile_function(twin) else signature_of(twin)
+    return twin.sym_name.data if signature and signature.checks else None
+
+
 def copy_for(module: ModuleOp, *names: str) -> ModuleOp:
-    """A copy of a module, without the functions that the named ones never reach."""
+    """A copy of a module, without the functions that the named ones and their twins never reach."""
+    return _copy_of(module, [*names, *filter(None, (_twin_of(module, name) for name in names))])
+
+
+def _copy_of(module: ModuleOp, names: Sequence[str]) -> ModuleOp:
     functions = functions_of(module)
     needed = {found for name in names for found in reachable_from(name, functions)}
     ops = [op for op in module.ops if not isinstance(op, FuncOp) or op.sym_name.data in needed]
@@ -159,7 +188,8 @@ def copy_for(module: ModuleOp, *names: str) -> ModuleOp:
 def entry_names(module: ModuleOp) -> list[str]:
     if not (names := list(entry_points(module))):
         raise Error("there is no public function to run", module)
-    return names
+    twins = {_twin_of(module, name) for name in names}
+    return [name for name in names if name not in twins]
 
 
 def choose_function(names: Sequence[str], wanted: str | None) -> str:

@@ -20,11 +20,13 @@ class Row:
     target: str
     dialects: dict[str, str]
     passes: dict[str, str]
+    runs_on_any_cpu: bool = False
 
 
 _SHARED_DIALECTS = {"hist": "dialects.hist:HIST", "vec": "dialects.vec:VEC"}
 _SHARED_PASSES = {
     "inline-tile-calls": "passes.hist.inline_tile_calls:InlineTileCallsPass",
+    "hist-split-checks": "passes.hist.hist_split_checks:HistSplitChecksPass",
     "hist-canonicalize": "passes.hist.stock_passes:HistCanonicalizePass",
     "hist-expand": "passes.hist.hist_expand:HistExpandPass",
     "expand-hist-select": "passes.hist.hist_expand:ExpandHistSelectPass",
@@ -44,11 +46,13 @@ TARGETS = {
         "targets.host:HostTarget",
         {"avx": "dialects.avx:AVX"},
         {"convert-hist-to-host": "passes.host.convert_hist_to_host:ConvertHistToHostPass"},
+        runs_on_any_cpu=True,
     ),
     "scalar": Row(
         "targets.scalar:ScalarTarget",
         {},
         {"convert-hist-to-scf": "passes.scalar.convert_hist_to_scf:ConvertHistToScfPass"},
+        runs_on_any_cpu=True,
     ),
     "sve2": Row(
         "targets.sve2:Sve2Target",
@@ -93,7 +97,11 @@ def load(part: str) -> Any:
     return resolve_name(f"tilehist.{part}")
 
 
-def find_target(name: str) -> Target:
+def check_target(name: str) -> None:
     if name not in TARGETS:
         raise Error(f"unknown target {name!r}; choose one of: {', '.join(TARGETS)}")
+
+
+def find_target(name: str) -> Target:
+    check_target(name)
     return load(TARGETS[name].target)()

@@ -9,12 +9,13 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any, TypedDict, TypeVar
 
 from tilehist.runtime.arrays import as_integer
 from tilehist.runtime.cpus import CPUS, find_cpu
 from tilehist.runtime.errors import Error
-from tilehist.targets import DEFAULT_TARGET
+from tilehist.targets import DEFAULT_TARGET, TARGETS
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -114,6 +115,25 @@ def chosen(choices: Mapping[str, object] | ChoiceKey) -> tuple[str, Options]:
     if not isinstance(target, str):
         raise Error(f"target must be a name, found {type(target).__name__}")
     return target, Options(**keywords)
+
+
+@lru_cache(64)
+def runs_natively(choices: ChoiceKey) -> bool:
+    """Whether these ask for code that this machine itself runs."""
+    target, options = chosen(choices)
+    is_here = options.cpu is None or find_cpu(options.cpu).runs_here
+    return (
+        target in TARGETS and TARGETS[target].runs_on_any_cpu and is_here and not options.interpret
+    )
+
+
+def runs_beside_numpy(choices: ChoiceKey) -> bool:
+    """Whether all that is asked for is speed on this machine, so that NumPy may share the work."""
+    try:
+        return not choices or (runs_natively(choices) and chosen(choices)[0] == DEFAULT_TARGET)
+    except TypeError:  # A choice cannot be hashed. Whoever uses it will say so.
+        chosen(choices)
+        return False
 
 
 def check_known(keywords: Mapping[str, object], known: list[str]) -> None:

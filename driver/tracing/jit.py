@@ -1,180 +1,228 @@
-"""`tilehist.jit`: trace and compile on the first call, and call thinly after that."""
+"""`tilehist.jit`."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial, update_wrapper
+from time import perf_counter
 from types import MethodType
-from typing import Any, Unpack, overload
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
 
-from tilehist.explore.webpage import Page
-from tilehist.program import Program, compile, only_function
-from tilehist.runtime.call import Array
-from tilehist.runtime.errors import Error
-from tilehist.runtime.inputs import check_memory
+from tilehist.api.engine.journal import listening
+from tilehist.api.engine.rows import How
+from tilehist.graph.recorder import ACTIVE
+from tilehist.graph.tile import Tile
+from tilehist.runtime.errors import Error, error_like
 from tilehist.runtime.locks import compiling, import_late
-from tilehist.targets import find_target
-from tilehist.targets.options import Choices, chosen, shows_options
-from tilehist.tracing.function import Trace, as_input, record, trace
-from tilehist.tracing.nesting import flatten, rebuild
-from tilehist.tracing.recording import ACTIVE
+from tilehist.runtime.threads import threads_for
+from tilehist.targets import check_target
+from tilehist.targets.options import Choices, chosen, runs_beside_numpy, shows_options
+from tilehist.tracing import deferral
+from tilehist.tracing.arguments import Spec, arrays_within_reach, as_numpy, is_tensor, replaced
+from tilehist.tracing.deferral import Deferral
+from tilehist.tracing.explanation import Explaining, Explanation, steps_of
+from tilehist.tracing.whole import record, trace
 
-_LARGEST_CONSTANT = 64
-"""A constant of more elements is passed to the code. A smaller one is compiled into it."""
+if TYPE_CHECKING:
+    from tilehist.explore.webpage import Page
+    from tilehist.program import Program
 
-_TRACES_KEPT = 256
-
-_SIMPLE = (int, bool, str, type(None))
-"""Equal values of one of these types mean the same. That is not so for 0.0 and -0.0."""
+_SIMPLE = frozenset([int, float, bool, str, type(None)])
 
 
 @overload
-def jit(function: Callable[..., Any], /, **options: Unpack[Choices]) -> Jitted: ...
+def jit(
+    function: Callable[..., Any],
+    /,
+    *,
+    whole: bool | None = None,
+    threads: int | None = None,
+    **options: Unpack[Choices],
+) -> Jitted: ...
 @overload
-def jit(**options: Unpack[Choices]) -> Callable[[Callable[..., Any]], Jitted]: ...
+def jit(
+    *, whole: bool | None = None, threads: int | None = None, **options: Unpack[Choices]
+) -> Callable[[Callable[..., Any]], Jitted]: ...
 @shows_options
-def jit(function: Callable[..., Any] | None = None, /, **options: Unpack[Choices]) -> Any:
+def jit(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    whole: bool | None = None,
+    threads: int | None = None,
+    **options: Unpack[Choices],
+) -> Any:
     """
-    Compile a NumPy function when it is called: `@jit`, or `@jit(...)` with `compile`'s options.
+    Speed up a NumPy function, unchanged: `@jit`, or `@jit(...)` with `compile`'s options.
 
-    The result returns what the function returns on NumPy arrays. It is traced again for arrays of
-    other shapes or types, and for other Python numbers. Its `program(*arguments)` is the `Program`
-    for such arguments, and `undecorated` is the function itself.
+    The result gives what the function gives. Its Python runs on every call; the counting, selecting
+    and element-wise work on large arrays is compiled, and NumPy does the rest. `explain` shows which.
+
+    With `whole`, the function becomes one compiled program, or is refused with its line. That is
+    the default wherever the code does not run natively on `host`.
     """
-    find_target(chosen(options)[0])
+    check_target(chosen(options)[0])
+    threads_for(0, threads)
     if function is None:
-        return partial(jit, **options)
+        return partial(jit, whole=whole, threads=threads, **options)
     if not callable(function):
         found = type(function).__name__
         raise Error(f"expected a function, found {found}; name an option, as in target='sve2'")
-    return Jitted(function, options)
+    return Jitted(function, options, whole, threads)
 
 
 class Jitted:
     """What `jit` returns. It may be called from several threads at once, and pickled."""
 
-    def __init__(self, function: Callable[..., Any], options: Choices) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        options: Choices,
+        whole: bool | None = None,
+        threads: int | None = None,
+    ) -> None:
         update_wrapper(self, function)
-        self.undecorated, self._options = function, options
-        self._compiled: dict[object, _Compiled] = {}
-        self._latest: ModuleOp | None = None
+        self.undecorated, self._made_from = function, (options, whole, threads)
+        self._how = How(threads, tuple(options.items()), for_any_shape=True)
+        self._is_whole = not runs_beside_numpy(self._how.choices) if whole is None else whole
+        self._bound: tuple[object, ...] = ()
+        self._divisors: dict[object, object] = {}
+        self._latest: list[Any] = [None]
+        """The last call's arguments, with only the shapes and types of its arrays."""
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        if ACTIVE.get() is not None:
-            return self.undecorated(*arguments, **keywords)  # It becomes a part of its caller.
+        arguments = (*self._bound, *arguments)
+        is_small, outline = not self._is_whole, list[Any]()
+        for x in (*arguments, *keywords.values()):
+            if type(x) is np.ndarray:
+                is_small = is_small and x.size < deferral.LARGE
+                outline.append(_Outline((x.shape, x.dtype)))
+            elif type(x) is Tile:
+                return self.undecorated(*arguments, **keywords)  # It becomes a part of its caller.
+            else:
+                is_small = is_small and (type(x) in _SIMPLE or isinstance(x, np.generic))
+                outline.append(x if type(x) in _SIMPLE else replaced(x, _outlined))
+        self._latest[0] = outline, tuple(keywords)
+        if is_small or ((recorder := ACTIVE.get()) is not None and recorder.is_whole):
+            return self.undecorated(*arguments, **keywords)
+        if not self._is_whole:
+            return self._beside_numpy(Deferral(self._how, self._divisors), arguments, keywords)
         try:
-            key, arrays = _key_and_arrays(arguments, keywords)
-            compiled = self._compiled.get(key) or self._compile(key, arguments, keywords)
-            return compiled(arrays)
+            traced = record(self.undecorated, arguments, keywords, for_people=False)
+            return traced.run(self._how.choices)
         except Error as error:
             raise error.with_traceback(None) from None  # Its message says where it points.
         except MemoryError:
-            raise Error("there is not enough memory for this call") from None
+            raise error_like(MemoryError, "there is not enough memory for this call") from None
+
+    def _beside_numpy(
+        self, recorder: Deferral, arguments: Sequence[Any], keywords: Mapping[str, Any]
+    ) -> Any:
+        tiles: dict[int, Any] = {}
+        others: list[Any] = []
+
+        def with_tiles(value: Any) -> Any:
+            # A list or a dictionary must stay the object that it is, so its arrays stay plain.
+            if isinstance(value, tuple) and (type(value) is tuple or hasattr(value, "_make")):
+                items: Any = value
+                return getattr(type(items), "_make", tuple)(map(with_tiles, items))
+            if type(value := replaced(value, _read_tensor)) is not np.ndarray:
+                others.append(value)
+                return value
+            if id(value) not in tiles:
+                tiles[id(value)] = recorder.tile_for(value)
+            return tiles[id(value)]
+
+        given = with_tiles(tuple(arguments))
+        named = {name: with_tiles(value) for name, value in keywords.items()}
+        for array in arrays_within_reach(self.undecorated, others):
+            recorder.expose(array)
+        try:
+            returned = self.undecorated(*given, **named)
+        except Exception:
+            recorder.close(None)
+            raise
+        return recorder.close(returned)
+
+    def explain(self, /, *arguments: Any, **keywords: Any) -> Explanation:
+        """Make one call, and show by line what was compiled, what NumPy did and why, and the times."""
+        arguments, start = (*self._bound, *arguments), perf_counter()
+        title = getattr(self, "__name__", "the function")
+        if not self._is_whole:
+            recorder = Explaining(self._how, self._divisors)
+            result = self._beside_numpy(recorder, arguments, keywords)
+            seconds = perf_counter() - start
+            return Explanation(title, result, recorder.steps, seconds, recorder.compile_seconds)
+        with listening() as heard:
+            traced = record(self.undecorated, arguments, keywords, for_people=False)
+            result = traced.run(self._how.choices)
+        title += f", as one program for {chosen(self._how.choices)[0]}"
+        seconds = perf_counter() - start
+        return Explanation(title, result, steps_of(traced), seconds, heard.compile_seconds)
 
     def __get__(self, instance: object, owner: object = None) -> Any:
-        return self if instance is None else MethodType(self, instance)
-
-    def _compile(self, key: object, arguments: Sequence[Any], keywords: Any) -> _Compiled:
-        with compiling:
-            if key not in self._compiled:  # Another thread may have made it while this one waited.
-                traced = record(self.undecorated, arguments, keywords, _LARGEST_CONSTANT)
-                self._compiled[key] = _Compiled(traced, compile(traced.module, **self._options))
-                self._latest = traced.module
-                if len(self._compiled) > _TRACES_KEPT:
-                    del self._compiled[next(iter(self._compiled))]
-            return self._compiled[key]
+        if instance is None:
+            return self
+        bound = object.__new__(Jitted)
+        method = MethodType(self.undecorated, instance)
+        vars(bound).update(vars(self), _bound=(instance,), __wrapped__=method, __self__=instance)
+        return bound
 
     def program(self, /, *arguments: Any, **keywords: Any) -> Program:
         """What `compile` makes of `trace` on these arguments. It holds all its constants."""
-        return compile(trace(self.undecorated, *arguments, **keywords), **self._options)
+        module = trace(self.undecorated, *self._bound, *arguments, **keywords)
+        with compiling:
+            program = import_late("tilehist.program")
+            return program.compiled(module, *chosen(self._how.choices), keeps=False)
 
     def explore(self, /, *arguments: Any, **keywords: Any) -> Page:
         """The page of `tilehist explore` for this call, with the Python function as its source."""
-        with compiling:
-            traced = record(self.undecorated, arguments, keywords, _LARGEST_CONSTANT)
-        inputs = [*map(_plain, _key_and_arrays(arguments, keywords)[1]), *traced.hidden]
-        return self._page(traced.module, inputs)
+        return self._explore((*self._bound, *arguments), keywords)
+
+    def _explore(self, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Page:
+        traced = record(self.undecorated, arguments, keywords, for_people=True)
+        has_specs = any(isinstance(x, Spec) for x in traced.inputs)
+        notebook = import_late("tilehist.explore.notebook")
+        inputs = None if has_specs else traced.inputs
+        return notebook.explore_trace(traced.module(), *chosen(self._how.choices), inputs)
 
     def _repr_html_(self) -> str | None:
-        if self._latest is None:  # Before the first call, there are no shapes to trace with.
-            return None
-        return self._page(self._latest, None)._repr_html_()  # pyright: ignore[reportPrivateUsage]
-
-    def _page(self, module: ModuleOp, inputs: Sequence[Array] | None) -> Page:
-        notebook = import_late("tilehist.explore.notebook")
-        return notebook.explore_trace(module, *chosen(self._options), inputs)
+        """The page for the last call, if there was one, and the function is a whole program."""
+        if self._latest[0] is not None:
+            outline, names = self._latest[0]
+            with suppress(Exception):  # The function may raise anything on tiles.
+                values = replaced(outline, lambda x: Spec(*x) if type(x) is _Outline else x)
+                count = len(values) - len(names)
+                keywords = dict(zip(names, values[count:], strict=True))
+                page = self._explore(values[:count], keywords)
+                return page._repr_html_()  # pyright: ignore[reportPrivateUsage]
+        return None
 
     def __reduce__(self) -> str | tuple[object, ...]:
+        if self._bound:
+            return getattr, (*self._bound, self.undecorated.__name__)
         # Where this has taken its function's name, the function cannot be pickled by that name.
         name: str = getattr(self, "__qualname__", "")
         found: Any = sys.modules.get(self.__module__)
         for part in name.split("."):
             found = getattr(found, part, None)
-        return name if found is self else (Jitted, (self.undecorated, self._options))
+        return name if found is self else (Jitted, (self.undecorated, *self._made_from))
 
     def __repr__(self) -> str:
         return f"<tilehist.jit of {getattr(self, '__qualname__', self.undecorated)}>"
 
 
-def _key_and_arrays(arguments: Sequence[Any], keywords: Any) -> tuple[object, Sequence[Any]]:
-    """All that a trace depends on, and the arrays among the arguments."""
-    key: list[object] = [*keywords]
-    arrays: list[Array] = []
-    for x in (*arguments, *keywords.values()):
-        if x.__class__ is np.ndarray:
-            key.append((x.shape, x.dtype))
-            arrays.append(x)
-        elif x.__class__ in _SIMPLE:
-            key.append((x.__class__, x))
-        else:
-            return _general_key_and_arrays(arguments, keywords)
-    return tuple(key), arrays
+class _Outline(tuple[Any, ...]):
+    """An array's shape and type."""
 
 
-def _general_key_and_arrays(arguments: Sequence[Any], keywords: Any) -> tuple[object, list[Any]]:
-    given: list[Any] = []
-    layout = flatten((arguments, keywords), given)
-    arrays = [x if type(x) is np.ndarray else as_input(x, "an argument") for x in given]
-    kinds = zip(arrays, given, strict=True)
-    return (layout, *[(x.shape, x.dtype, isinstance(y, np.generic)) for x, y in kinds]), arrays
+def _outlined(value: Any) -> Any:
+    return _Outline((value.shape, value.dtype)) if type(value) is np.ndarray else value
 
 
-class _Compiled:
-    """One trace, ready to run. Its sizes are all known, so a call has nothing left to check."""
-
-    def __init__(self, traced: Trace, program: Program) -> None:
-        self._hidden, self._results, self._layout = traced.hidden, traced.results, traced.layout
-        self._function = function = only_function(program)
-        assert function.signature is not None
-        tiles = (port for port in function.signature.parameters if not isinstance(port, str))
-        elements = sum(int(np.prod(port.extents({})[:2])) for port in tiles)
-        self._native = function.native and function.native.entry_for(elements)
-        self._scratch = [function.signature.scratch_bytes({})] if function.signature.scratch else []
-        sizes = (int(np.prod(result.shape)) * result.dtype.itemsize for result in traced.results)
-        check_memory(sum(self._scratch) + sum(sizes))
-
-    def __call__(self, arrays: Sequence[Array]) -> Any:
-        inputs = [x if x.flags.carray and x.dtype.isnative else _plain(x) for x in arrays]
-        if self._native is None:
-            found = self._function.run([*inputs, *self._hidden])
-            pairs = zip(found, self._results, strict=True)
-            outputs = [x.view(result.dtype).reshape(result.shape) for x, result in pairs]
-        else:
-            outputs = [np.empty(result.shape, result.dtype) for result in self._results]
-            scratch = [np.empty(size, np.uint8) for size in self._scratch]
-            self._native(*inputs, *self._hidden, *outputs, *scratch)
-        if self._layout is None:
-            return outputs[0][()] if self._results[0].is_scalar else outputs[0]
-        pairs = zip(outputs, self._results, strict=True)
-        return rebuild(self._layout, (x[()] if result.is_scalar else x for x, result in pairs))
-
-
-def _plain(array: Array) -> Array:
-    """Contiguous, aligned and in this machine's byte order, and copied only if it must be."""
-    if not array.flags.c_contiguous:
-        check_memory(array.nbytes)  # A broadcast view can stand for more than any memory.
-    return np.require(array, array.dtype.newbyteorder("="), ["C", "A"])
+def _read_tensor(value: Any) -> Any:
+    return as_numpy(value, "an argument") if is_tensor(value) else value

@@ -1,13 +1,13 @@
 """Memory for the tiles between a function's ops, and for what a kernel needs while it runs."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial, reduce
 from math import prod
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, FunctionType, MemRefType
-from xdsl.ir import Block, Operation
+from xdsl.ir import Block, Operation, SSAValue
 
 from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.dialects.analysis.signatures import attach_signature
@@ -28,6 +28,15 @@ _OPERATORS: dict[str, Callable[[Value, Value], Value]] = {
     "min": builder.minimum,
     "max": builder.maximum,
 }
+
+
+def size_from(size: Size, sources: Mapping[str, SSAValue]) -> Value:
+    """Builds the size from the index behind each of its names."""
+
+    def leaf(part: Size) -> Value:
+        return as_value(part if isinstance(part, int) else sources[part])
+
+    return evaluate(size, leaf, lambda operator, a, b: _OPERATORS[operator](a, b))
 
 
 class Arena:
@@ -52,12 +61,9 @@ class Arena:
     def size(self, size: Size, before: Operation) -> Value:
         """A size as an index that is known before the op."""
 
-        def leaf(part: Size) -> Value:
-            return as_value(part if isinstance(part, int) else self._source.shapes.sources[part])
-
         if (key := (before.parent, size)) not in self._sizes:
             with self._editor.before(before):
-                self._sizes[key] = evaluate(size, leaf, lambda op, a, b: _OPERATORS[op](a, b))
+                self._sizes[key] = size_from(size, self._source.shapes.sources)
         return self._sizes[key]
 
     def borrow(self, piece: Scratch, before: Operation) -> Buffer:

@@ -11,11 +11,13 @@ from xdsl.rewriter import Rewriter
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.buffer_function import buffer_functions
 from tilehist.dialects.analysis.signatures import attach_signature, parameter_types
-from tilehist.dialects.analysis.tile_function import analyze, tile_functions
+from tilehist.dialects.analysis.tile_function import CHECKS_ATTRIBUTE, analyze, tile_functions
+from tilehist.passes.buffers.arena import size_from
 from tilehist.passes.buffers.hist_stream import can_stream, is_fused
 from tilehist.passes.buffers.placement import place_results
 from tilehist.passes.buffers.views import view_of
-from tilehist.passes.builder import Buffer, Value, building, editing, located_at
+from tilehist.passes.builder import Buffer, building, editing, located_at
+from tilehist.passes.hist.hist_split_checks import HistSplitChecksPass
 from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass
 from tilehist.runtime.signature import IndexPort, TilePort
 
@@ -37,7 +39,8 @@ class HistBufferizePass(ModulePass):
     store_fused: bool = False
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        InlineTileCallsPass().apply(ctx, op)  # For when this runs alone: a call has no buffers.
+        for needed in (InlineTileCallsPass(), HistSplitChecksPass()):  # For when this runs alone.
+            needed.apply(ctx, op)
         with building(op):
             for function in buffer_functions(op):
                 _pad_what_is_read(function)
@@ -66,16 +69,19 @@ def _pass_buffers(function: FuncOp) -> dict[SSAValue, Buffer]:
         for port, argument in zip(signature.arguments, old_arguments, strict=True):
             new = parameters[port.name]
             if not isinstance(port, IndexPort):
-                sizes = [
-                    s if isinstance(s, int) else Value(parameters[s]) for s in port.shape.sizes
-                ]
                 with editor.before(first), located_at(function):
+                    sizes = [size_from(size, parameters) for size in port.shape.sizes]
                     new = view_of(Buffer(new), hist.tile_type(argument), sizes)
                 new.name_hint = f"{port.name}_tile"
             argument.replace_all_uses_with(new)
             block.erase_arg(argument)
-    for op in [op for op in block.ops if isinstance(op, hist.RequireOp)]:
-        Rewriter.erase_op(op)  # The signature has it.
+    for op in list(block.ops):
+        if isinstance(op, hist.SizeOp):
+            Rewriter.replace_op(op, [], [parameters[op.called.data]])
+        elif isinstance(op, hist.RequireOp):
+            Rewriter.erase_op(op)
+    function.arg_attrs = None  # The signature has all that these said.
+    function.attributes.pop(CHECKS_ATTRIBUTE, None)
     assert block.last_op is not None
     block.last_op.operands = []
     function.function_type = FunctionType.from_lists(block.arg_types, [])

@@ -54,7 +54,8 @@ def _restate(lost: Iterable[Requirement], source: TileFunction, at: InsertPoint)
                 is_valid = size in port.shape.valid
                 axis = port.shape.sizes.index(size) % 2
                 return add(hist.DimOp(argument, axis, stored=not is_valid))
-        assert isinstance(size, int)
+        if isinstance(size, str):
+            return add(hist.SizeOp(size))
         return add(arith.ConstantOp(IntegerAttr(size, INDEX)))
 
     def leaf(size: Size) -> SSAValue:

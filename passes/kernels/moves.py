@@ -14,7 +14,7 @@ from tilehist.passes.builder import (
     table,
 )
 from tilehist.passes.kernels.registers import Registers
-from tilehist.passes.kernels.table import vector_loops_of
+from tilehist.passes.kernels.table import loops_of, vector_loops_of
 
 _CONSTANT_LANES = 256
 """A constant is stored this many elements at a time: LLVM is slow on longer vectors."""
@@ -99,3 +99,10 @@ def constant(registers: Registers, op: hist.ConstantOp, operands: Operands) -> N
         else:
             for col, value in enumerate(values):
                 out[col] = value
+
+
+@loops_of(hist.IotaOp)
+def iota(op: hist.IotaOp, operands: Operands) -> None:
+    dst = operands[op.dst]
+    with loop(0, dst.valid_cols, name="col") as col:
+        dst.buffer[col] = col.to(dst.buffer.element)

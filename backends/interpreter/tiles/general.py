@@ -133,6 +133,11 @@ def reshape(op: hist.ReshapeOp, frame: Frame, dst: Array) -> None:
     dst[:] = frame[op.src].reshape(dst.shape)
 
 
+@meaning_of(hist.IotaOp)
+def iota(op: hist.IotaOp, frame: Frame, dst: Array) -> None:
+    dst[:] = np.arange(dst.shape[1]).astype(dst.dtype)
+
+
 @meaning_of(hist.GatherOp)
 def gather(op: hist.GatherOp, frame: Frame, dst: Array) -> None:
     table, indices = frame[op.table], frame.integers(op.indices)

@@ -78,11 +78,15 @@ def run_file(args: argparse.Namespace) -> int:
     name = choose_function(entry_names(module), args.function)
     definition, target = entry_points(module)[name], target_for(module, args.target)
     with watching(args.profile) as monitor, naming_inputs(args.inputs):
-        function = Function(module, name, target, _options(args, target), monitor)
-        check_destinations(args, len(function.signature.results) if function.signature else 1)
+        options = _options(args, target)
+        function = Function(module, name, target, options, monitor, checks_values=True)
+        signature = function.signature
+        if signature is not None and signature.checks:  # The status is no result for users.
+            signature = replace(signature, results=signature.results[:-1], checks=())
+        check_destinations(args, len(signature.results) if signature else 1)
         inputs = read_inputs(wanted_by(function), args.inputs)
         arrays = function.run(inputs)
-    results = explain_results(definition, function.signature, inputs, arrays)
+    results = explain_results(definition, signature, inputs, arrays)
     present(args, f"@{name} on {function.how}", results)
     return 0
 

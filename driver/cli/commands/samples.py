@@ -56,7 +56,9 @@ def sample_inputs(definition: FuncOp, signature: Signature) -> list[Array]:
     return [
         np.array(sizes[port.name])
         if isinstance(port, IndexPort)
-        else tiles[port.name].view(dtype_of_element(port.element))
+        else tiles[port.name]
+        .view(dtype_of_element(port.element))
+        .reshape([resolve(dim, sizes) for dim in port.dims] or shapes[port.name])
         for port in signature.arguments
     ]
 
@@ -175,8 +177,12 @@ def _choose_sizes(signature: Signature) -> dict[str, int]:
     """Small values for the run-time sizes, moved as far as the signature's rules demand."""
     sizes = dict.fromkeys(signature.run_time_sizes, _NUMBER)
     rules: list[tuple[Size, Size]] = [(rule.small, rule.large) for rule in signature.requirements]
+    for port in reversed(signature.arguments):  # The first to have a name says what it is.
+        if isinstance(port, TilePort) and port.dims:
+            sizes.update(dict.fromkeys(port.run_time_sizes, _ROWS))
+            sizes.update({dim: _COLS for dim in port.dims[-1:] if isinstance(dim, str)})
     for port in signature.arguments:
-        if isinstance(port, TilePort):
+        if isinstance(port, TilePort) and not port.dims:
             rows, cols, valid_rows, valid_cols = port.shape.sizes
             for stored, valid, usual in ((rows, valid_rows, _ROWS), (cols, valid_cols, _COLS)):
                 sizes.update({size: usual for size in (stored, valid) if isinstance(size, str)})
