@@ -26,6 +26,11 @@ class Tile:
     def row(self, number: Operand) -> Buffer:
         return self.buffer + self.cols * number
 
+    @property
+    def is_dense(self) -> Value:
+        """Whether each row's valid elements end where the next row's start."""
+        return self.cols == self.valid_cols
+
 
 def place_in_memory(operand: SSAValue) -> Tile | Value:
     """What a view or an index stands for."""

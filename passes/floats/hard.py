@@ -41,12 +41,6 @@ def round_whole(how: type[Operation], x: Value, element: Element) -> Value:
     return with_sign(where(whole < x, whole + 1, whole)) if how is math.CeilOp else whole
 
 
-def to_integer(x: Value, bits: int) -> Value:
-    """Without its fraction. A NaN, or a number that does not fit, gives the smallest integer."""
-    limit = 2.0 ** (bits - 1)
-    return b.to_integer(b.maximum(where(x < limit, x, -limit), -limit), integer(bits))
-
-
 def to_odd_single(x: Value) -> Value:
     """
     The f32 next to an f64 whose last bit is 1, unless one is equal to it.

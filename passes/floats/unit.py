@@ -12,24 +12,28 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
+import numpy as np
 from xdsl.dialects import arith, math
 from xdsl.ir import Operation
 
-from tilehist.dialects.common.types import is_float, signless, type_of_element
+from tilehist.dialects.common.float_constants import float_attribute
+from tilehist.dialects.common.types import FloatType, integer, is_float, signless, type_of_element
 from tilehist.dialects.vec import FloatPredicate
 from tilehist.passes import builder as b
 from tilehist.passes.builder import Value, where
 from tilehist.passes.floats import hard, soft
+from tilehist.passes.floats.bounds import Bounds, bounds_after
 from tilehist.runtime.elements import ELEMENTS, Element
 
 _HALF, _SINGLE = ELEMENTS["f16"], ELEMENTS["f32"]
 ROUNDINGS = (math.FloorOp, math.CeilOp, math.TruncOp, math.RoundEvenOp)
-_IN_INTEGERS = {
-    arith.AddfOp: soft.add,
-    arith.SubfOp: soft.subtract,
-    arith.MulfOp: soft.multiply,
-    arith.DivfOp: soft.divide,
+_ARITHMETIC = {
+    arith.AddfOp: (np.add, soft.add),
+    arith.SubfOp: (np.subtract, soft.subtract),
+    arith.MulfOp: (np.multiply, soft.multiply),
+    arith.DivfOp: (np.divide, soft.divide),
 }
+_UNKNOWN = Bounds()
 Arithmetic = type[arith.AddfOp | arith.SubfOp | arith.MulfOp | arith.DivfOp]
 
 
@@ -56,8 +60,12 @@ class FloatUnit(StrEnum):
 
     def of(self, bits: Value, element: Element) -> Float:
         number = b.bitcast(bits, type_of_element(element)) if self.computes_in(element) else bits
-        is_number = bits.known is not None and not soft.is_nan(bits, element).known
-        return Float(self, element, number.get(), None if is_number else bits.get(), bits.get())
+        if bits.known is None or soft.is_nan(bits, element).known:
+            return Float(self, element, number.get(), bits.get(), bits.get())
+        kind = type_of_element(element)
+        assert isinstance(kind, FloatType)
+        constant = float_attribute(bits.known, kind).value.data
+        return Float(self, element, number, None, bits, Bounds(constant, constant))
 
     def result(self, number: Value, element: Element) -> Float:
         """What arithmetic gives: a `Float.number` whose NaN, if it is one, stands for `np.nan`."""
@@ -66,9 +74,12 @@ class FloatUnit(StrEnum):
     def from_integer(self, number: Value, element: Element, *, signed: bool) -> Float:
         """The nearest f32 or f64."""
         if self is FloatUnit.NONE:
-            return self.of(soft.from_integer(number, element, signed=signed), element)
-        found = b.to_float(number, type_of_element(element), signed=signed)
-        return Float(self, element, found, None, b.bitcast(found, signless(element)))
+            found = soft.from_integer(number, element, signed=signed)
+        else:
+            found = b.to_float(number, type_of_element(element), signed=signed)
+        count = 2.0**number.bits
+        bounds = Bounds(-count / 2, count / 2) if signed else Bounds(0, count)
+        return Float(self, element, found, None, b.bitcast(found, signless(element)), bounds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +98,7 @@ class Float:
     nan: Value | None
     """The bits that it has if it is a NaN. None if it cannot be one."""
     known_bits: Value | None = None
+    bounds: Bounds = _UNKNOWN
 
     @property
     def bits(self) -> Value:
@@ -108,23 +120,30 @@ class Float:
     def combine(self, op: Arithmetic, other: Float) -> Float:
         if self.element.bits < 32:  # An f32 is so much longer that rounding twice does no harm.
             return self.to(_SINGLE).combine(op, other.to(_SINGLE)).to(self.element)
-        if self.number.is_float:
-            return self._result(b.binary(op, self.number, other.number))
-        return self._result(_IN_INTEGERS[op](self.number, other.number, self.element))
+        (in_numpy, in_integers), x, y = _ARITHMETIC[op], self.number, other.number
+        number = b.binary(op, x, y) if x.is_float else in_integers(x, y, self.element)
+        if op is arith.DivfOp and other.bounds.low <= 0 <= other.bounds.high:
+            return self.unit.result(number, self.element)
+        bounds = bounds_after(in_numpy, self.element, self.bounds, other.bounds)
+        return self._result(number, bounds, other)
 
     def sqrt(self) -> Float:
         x = self.number
-        return self._result(b.sqrt(x) if x.is_float else soft.sqrt(x, self.element))
+        number = b.sqrt(x) if x.is_float else soft.sqrt(x, self.element)
+        return self._result(number, bounds_after(np.sqrt, self.element, self.bounds))
 
     def rounded(self, how: type[Operation]) -> Float:
         """By one of `ROUNDINGS`."""
+        bounds = Bounds(np.floor(self.bounds.low), np.ceil(self.bounds.high))
         if self.unit is FloatUnit.FULL:
-            return self._result(b.unary(how, self.number))
+            return self._result(b.unary(how, self.number), bounds)
         expand = hard.round_whole if self.number.is_float else soft.round_whole
-        return self._result(expand(how, self.number, self.element))
+        return self._result(expand(how, self.number, self.element), bounds)
 
-    def _result(self, number: Value) -> Float:
-        return self.unit.result(number, self.element)
+    def _result(self, number: Value, bounds: Bounds, *others: Float) -> Float:
+        found = replace(self.unit.result(number, self.element), bounds=bounds)
+        is_number = bounds.is_finite and all(operand.nan is None for operand in (self, *others))
+        return replace(found, nan=None) if is_number else found
 
     def compare(self, predicate: FloatPredicate, other: Float) -> Value:
         if self.number.is_float:
@@ -134,7 +153,8 @@ class Float:
     def extreme(self, other: Float, *, largest: bool) -> Float:
         """As `np.minimum` and `np.maximum` on x86: a NaN wins, and among equals the second."""
         beats = self.compare(FloatPredicate.OGT if largest else FloatPredicate.OLT, other)
-        return self.where(beats | self.is_nan(), other)
+        bounds = self.bounds.paired(other.bounds, max if largest else min)
+        return replace(self.where(beats | self.is_nan(), other), bounds=bounds)
 
     def where(self, condition: Value, other: Float) -> Float:
         """This one where the condition holds, and elsewhere the other."""
@@ -144,15 +164,22 @@ class Float:
         bits = None
         if self.known_bits is not None and other.known_bits is not None:
             bits = where(condition, self.known_bits, other.known_bits)
-        return Float(
-            self.unit, self.element, where(condition, self.number, other.number), nan, bits
+        number, bounds = (
+            where(condition, self.number, other.number),
+            self.bounds.union(other.bounds),
         )
+        return Float(self.unit, self.element, number, nan, bits, bounds)
 
     def to_integer(self, bits: int) -> Value:
         """Without its fraction. A NaN, or a number that does not fit, gives the smallest."""
-        if self.number.is_float:
-            return hard.to_integer(self.number, bits)
-        return soft.to_integer(self.number, self.element, bits)
+        x, limit = self.number, 2.0 ** (bits - 1)
+        if not x.is_float:
+            return soft.to_integer(x, self.element, bits)
+        if self.bounds.high >= limit:
+            x = where(x < limit, x, -limit)
+        if self.bounds.low < -limit or self.nan is not None:
+            x = b.maximum(x, -limit)
+        return b.to_integer(x, integer(bits))
 
     def to(self, target: Element) -> Float:
         """The nearest float of another type. A NaN keeps its sign and payload, and is quiet."""
@@ -164,7 +191,10 @@ class Float:
         nan = None if self.nan is None else soft.moved_nan(self.nan, source, target)
         if unit.computes_in(target):
             number = self.number if source.bits > 16 else self._single()
-            return Float(unit, target, b.to_float(number, type_of_element(target)), nan)
+            bounds = bounds_after(np.positive, target, self.bounds)
+            return Float(
+                unit, target, b.to_float(number, type_of_element(target)), nan, None, bounds
+            )
         if self.number.is_float:
             bits = self._sixteen_bits(target)
         else:

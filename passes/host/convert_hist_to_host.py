@@ -75,7 +75,10 @@ class ConvertHistToHostPass(TileLowering):
         }
         isa = Isa(self.isa)
         registers = Registers(
-            isa.register_bytes, byte_table=byte_table_for(isa), floats=self.floats
+            isa.register_bytes,
+            byte_table=byte_table_for(isa),
+            floats=self.floats,
+            masks=isa.is_avx512,
         )
         return loops_for(registers) | {op: partial(lower, isa) for op, lower in tuned.items()}
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from tilehist.dialects.common.types import vector_type
+from xdsl.ir import Attribute
+
+from tilehist.dialects.common.types import like, vector_type
 from tilehist.passes.builder import (
     Buffer,
     Operand,
@@ -14,6 +16,7 @@ from tilehist.passes.builder import (
     loop,
     round_down,
     vscale,
+    when,
 )
 from tilehist.passes.floats.unit import FloatUnit
 
@@ -31,7 +34,7 @@ class Step:
     col: Value
     lanes: int = 0
     mask: Value | None = None
-    """Of a scalable vector, the lanes that lie within the row."""
+    """The lanes that lie within the row, unless all do."""
 
     def load(self, row: Buffer) -> Value:
         if self.mask is not None:
@@ -40,10 +43,15 @@ class Step:
 
     def store(self, row: Buffer, value: Operand) -> None:
         if self.lanes:
-            kind = vector_type(self.lanes, row.element, self.mask is not None)
-            row.store(self.col, coerce(value, kind), self.mask)
+            row.store(self.col, self.spread(value, row.element), self.mask)
         else:
             row[self.col] = value
+
+    def spread(self, value: Operand, element: Attribute) -> Value:
+        """A value in as many lanes as this step takes."""
+        if self.mask is not None:
+            return coerce(value, like(self.mask.type, element))
+        return coerce(value, vector_type(self.lanes, element) if self.lanes else element)
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,8 @@ class Registers:
     scalable: bool = False
     byte_table: ByteTable | None = None
     floats: FloatUnit = FloatUnit.NONE
+    masks: bool = False
+    """Whether a fixed-length load or store can leave out lanes, at next to no cost."""
 
     def lanes(self, *bits: int) -> int:
         """How many elements a step takes, where values of these widths are at work."""
@@ -81,8 +91,14 @@ class Registers:
 
     def steps(self, count: Operand, *bits: int) -> Iterator[Step]:
         """Loops over a whole row. The caller's `for` builds the body of each."""
-        yield from self.vectors(count, self.lanes(*bits))
-        yield from self.rest(count, self.lanes(*bits))
+        lanes = self.lanes(*bits)
+        yield from self.vectors(count, lanes)
+        if not self.masks or index(count).known == 1:
+            yield from self.rest(count, lanes)
+            return
+        col = self.covered(count, lanes)
+        with when(col < count):
+            yield Step(col, lanes, first_lanes(index(count) - col, lanes))
 
     def fill(self, row: Buffer, count: Operand, value: int) -> None:
         for step in self.steps(count, 8 * row.element_bytes):
