@@ -7,12 +7,12 @@ from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.host.histogram.column_histogram import column_histogram
 from tilehist.passes.host.histogram.row_histogram import histogram
+from tilehist.passes.host.ranges import counts, slots
 from tilehist.passes.host.select import between, column_select, prefixes, ranks, row_select
 from tilehist.passes.host.simd import transposes
 from tilehist.passes.host.simd.byte_tables import byte_table_for
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.simd.kernel_choice import KernelChoice
-from tilehist.passes.kernels.positions import bincount_scratch
 from tilehist.passes.kernels.registers import Registers
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import loops_for
@@ -20,7 +20,9 @@ from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Scratch
 
 _SCRATCH: dict[type[hist.TileOp], Callable[[Any, Shapes], Sequence[Scratch]]] = {
-    hist.BincountOp: bincount_scratch,
+    hist.BincountOp: counts.bincount_scratch,
+    hist.CountRangesOp: counts.count_ranges_scratch,
+    hist.SearchOp: slots.search_scratch,
     hist.BetweenOp: between.scratch_for,
     hist.ColumnKthOp: column_select.scratch_for,
     hist.KthValuesOp: ranks.scratch_for,
@@ -58,6 +60,9 @@ class ConvertHistToHostPass(TileLowering):
         tuned = {
             hist.HistogramOp: partial(histogram, choice=choice),
             hist.ColumnHistogramOp: column_histogram,
+            hist.BincountOp: counts.bincount,
+            hist.CountRangesOp: counts.count_ranges,
+            hist.SearchOp: slots.search,
             hist.BetweenOp: partial(between.between, choice=choice),
             hist.ColumnKthOp: column_select.column_kth,
             hist.TransposeOp: transposes.transpose,

@@ -53,10 +53,10 @@ def start_sums(registers: Registers, op: hist.Binning, operands: Operands, row: 
 def summing(
     registers: Registers, op: hist.Binning, operands: Operands, row: Value
 ) -> Generator[Callable[[Value, Value], None]]:
-    """Gives `add(bin, col)`, which adds one element to the result's row."""
+    """Gives `add(col, bin)`, which adds one element to the result's row."""
     out, weights = operands[op.dst].row(row), Weights.of(op, operands, row)
 
-    def add(bin: Value, col: Value) -> None:
+    def add(col: Value, bin: Value) -> None:
         if weights is None:
             out[bin] += 1
         else:
