@@ -5,7 +5,8 @@ from functools import reduce
 
 from tilehist.dialects import sve
 from tilehist.dialects.sve import SEGMENT_BYTES
-from tilehist.passes.builder import Buffer, Value, result
+from tilehist.passes import builder as b
+from tilehist.passes.builder import Buffer, Value
 from tilehist.passes.sve.registers import first_bytes
 
 
@@ -16,7 +17,9 @@ def byte_table(table: Buffer) -> Callable[[Value], Value]:
 
     def look_up(bytes: Value) -> Value:
         pairs = zip(lines, starts, strict=True)
-        found = [result(sve.TableOp([line.ssa, (bytes - at).ssa], sve.BYTES)) for line, at in pairs]
+        found = [
+            b.result(sve.TableOp([line.ssa, (bytes - at).ssa], sve.BYTES)) for line, at in pairs
+        ]
         return reduce(Value.__or__, found)
 
     return look_up

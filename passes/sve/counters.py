@@ -6,29 +6,8 @@ from dataclasses import dataclass
 
 from tilehist.dialects.hist import BINS
 from tilehist.dialects.sve import MAX_VECTOR_BYTES, SEGMENT_BYTES
-from tilehist.passes.builder import (
-    I16,
-    I64,
-    Buffer,
-    Operand,
-    Value,
-    Var,
-    bitcast,
-    concatenate,
-    last_lane_everywhere,
-    local,
-    loop,
-    reduce,
-    running_sums,
-    shuffle,
-    splat,
-    step,
-    table,
-    vscale,
-    when,
-    where,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I16, I64, Buffer, Operand, Value, Var
 from tilehist.passes.sve.registers import vector_bytes
 
 GROUP_BINS = SEGMENT_BYTES
@@ -53,11 +32,11 @@ class Counters:
 
     @staticmethod
     def allocate() -> Counters:
-        return Counters(local((GROUPS + 1) * MAX_VECTOR_BYTES, I16, "counters"))
+        return Counters(b.local((GROUPS + 1) * MAX_VECTOR_BYTES, I16, "counters"))
 
     def _halves(self, group: Operand) -> tuple[Buffer, Buffer]:
         even = self.cells + vector_bytes() * group
-        return even, even + vscale() * _LANES
+        return even, even + b.vscale() * _LANES
 
     def load(self, group: Operand) -> tuple[Value, Value]:
         even, odd = (half.load(0, _LANES, scalable=True) for half in self._halves(group))
@@ -68,20 +47,20 @@ class Counters:
             half.store(0, counts)
 
     def clear(self) -> None:
-        nothing = zeros(_LANES, I16, scalable=True)
-        with loop(0, GROUPS + 1, name="group") as group:
+        nothing = b.zeros(_LANES, I16, scalable=True)
+        with b.loop(0, GROUPS + 1, name="group") as group:
             self.store(group, nothing, nothing)
 
     def _add_up_segments(self) -> None:
         """Leave each register's totals in its first segment."""
-        in_low_half = (step(2, I64, scalable=True) & 1) == 0
-        with loop(0, GROUPS, name="group") as group:
+        in_low_half = (b.step(2, I64, scalable=True) & 1) == 0
+        with b.loop(0, GROUPS, name="group") as group:
             for half, counts in zip(self._halves(group), self.load(group), strict=True):
                 # No total passes 16 bits, so one 64-bit sum adds four counters side by side.
-                fours = bitcast(counts, I64)
-                low = reduce("add", where(in_low_half, fours, 0))
-                high = reduce("add", where(in_low_half, 0, fours))
-                half.store(0, bitcast(concatenate([splat(low, 1), splat(high, 1)]), I16))
+                fours = b.bitcast(counts, I64)
+                low = b.reduce("add", b.where(in_low_half, fours, 0))
+                high = b.reduce("add", b.where(in_low_half, 0, fours))
+                half.store(0, b.bitcast(b.concatenate([b.splat(low, 1), b.splat(high, 1)]), I16))
 
     def flush(self, out: Buffer, false_zeros: Value, *, add: Value, cumulative: bool) -> None:
         """
@@ -89,19 +68,19 @@ class Counters:
 
         The counts, false zeros included, must total less than 65,536.
         """
-        with when(vscale() > 1):
+        with b.when(b.vscale() > 1):
             self._add_up_segments()
-        carry = Var(splat(0 - false_zeros.to(I16), _LANES), "carry")
-        with loop(0, GROUPS, name="group") as group:
+        carry = Var(b.splat(0 - false_zeros.to(I16), _LANES), "carry")
+        with b.loop(0, GROUPS, name="group") as group:
             even, odd = (half.load(0, _LANES) for half in self._halves(group))
             if cumulative:
-                up_to_odd = running_sums(even + odd) + carry
+                up_to_odd = b.running_sums(even + odd) + carry
                 even, odd = up_to_odd - odd, up_to_odd
-                carry.set(last_lane_everywhere(up_to_odd))
+                carry.set(b.last_lane_everywhere(up_to_odd))
             else:
-                even += carry & table([-1] + [0] * (_LANES - 1), I16)
+                even += carry & b.table([-1] + [0] * (_LANES - 1), I16)
                 carry.set(0)
-            counts = Var(shuffle(even, odd, _INTERLEAVED).to(out.element), "counts")
-            with when(add):
+            counts = Var(b.shuffle(even, odd, _INTERLEAVED).to(out.element), "counts")
+            with b.when(add):
                 counts += out.load(group * GROUP_BINS, GROUP_BINS)
             out.store(group * GROUP_BINS, counts.get())

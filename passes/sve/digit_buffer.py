@@ -4,7 +4,8 @@ import functools
 from collections.abc import Sequence
 
 from tilehist.dialects.common.types import integer
-from tilehist.passes.builder import I8, Buffer, Value, Var, bitcast, loop, reduce, where
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I8, Buffer, Value, Var
 from tilehist.passes.kernels.keys import Digits, order_key
 from tilehist.passes.sve.registers import (
     count_active,
@@ -23,7 +24,7 @@ def byte_planes(keys: Sequence[Value]) -> list[Value]:
     """From n registers of n-byte keys to a register of each key's byte 0, one of byte 1, ..."""
     if len(keys) == 1:
         return list(keys)
-    halves = [bitcast(register, integer(register.bits // 2)) for register in keys]
+    halves = [b.bitcast(register, integer(register.bits // 2)) for register in keys]
     low = list(map(even_lanes, halves[::2], halves[1::2]))
     high = list(map(odd_lanes, halves[::2], halves[1::2]))
     return byte_planes(low) + byte_planes(high)
@@ -47,16 +48,16 @@ def stage(digits: Digits, elements: Buffer, length: Value, staged: Buffer) -> tu
             return
         conditions = [] if limit is None else [first_bytes(limit)]
         for above in range(byte + 1, element.size):
-            conditions.append(planes[above] == (digits.prefix >> 8 * above).to(I8))
+            conditions.append(planes[above] == (digits.prefix >> (8 * above)).to(I8))
         passes = functools.reduce(Value.__and__, conditions).named("passes")
-        staged.store(filled.get(), where(passes, planes[byte], 0))
+        staged.store(filled.get(), b.where(passes, planes[byte], 0))
         passed.set(passed + count_active(passes))
-        filled.set(filled + where(reduce("or", passes), width, 0))
+        filled.set(filled + b.where(b.reduce("or", passes), width, 0))
 
     done = Var(0, "done")
     with whole_steps(done, length, width * _UNROLL) as col:
         for number in range(_UNROLL):
             stage_register(col + width * number)
-    with loop(done, length, width, name="col") as col:
+    with b.loop(done, length, width, name="col") as col:
         stage_register(col, length - col)
     return (filled.get(), passed.get()) if digits.filtered else (length, length)

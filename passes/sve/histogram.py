@@ -9,8 +9,9 @@ A prefix sum is linear, so each window takes its own and adds it to the result.
 
 from tilehist.dialects import hist
 from tilehist.dialects.sve import MAX_VECTOR_BYTES
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import I8, Var, local, loop, maximum, minimum, round_down
+from tilehist.passes.builder import I8, Var
 from tilehist.passes.kernels.histogram import fill_padding
 from tilehist.passes.kernels.keys import Digits
 from tilehist.passes.sve.counters import Counters
@@ -26,17 +27,17 @@ WINDOW = 8 * BATCH
 
 def histogram(op: hist.HistogramOp, operands: Operands) -> None:
     src, dst = operands[op.src], operands[op.dst]
-    counters, staged = Counters.allocate(), local(BATCH, I8, "staged")
-    batch = round_down(BATCH, vector_bytes() * BLOCK).named("batch")
-    with loop(0, src.valid_rows, name="row") as row:
+    counters, staged = Counters.allocate(), b.local(BATCH, I8, "staged")
+    batch = b.round_down(BATCH, vector_bytes() * BLOCK).named("batch")
+    with b.loop(0, src.valid_rows, name="row") as row:
         digits, length = Digits.of(op, operands, row), operands.row_length(op.src, op.lengths, row)
         # An empty row has one window too, which writes its zeros.
-        with loop(0, maximum(length, 1), WINDOW, name="window") as window:
-            end = minimum(window + WINDOW, length).named("end")
+        with b.loop(0, b.maximum(length, 1), WINDOW, name="window") as window:
+            end = b.minimum(window + WINDOW, length).named("end")
             counters.clear()
             false_zeros = Var(0, "false_zeros")
-            with loop(window, end, batch, name="start") as start:
-                elements, size = src.row(row) + start, minimum(batch, end - start).named("size")
+            with b.loop(window, end, batch, name="start") as start:
+                elements, size = src.row(row) + start, b.minimum(batch, end - start).named("size")
                 if op.element == unsigned(8):
                     false_zeros += count_bytes(elements, size, counters)
                 else:

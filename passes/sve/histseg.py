@@ -3,29 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from tilehist.dialects.sve import SEGMENT_BYTES
-from tilehist.passes.builder import (
-    I8,
-    I16,
-    I32,
-    INDEX,
-    Buffer,
-    Constant,
-    Value,
-    Var,
-    bitcast,
-    loop,
-    minimum,
-    otherwise,
-    outlined,
-    popcount,
-    reduce,
-    repeat_while,
-    step,
-    trailing_zeros,
-    when,
-    where,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I8, I16, I32, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.sve.counters import GROUP_BINS, GROUPS, SPARE_GROUP, Counters
 from tilehist.passes.sve.registers import (
     add_even_bytes,
@@ -56,33 +35,35 @@ def _combine(operation: Callable[[Value, Value], Value], values: Sequence[Value]
 
 
 def _lane_in_segment() -> Value:
-    return step(SEGMENT_BYTES, I8, scalable=True) & (SEGMENT_BYTES - 1)
+    return b.step(SEGMENT_BYTES, I8, scalable=True) & (SEGMENT_BYTES - 1)
 
 
 def _groups_in(data: Buffer, length: Value) -> Value:
     """A bit for each group that a byte falls into, from a histogram of the high nibbles."""
     width, lane = vector_bytes(), _lane_in_segment()
     # Even lanes look for groups 0 to 7 and odd lanes for the rest, so a pair makes a 16-bit mask.
-    nibbles, bit = lane >> 1 | (lane & 1) << 3, Constant(1, lane.type) << (lane >> 1)
-    seen = Var(zeros(SEGMENT_BYTES, I8, scalable=True), "seen")
+    nibbles, bit = (lane >> 1) | ((lane & 1) << 3), Constant(1, lane.type) << (lane >> 1)
+    seen = Var(b.zeros(SEGMENT_BYTES, I8, scalable=True), "seen")
     done = Var(0, "done")
     with whole_steps(done, length, width * _SURVEY_STEP) as at:
         found = [histseg(nibbles, part >> 4) for part in load_registers(data + at, _SURVEY_STEP)]
         seen.set(seen | _combine(Value.__or__, found))
-    with loop(done, length, width, name="at") as at:
+    with b.loop(done, length, width, name="at") as at:
         active = first_bytes(length - at)
-        seen.set(seen | histseg(nibbles, where(active, data.load_masked(at, active) >> 4, GROUPS)))
-    return reduce("or", bitcast(where(seen == 0, 0, bit), I16)).to(I32)
+        seen.set(
+            seen | histseg(nibbles, b.where(active, data.load_masked(at, active) >> 4, GROUPS))
+        )
+    return b.reduce("or", b.bitcast(b.where(seen == 0, 0, bit), I16)).to(I32)
 
 
 def _groups_to_count(data: Buffer, length: Value) -> Value:
     """The groups that occur, or all of them if the first few bytes already show nearly all."""
-    sampled = minimum(length, vector_bytes() * _SAMPLE)
+    sampled = b.minimum(length, vector_bytes() * _SAMPLE)
     groups = Var(_groups_in(data, sampled), "groups")
-    with when(sampled < length):
-        with when(popcount(groups) >= _TOO_MANY_TO_SKIP):
+    with b.when(sampled < length):
+        with b.when(b.popcount(groups) >= _TOO_MANY_TO_SKIP):
             groups.set((1 << GROUPS) - 1)
-        with otherwise():
+        with b.otherwise():
             groups.set(groups | _groups_in(data + sampled, length - sampled))
     return groups.get()
 
@@ -108,19 +89,19 @@ class _Group:
 
 
 def _take_lowest(groups: Var) -> Value:
-    lowest = trailing_zeros(groups | Constant(1 << SPARE_GROUP, I32))
+    lowest = b.trailing_zeros(groups | Constant(1 << SPARE_GROUP, I32))
     groups.set(groups & (groups - 1))
     return lowest.to(INDEX).named("group")
 
 
-@outlined
+@b.outlined
 def count_bytes(data: Buffer, length: Value, counters: Counters) -> Value:
     """Add the bytes to the counters. Returns how many zeros of padding were counted with them."""
     width = vector_bytes()
     block, tail_step = width * BLOCK, width * _TAIL_STEP
     groups = _groups_to_count(data, length)
     remaining, done = Var(groups, "remaining"), Var(0, "done")
-    with repeat_while(lambda: remaining != 0):
+    with b.repeat_while(lambda: remaining != 0):
         # Two groups share each load, which leaves the vector pipes as the only limit.
         pair = [_Group(counters, _take_lowest(remaining)) for _ in range(2)]
         done.set(0)
@@ -128,9 +109,9 @@ def count_bytes(data: Buffer, length: Value, counters: Counters) -> Value:
             registers = load_registers(data + at, BLOCK)
             for group in pair:
                 group.add(group.matches(registers))
-        with when(done < length):
-            tails = [Var(zeros(SEGMENT_BYTES, I8, scalable=True), "tail") for _ in pair]
-            with loop(done, length, tail_step, name="at") as at:
+        with b.when(done < length):
+            tails = [Var(b.zeros(SEGMENT_BYTES, I8, scalable=True), "tail") for _ in pair]
+            with b.loop(done, length, tail_step, name="at") as at:
                 registers = load_registers(data + at, _TAIL_STEP, length - at)
                 for group, tail in zip(pair, tails, strict=True):
                     tail += group.matches(registers)
@@ -139,4 +120,4 @@ def count_bytes(data: Buffer, length: Value, counters: Counters) -> Value:
                 group.add(tail)
         for group in pair:
             group.put_back()
-    return where((groups & 1) == 0, 0, done - length)
+    return b.where((groups & 1) == 0, 0, done - length)

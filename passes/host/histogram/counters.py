@@ -1,22 +1,15 @@
 """Tables of 256 counters: clearing them, and writing them out with a vector prefix sum."""
 
 from tilehist.dialects.hist import BINS
-from tilehist.passes.builder import (
-    Buffer,
-    Operand,
-    Var,
-    last_lane_everywhere,
-    loop,
-    running_sums,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import Buffer, Operand, Var
 from tilehist.passes.host.simd.isa import Isa, lanes_for
 
 
 def clear(isa: Isa, counters: Buffer, count: Operand = BINS) -> None:
     width = lanes_for(isa, counters)
-    with loop(0, count, width, name="bin") as bin:
-        counters.store(bin, zeros(width, counters.element))
+    with b.loop(0, count, width, name="bin") as bin:
+        counters.store(bin, b.zeros(width, counters.element))
 
 
 def write_counts(
@@ -24,12 +17,12 @@ def write_counts(
 ) -> None:
     """Write the counts to `out`, or add them. It may be `counts` itself, or be narrower."""
     width = lanes_for(isa, counts)
-    below = Var(zeros(width, counts.element), "below")
-    with loop(0, BINS, width, name="bin") as bin:
+    below = Var(b.zeros(width, counts.element), "below")
+    with b.loop(0, BINS, width, name="bin") as bin:
         values = counts.load(bin, width)
         if cumulative:
-            sums = running_sums(values)
+            sums = b.running_sums(values)
             values = sums + below
-            below += last_lane_everywhere(sums)
+            below += b.last_lane_everywhere(sums)
         values = values.to(out.element)
         out.store(bin, values + out.load(bin, width) if adding else values)

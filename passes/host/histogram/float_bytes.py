@@ -9,7 +9,8 @@ bin. A second pass counts those, if anything fell in the two bins that could hol
 from collections.abc import Callable
 
 from tilehist.dialects.hist import BINS
-from tilehist.passes.builder import Buffer, Var, local, loop, minimum, take, when
+from tilehist.passes import builder as b
+from tilehist.passes.builder import Buffer, Var
 from tilehist.passes.host.simd.blocks import Run
 from tilehist.passes.host.simd.isa import count_lanes, lanes_for, mask_lanes_for
 from tilehist.passes.kernels.keys import Digits
@@ -24,7 +25,7 @@ def as_raw_bytes(digits: Digits) -> Digits | None:
     """The same byte of the elements' own bits, if `count_top_bytes` can work from it."""
     element = digits.element
     # The top byte of a float16 reaches into the mantissa, so its NaNs have many bins.
-    if element.kind is Kind.FLOAT and element.infinity >> digits.shift == _HALF - 1:
+    if element.kind is Kind.FLOAT and (element.infinity >> digits.shift) == _HALF - 1:
         return Digits(unsigned(element.bits), digits.shift)
     return None
 
@@ -34,19 +35,19 @@ def count_top_bytes(
 ) -> None:
     """Fill `counts`, which is clear, given a function that adds a run's raw top bytes to it."""
     zeros, nans = Var(0, "negative_zeros"), Var(0, "negative_nans")
-    with loop(0, run.length, _SEGMENT, name="segment") as start:
-        segment = run.part(start, minimum(run.length - start, _SEGMENT))
+    with b.loop(0, run.length, _SEGMENT, name="segment") as start:
+        segment = run.part(start, b.minimum(run.length - start, _SEGMENT))
         suspects = counts[_HALF] + counts[BINS - 1]
         count_raw(segment)
-        with when(counts[_HALF] + counts[BINS - 1] != suspects):
+        with b.when(counts[_HALF] + counts[BINS - 1] != suspects):
             _count_misplaced(segment, element, zeros, nans)
 
-    width, negative = lanes_for(run.isa, counts), local(_HALF, counts.element, "negative")
-    with loop(0, _HALF, width, name="bin") as bin:
-        backwards = take(counts.load(_HALF + bin, width), reversed(range(width)))
+    width, negative = lanes_for(run.isa, counts), b.local(_HALF, counts.element, "negative")
+    with b.loop(0, _HALF, width, name="bin") as bin:
+        backwards = b.take(counts.load(_HALF + bin, width), reversed(range(width)))
         negative.store(_HALF - width - bin, backwards)
         counts.store(_HALF + bin, counts.load(bin, width))
-    with loop(0, _HALF, width, name="bin") as bin:
+    with b.loop(0, _HALF, width, name="bin") as bin:
         counts.store(bin, negative.load(bin, width))
     for misplaced, wrong_bin, right_bin in ((zeros, _HALF - 1, _HALF), (nans, 0, BINS - 1)):
         counts[wrong_bin] -= misplaced.to(counts.element)
@@ -58,10 +59,10 @@ def _count_misplaced(run: Run, element: Element, zeros: Var, nans: Var) -> None:
     negative_zero, negative_infinity = element.sign_bit, element.sign_bit | element.infinity
     width = mask_lanes_for(run.isa, run.elements)
     whole = run.length - run.length % width
-    with loop(0, whole, width) as position:
+    with b.loop(0, whole, width) as position:
         floats = run.elements.load(position, width)
         zeros += count_lanes(floats == negative_zero)
         nans += count_lanes(floats > negative_infinity)
-    with loop(whole, run.length) as position:
+    with b.loop(whole, run.length) as position:
         zeros += count_lanes(run.elements[position] == negative_zero)
         nans += count_lanes(run.elements[position] > negative_infinity)

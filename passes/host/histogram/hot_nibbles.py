@@ -10,29 +10,8 @@ digits, the *cold* ones, are counted one by one, so the result is exact whatever
 
 from tilehist.dialects.hist import BINS
 from tilehist.dialects.vec import Predicate
-from tilehist.passes.builder import (
-    I8,
-    I32,
-    INDEX,
-    Buffer,
-    Operand,
-    Value,
-    Var,
-    compare,
-    concatenate,
-    index,
-    local,
-    loop,
-    maximum,
-    minimum,
-    outlined,
-    reduce,
-    repeat_while,
-    split,
-    step,
-    when,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I8, I32, INDEX, Buffer, Operand, Value, Var
 from tilehist.passes.host.histogram.counters import clear
 from tilehist.passes.host.histogram.subtables import count_in_one_table
 from tilehist.passes.host.simd.blocks import BLOCK, Run, digits_in
@@ -59,68 +38,68 @@ _FLAGS_PER_FETCHED = 8
 """Memory would be idle while flags are added, so some elements are fetched meanwhile."""
 
 
-@outlined
+@b.outlined
 def count_with_hot_nibbles(run: Run, digits: Digits, counts: Buffer, forced: bool) -> Value:
     """
     Add the digits of the first part of a run to `counts`, and return that part's length.
 
     That is all of the run if `forced`. Otherwise it stops where too many digits are cold.
     """
-    start = minimum(maximum(run.length // 16, SHORTEST_START), _LONGEST_START)
+    start = b.minimum(b.maximum(run.length // 16, SHORTEST_START), _LONGEST_START)
     start += (run.length - start) % _STEP
-    hot, done = local(_HOT, I8, "hot"), Var(start, "done")
+    hot, done = b.local(_HOT, I8, "hot"), Var(start, "done")
     covered = _count_start(run.part(0, start), digits, hot, counts)
     pays = Var(((start - covered) * _MOST_COLD_ONE_IN <= start) | forced, "pays")
     tables = _nibble_tables(hot)
-    flags, cold = local(_TEAMS * _CHUNK, I8, "flags"), local(_CHUNK + BLOCK, I8, "cold")
-    sums, totals = local(_TEAMS * _LEVELS * _WIDTH, I8, "sums"), local(_HOT, INDEX, "totals")
-    sums.store(0, zeros(_TEAMS * _LEVELS * _WIDTH, I8))
-    totals.store(0, zeros(_HOT, INDEX))
+    flags, cold = b.local(_TEAMS * _CHUNK, I8, "flags"), b.local(_CHUNK + BLOCK, I8, "cold")
+    sums, totals = b.local(_TEAMS * _LEVELS * _WIDTH, I8, "sums"), b.local(_HOT, INDEX, "totals")
+    sums.store(0, b.zeros(_TEAMS * _LEVELS * _WIDTH, I8))
+    totals.store(0, b.zeros(_HOT, INDEX))
 
-    with repeat_while(lambda: pays & (done < run.length)):
-        size, listing = minimum(run.length - done, _CHUNK), Listing(cold, _CHUNK)
-        with loop(0, size, BLOCK, name="block") as position:
+    with b.repeat_while(lambda: pays & (done < run.length)):
+        size, listing = b.minimum(run.length - done, _CHUNK), Listing(cold, _CHUNK)
+        with b.loop(0, size, BLOCK, name="block") as position:
             values, _ = digits_in(run.block_at(done + position), digits)
             first, second = (_flags_of(values, *team) for team in tables)
             flags.store(position, first)
             flags.store(position + _CHUNK, second)
-            listing.add(values, first | second == 0)
+            listing.add(values, (first | second) == 0)
         pays.set((listing.matches * _MOST_COLD_ONE_IN <= size) | forced)
-        with when(pays):
+        with b.when(pays):
             listing.compact_bit_by_bit()
-            with loop(0, listing.matches) as position:
+            with b.loop(0, listing.matches) as position:
                 counts[cold[position].to(INDEX)] += 1
-            with loop(0, _TEAMS, name="team") as team:
+            with b.loop(0, _TEAMS, name="team") as team:
                 own_sums, own_totals = sums + team * (_LEVELS * _WIDTH), totals + team * _TEAM
                 ahead = run.part(done + size + team * (_CHUNK // _FLAGS_PER_FETCHED), 0)
                 _add_flags(flags + team * _CHUNK, size, own_sums, own_totals, ahead)
             done += size
 
-    with loop(0, _TEAMS * _LEVELS) as number:
+    with b.loop(0, _TEAMS * _LEVELS) as number:
         team, level = number // _LEVELS, number % _LEVELS
         _add_bit_counts(totals + team * _TEAM, sums.load(number * _WIDTH, _WIDTH), level)
-    with loop(0, _HOT, name="rank") as rank:
+    with b.loop(0, _HOT, name="rank") as rank:
         counts[hot[rank].to(INDEX)] += totals[rank].to(counts.element)
     return done.get()
 
 
 def _count_start(start: Run, digits: Digits, hot: Buffer, counts: Buffer) -> Value:
     """Add to `counts`, and write the commonest digits to `hot`. Returns how often those occur."""
-    seen, entries = local(BINS, counts.element, "seen"), local(BINS, I32, "entries")
+    seen, entries = b.local(BINS, counts.element, "seen"), b.local(BINS, I32, "entries")
     clear(start.isa, seen)
     count_in_one_table(start, digits, seen)
     width = _WIDTH // 4
-    with loop(0, BINS, width, name="bin") as bin:
+    with b.loop(0, BINS, width, name="bin") as bin:
         found = seen.load(bin, width)
         counts.store(bin, counts.load(bin, width) + found)
         # An entry holds a count above its digit, so the greatest entry tells the commonest digit.
-        entries.store(bin, found.to(I32) << 8 | step(width, I32) + bin.to(I32))
+        entries.store(bin, (found.to(I32) << 8) | (b.step(width, I32) + bin.to(I32)))
     covered = Var(0, "covered")
-    with loop(0, _HOT, name="rank") as rank:
-        greatest = Var(zeros(_WIDTH, I32), "greatest")
-        with loop(0, BINS, _WIDTH, name="bin") as bin:
-            greatest.set(maximum(greatest, entries.load(bin, _WIDTH)))
-        best = reduce("maxui", greatest)
+    with b.loop(0, _HOT, name="rank") as rank:
+        greatest = Var(b.zeros(_WIDTH, I32), "greatest")
+        with b.loop(0, BINS, _WIDTH, name="bin") as bin:
+            greatest.set(b.maximum(greatest, entries.load(bin, _WIDTH)))
+        best = b.reduce("maxui", greatest)
         hot[rank], entries[(best & 255).to(INDEX)] = best.to(I8), 0
         covered += (best >> 8).to(INDEX)
     return covered.get()
@@ -129,19 +108,19 @@ def _count_start(start: Run, digits: Digits, hot: Buffer, counts: Buffer) -> Val
 def _nibble_tables(hot: Buffer) -> list[list[Value]]:
     """For each team, the flags by low nibble and by high nibble."""
     per_team = 2 * _NIBBLES
-    tables = local(_TEAMS * per_team, I8, "nibble_tables")
-    tables.store(0, zeros(_TEAMS * per_team, I8))
-    with loop(0, _HOT, name="rank") as rank:
+    tables = b.local(_TEAMS * per_team, I8, "nibble_tables")
+    tables.store(0, b.zeros(_TEAMS * per_team, I8))
+    with b.loop(0, _HOT, name="rank") as rank:
         own, digit = tables + rank // _TEAM * per_team, hot[rank].to(INDEX)
-        flag = (index(1) << rank % _TEAM).to(I8)
+        flag = (b.index(1) << (rank % _TEAM)).to(I8)
         own[digit % _NIBBLES] |= flag
         own[digit // _NIBBLES + _NIBBLES] |= flag
-    return [split(tables.load(team * per_team, per_team), _NIBBLES) for team in range(_TEAMS)]
+    return [b.split(tables.load(team * per_team, per_team), _NIBBLES) for team in range(_TEAMS)]
 
 
 def _flags_of(values: Value, by_low: Value, by_high: Value) -> Value:
-    parts = split(values, _WIDTH)
-    return concatenate(
+    parts = b.split(values, _WIDTH)
+    return b.concatenate(
         [look_up_nibbles(by_low, part & 15) & look_up_nibbles(by_high, part >> 4) for part in parts]
     )
 
@@ -149,14 +128,14 @@ def _flags_of(values: Value, by_low: Value, by_high: Value) -> Value:
 def _add_flags(flags: Buffer, count: Value, sums: Buffer, totals: Buffer, ahead: Run) -> None:
     """Add one team's flags bit by bit, with Harley and Seal's tree of full adders."""
     levels = [Var(sums.load(n * _WIDTH, _WIDTH), f"times{1 << n}") for n in range(_LEVELS)]
-    with loop(0, count, _STEP, name="step") as start:
+    with b.loop(0, count, _STEP, name="step") as start:
         ahead.prefetch(start // _FLAGS_PER_FETCHED, _STEP // _FLAGS_PER_FETCHED)
         vectors = [flags.load(start + offset, _WIDTH) for offset in range(0, _STEP, _WIDTH)]
         for level in levels:
             carries: list[Value] = []
-            for a, b in zip(vectors[::2], vectors[1::2], strict=True):
-                odd = a ^ b
-                carries.append(a & b | odd & level)
+            for x, y in zip(vectors[::2], vectors[1::2], strict=True):
+                odd = x ^ y
+                carries.append((x & y) | (odd & level))
                 level.set(odd ^ level)
             vectors = carries
         _add_bit_counts(totals, vectors[0], _LEVELS)
@@ -167,5 +146,5 @@ def _add_flags(flags: Buffer, count: Value, sums: Buffer, totals: Buffer, ahead:
 def _add_bit_counts(totals: Buffer, flags: Value, level: Operand) -> None:
     """For each member of a team, add `2 ** level` for each byte that has its flag."""
     for member in reversed(range(_TEAM)):
-        totals[member] += count_lanes(compare(Predicate.SLT, flags, 0)) << level
+        totals[member] += count_lanes(b.compare(Predicate.SLT, flags, 0)) << level
         flags = flags + flags

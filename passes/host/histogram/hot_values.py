@@ -10,26 +10,8 @@ This form needs the `avx512-gfni` family. `hot_nibbles` has the one for AVX2.
 
 from tilehist.dialects.hist import BINS
 from tilehist.dialects.vec import Predicate
-from tilehist.passes.builder import (
-    I8,
-    I16,
-    I32,
-    INDEX,
-    Buffer,
-    Value,
-    Var,
-    compare,
-    extract,
-    local,
-    loop,
-    maximum,
-    outlined,
-    reduce,
-    split,
-    step,
-    where,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I8, I16, I32, INDEX, Buffer, Value, Var
 from tilehist.passes.host.histogram.stage import append, staging
 from tilehist.passes.host.simd.blocks import BLOCK, Block, Run, digits_in
 from tilehist.passes.host.simd.isa import count_bit_positions, look_up
@@ -46,58 +28,58 @@ _CHUNK = 31 * BLOCK
 """A block adds at most 8 to a byte counter, so 31 blocks cannot overflow it."""
 
 
-@outlined
+@b.outlined
 def choose_hot_values(run: Run, digits: Digits, hot: Buffer) -> Value:
     """Write the sample's commonest digits to `hot`. Returns whether they are common enough."""
-    sample, seen = local(BLOCK, I8, "sample"), local(BINS, I16, "seen")
+    sample, seen = b.local(BLOCK, I8, "sample"), b.local(BINS, I16, "seen")
     # An entry holds a count above its digit, so the greatest entry tells the commonest digit.
-    seen.store(0, step(BINS, I16))
-    with loop(0, _SAMPLED_BLOCKS, name="place") as place:
+    seen.store(0, b.step(BINS, I16))
+    with b.loop(0, _SAMPLED_BLOCKS, name="place") as place:
         position = (run.length - BLOCK) * (2 * place + 1) // (2 * _SAMPLED_BLOCKS)
         sample.store(0, digits_in(run.block_at(position, prefetch=False), digits)[0])
-        with loop(0, BLOCK) as lane:
+        with b.loop(0, BLOCK) as lane:
             seen[sample[lane].to(INDEX)] += 1 << 8
 
-    entries = [Var(part, "entries") for part in split(seen.load(0, BINS), 32)]
+    entries = [Var(part, "entries") for part in b.split(seen.load(0, BINS), 32)]
     covered = Var(0, "covered")
-    with loop(0, HOT, name="rank") as rank:
+    with b.loop(0, HOT, name="rank") as rank:
         greatest = entries[0].get()
         for part in entries[1:]:
-            greatest = maximum(greatest, part)
-        best = reduce("maxui", greatest)
+            greatest = b.maximum(greatest, part)
+        best = b.reduce("maxui", greatest)
         for part in entries:
-            part.set(where(part == best, 0, part))
+            part.set(b.where(part == best, 0, part))
         hot[rank] = best.to(I8)
         covered += (best >> 8).to(INDEX)
     return covered >= _SAMPLED_BLOCKS * BLOCK // 2
 
 
-@outlined
+@b.outlined
 def count_with_hot_values(run: Run, digits: Digits, hot: Buffer, counts: Buffer) -> None:
     """Add every element's digit to `counts`. The run has at most MAX_LENGTH elements."""
-    bit_of = local(BINS, I8, "bit_of")
-    bit_of.store(0, zeros(BINS, I8))
+    bit_of = b.local(BINS, I8, "bit_of")
+    bit_of.store(0, b.zeros(BINS, I8))
     for rank in range(HOT):
         bit_of[hot[rank].to(INDEX)] = 1 << rank
-    table = split(bit_of.load(0, BINS), BLOCK)
-    totals = Var(zeros(BLOCK, I32), "totals")
+    table = b.split(bit_of.load(0, BINS), BLOCK)
+    totals = Var(b.zeros(BLOCK, I32), "totals")
 
     def gather(chunk: Run, stage: Buffer, size: Var) -> None:
-        tally = Var(zeros(BLOCK, I8), "tally")
+        tally = Var(b.zeros(BLOCK, I8), "tally")
 
         def count_block(block: Block) -> None:
             values, _ = digits_in(block, digits)
             lower, upper = look_up(table[0], table[1], values), look_up(table[2], table[3], values)
-            bits = where(compare(Predicate.SLT, values, 0), upper, lower)
+            bits = b.where(b.compare(Predicate.SLT, values, 0), upper, lower)
             append(run.isa, stage, size, values, block.restrict(bits == 0))
-            bits = bits if block.active is None else where(block.active, bits, 0)
+            bits = bits if block.active is None else b.where(block.active, bits, 0)
             tally.set(tally + count_bit_positions(bits))
 
         chunk.each_block(count_block)
         totals.set(totals + tally.to(I32))
 
     staging(run, counts, _CHUNK, gather)
-    first, *others = split(totals, HOT)
+    first, *others = b.split(totals, HOT)
     by_rank = sum(others, start=first)
     for rank in range(HOT):
-        counts[hot[rank].to(INDEX)] += extract(by_rank, rank).to(counts.element)
+        counts[hot[rank].to(INDEX)] += b.extract(by_rank, rank).to(counts.element)

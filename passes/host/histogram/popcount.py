@@ -17,30 +17,8 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 
 from tilehist.dialects.vec import Predicate
-from tilehist.passes.builder import (
-    I8,
-    I16,
-    I64,
-    INDEX,
-    Buffer,
-    Operand,
-    Value,
-    Var,
-    bitcast,
-    ceil_div,
-    compare,
-    first_lanes,
-    index,
-    local,
-    loop,
-    minimum,
-    outlined,
-    repeat_while,
-    rotate_left,
-    round_down,
-    take,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I8, I16, I64, INDEX, Buffer, Operand, Value, Var
 from tilehist.passes.host.simd.blocks import BLOCK, Block, Run, digits_in
 from tilehist.passes.host.simd.isa import compress, count_bit_positions, count_lanes, full_adder
 from tilehist.passes.kernels.keys import Digits
@@ -75,21 +53,21 @@ _WORDS = 8
 """The 64-bit words in a vector."""
 
 
-@outlined
+@b.outlined
 def count_by_popcount(run: Run, digits: Digits, counts: Buffer) -> None:
     """Add every element's digit to `counts`. The run has at least MIN_LENGTH elements."""
-    queues = local(2 * _SET, I8, "queues")
-    bit_sums = local(_QUEUES * _LEVELS * _WORDS, I64, "bit_sums")
-    sizes = local(_QUEUES, INDEX, "sizes")
-    with loop(0, _QUEUES * _LEVELS * _WORDS, _WORDS) as position:
-        bit_sums.store(position, zeros(_WORDS, I64))
+    queues = b.local(2 * _SET, I8, "queues")
+    bit_sums = b.local(_QUEUES * _LEVELS * _WORDS, I64, "bit_sums")
+    sizes = b.local(_QUEUES, INDEX, "sizes")
+    with b.loop(0, _QUEUES * _LEVELS * _WORDS, _WORDS) as position:
+        bit_sums.store(position, b.zeros(_WORDS, I64))
 
-    in_flight = minimum(round_down(run.length // 2, _STEP), _IN_FLIGHT)
-    empty = tuple(index(queue * _CAPACITY) for queue in range(_QUEUES))
+    in_flight = b.minimum(b.round_down(run.length // 2, _STEP), _IN_FLIGHT)
+    empty = tuple(b.index(queue * _CAPACITY) for queue in range(_QUEUES))
     ends = [Var(end, "end") for end in _split_run(run.part(0, in_flight), digits, queues, empty)]
     done, filling = Var(in_flight, "done"), Var(0, "filling")
 
-    with repeat_while(lambda: run.length - done >= in_flight):
+    with b.repeat_while(lambda: run.length - done >= in_flight):
         draining = filling.get()
         filling.set(_SET - draining)
         for queue, end in enumerate(ends):
@@ -97,10 +75,10 @@ def count_by_popcount(run: Run, digits: Digits, counts: Buffer) -> None:
             leftover = (end - old) % _STEP
             sizes[queue] = end - old - leftover
             _move_leftover(queues, end, leftover, new)
-        with loop(0, _QUEUES, name="queue") as queue:
+        with b.loop(0, _QUEUES, name="queue") as queue:
             start = draining + queue * _CAPACITY
             with _adding(bit_sums, counts, queue) as add_step:
-                with loop(start, start + sizes[queue], _STEP, name="step") as step:
+                with b.loop(start, start + sizes[queue], _STEP, name="step") as step:
                     add_step(queues + step)
                     for half in (0, BLOCK):
                         _split_block(run.block_at(done + half), digits, queues, ends)
@@ -109,14 +87,14 @@ def count_by_popcount(run: Run, digits: Digits, counts: Buffer) -> None:
     rest = run.part(done, run.length - done)
     for queue, end in enumerate(_split_run(rest, digits, queues, tuple(ends))):
         sizes[queue] = end - filling - queue * _CAPACITY
-    with loop(0, _QUEUES, name="queue") as queue:
+    with b.loop(0, _QUEUES, name="queue") as queue:
         _drain(queues + (filling + queue * _CAPACITY), sizes[queue], bit_sums, counts, queue)
 
 
 def _move_leftover(queues: Buffer, end: Var, leftover: Value, new_start: Value) -> None:
     """Begin a queue of the next set with the last digits of this one, which fill no whole step."""
     for half in (0, BLOCK):
-        live = first_lanes(leftover - half, BLOCK)
+        live = b.first_lanes(leftover - half, BLOCK)
         queues.store(new_start + half, queues.load_masked(end - leftover + half, live))
     end.set(new_start + leftover)
 
@@ -125,7 +103,7 @@ def _split_block(block: Block, digits: Digits, queues: Buffer, ends: Sequence[Va
     """Append each digit to the queue for its top two bits."""
     values, wanted = digits_in(block, digits)
     # Read as signed, the two middle quarters lie at the ends, so each takes one comparison.
-    second, third = compare(Predicate.SGE, values, 64), compare(Predicate.SLT, values, 192)
+    second, third = b.compare(Predicate.SGE, values, 64), b.compare(Predicate.SLT, values, 192)
     masks = [values < 64, second, third, values >= 192]
     if wanted is not None:
         masks = [mask & wanted for mask in masks]
@@ -137,7 +115,7 @@ def _split_block(block: Block, digits: Digits, queues: Buffer, ends: Sequence[Va
         end += size
 
 
-@outlined
+@b.outlined
 def _split_run(
     run: Run, digits: Digits, queues: Buffer, starts: tuple[Value, ...]
 ) -> tuple[Value, ...]:
@@ -154,7 +132,7 @@ def _adding(bit_sums: Buffer, counts: Buffer, queue: Value) -> Generator[Callabl
     sums = [
         Var(saved.load(_WORDS * level, _WORDS), f"times{1 << level}") for level in range(_LEVELS)
     ]
-    sixteens = Var(zeros(_VALUES, I8), "sixteens")
+    sixteens = Var(b.zeros(_VALUES, I8), "sixteens")
 
     def add_step(digits: Buffer) -> None:
         words = _one_hot(digits)
@@ -176,14 +154,14 @@ def _adding(bit_sums: Buffer, counts: Buffer, queue: Value) -> Generator[Callabl
 def _one_hot(digits: Buffer) -> list[Value]:
     """128 digits as 128 words with one bit set, in 16 vectors."""
     # A rotation reads only a lane's low six bits, so each byte just has to get to the bottom.
-    halves = [bitcast(digits.load(half, BLOCK), I64) for half in (0, BLOCK)]
-    amounts = (half >> 8 * byte for half in halves for byte in range(8))
-    return [rotate_left(zeros(_WORDS, I64) + 1, amount) for amount in amounts]
+    halves = [b.bitcast(digits.load(half, BLOCK), I64) for half in (0, BLOCK)]
+    amounts = (half >> (8 * byte) for half in halves for byte in range(8))
+    return [b.rotate_left(b.zeros(_WORDS, I64) + 1, amount) for amount in amounts]
 
 
 def _count_by_bit(words: Value) -> Value:
     """Byte v becomes the number of the eight words that have bit v set."""
-    by_byte = take(bitcast(words, I8), (8 * (lane % 8) + lane // 8 for lane in range(64)))
+    by_byte = b.take(b.bitcast(words, I8), (8 * (lane % 8) + lane // 8 for lane in range(64)))
     return count_bit_positions(by_byte)
 
 
@@ -192,16 +170,16 @@ def _add_to_counts(counts: Buffer, queue: Operand, amounts: Value) -> None:
     bins.store(0, bins.load(0, _VALUES) + amounts.to(counts.element))
 
 
-@outlined
+@b.outlined
 def _drain(digits: Buffer, size: Value, bit_sums: Buffer, counts: Buffer, queue: Value) -> None:
     """Add what is left in a queue to its bit sums, and those to `counts`."""
     # Zeros fill up the last step. They count as the queue's first digit, and are taken off again.
-    digits.store(size, zeros(_STEP, I8))
-    padded = ceil_div(size, _STEP) * _STEP
-    with loop(0, padded, _IN_FLIGHT) as start, _adding(bit_sums, counts, queue) as add_step:
-        with loop(start, minimum(start + _IN_FLIGHT, padded), _STEP, name="step") as step:
+    digits.store(size, b.zeros(_STEP, I8))
+    padded = b.ceil_div(size, _STEP) * _STEP
+    with b.loop(0, padded, _IN_FLIGHT) as start, _adding(bit_sums, counts, queue) as add_step:
+        with b.loop(start, b.minimum(start + _IN_FLIGHT, padded), _STEP, name="step") as step:
             add_step(digits + step)
-    saved, weighted = bit_sums + queue * (_LEVELS * _WORDS), zeros(_VALUES, I8)
+    saved, weighted = bit_sums + queue * (_LEVELS * _WORDS), b.zeros(_VALUES, I8)
     for level in reversed(range(_LEVELS)):
         weighted = weighted + weighted + _count_by_bit(saved.load(_WORDS * level, _WORDS))
     _add_to_counts(counts, queue, weighted)

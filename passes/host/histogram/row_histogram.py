@@ -9,22 +9,9 @@ from functools import partial
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist import BINS
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import (
-    I8,
-    I32,
-    I64,
-    INDEX,
-    Buffer,
-    Value,
-    Var,
-    either,
-    local,
-    loop,
-    minimum,
-    when,
-    where,
-)
+from tilehist.passes.builder import I8, I32, I64, INDEX, Buffer, Value, Var
 from tilehist.passes.host.histogram import float_bytes, hot_nibbles, hot_values, short_rows
 from tilehist.passes.host.histogram.counters import clear, write_counts
 from tilehist.passes.host.histogram.stage import count_by_compressing, count_directly
@@ -54,8 +41,8 @@ def histogram(
 
     def count_long_rows() -> None:
         # Counters that wrap at the result's width or beyond lose nothing that it would keep.
-        counts = local(BINS, I64 if dst.element.bits == 64 else I32, "counts")
-        with loop(0, src.valid_rows, name="row") as row:
+        counts = b.local(BINS, I64 if dst.element.bits == 64 else I32, "counts")
+        with b.loop(0, src.valid_rows, name="row") as row:
             run, digits = row_at(row)
             raw_bytes = float_bytes.as_raw_bytes(digits)
             clear(isa, counts)
@@ -67,17 +54,17 @@ def histogram(
             write_counts(isa, counts, dst.row(row), op.cumulative)
 
     is_short = src.valid_cols <= short_rows.MAX_LENGTH
-    either(is_short & choice.prefers("short-rows"), count_short_rows, count_long_rows)
+    b.either(is_short & choice.prefers("short-rows"), count_short_rows, count_long_rows)
     fill_padding(op, operands)
 
 
 def _count_unaligned_start(run: Run, digits: Digits, counts: Buffer) -> Run:
     """Count a long run up to a cache line's start, so that no later load spans two lines."""
     unaligned = run.elements.elements_before_boundary(CACHE_LINE)
-    start = where(run.length >= _WORTH_ALIGNING, unaligned, 0).named("unaligned")
-    with loop(0, start) as position:
+    start = b.where(run.length >= _WORTH_ALIGNING, unaligned, 0).named("unaligned")
+    with b.loop(0, start) as position:
         bits = run.elements[position]
-        passes = (digits.candidate(bits) >> 8 == 0).to(counts.element) if digits.filtered else 1
+        passes = ((digits.candidate(bits) >> 8) == 0).to(counts.element) if digits.filtered else 1
         counts[digits.digit(bits).to(INDEX)] += passes
     return run.part(start, run.length - start)
 
@@ -94,10 +81,10 @@ def _count_run(
     if digits.filtered or not has_kernel(run.isa, "hot-values") or may_be_hot.known == 0:
         _count_any_digits(run, digits, counts, choice)
         return
-    with loop(0, run.length, hot_values.MAX_LENGTH, name="segment") as start:
-        segment = run.part(start, minimum(run.length - start, hot_values.MAX_LENGTH))
+    with b.loop(0, run.length, hot_values.MAX_LENGTH, name="segment") as start:
+        segment = run.part(start, b.minimum(run.length - start, hot_values.MAX_LENGTH))
         done = Var(0, "done")
-        with when(segment.length >= shortest):
+        with b.when(segment.length >= shortest):
             done.set(_count_if_skewed(segment, digits, counts, is_forced))
         _count_any_digits(segment.part(done, segment.length - done), digits, counts, choice)
 
@@ -106,12 +93,12 @@ def _count_if_skewed(run: Run, digits: Digits, counts: Buffer, is_forced: bool) 
     """Count with hot values as much of the run as pays. Returns how much that was."""
     done = Var(0, "done")
     if run.isa is Isa.AVX512_GFNI:
-        hot = local(hot_values.HOT, I8, "hot")
-        with when(hot_values.choose_hot_values(run, digits, hot) | is_forced):
+        hot = b.local(hot_values.HOT, I8, "hot")
+        with b.when(hot_values.choose_hot_values(run, digits, hot) | is_forced):
             hot_values.count_with_hot_values(run, digits, hot, counts)
             done.set(run.length)
     else:
-        with when(digits_repeat(run, digits) | is_forced):
+        with b.when(digits_repeat(run, digits) | is_forced):
             done.set(hot_nibbles.count_with_hot_nibbles(run, digits, counts, is_forced))
     return done.get()
 

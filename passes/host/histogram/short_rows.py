@@ -8,29 +8,9 @@ would. No count or sum exceeds 255, so prefix sums are taken on several bytes of
 from collections.abc import Callable
 
 from tilehist.dialects.hist import BINS
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Tile
-from tilehist.passes.builder import (
-    I8,
-    I32,
-    I64,
-    INDEX,
-    Buffer,
-    Value,
-    Var,
-    bitcast,
-    ceil_div,
-    last_lane_everywhere,
-    local,
-    loop,
-    maximum,
-    minimum,
-    running_sums,
-    split,
-    take,
-    when,
-    where,
-    zeros,
-)
+from tilehist.passes.builder import I8, I32, I64, INDEX, Buffer, Value, Var
 from tilehist.passes.host.histogram.counters import clear
 from tilehist.passes.host.histogram.stage import append
 from tilehist.passes.host.simd.blocks import BLOCK, Block, Run, digits_in
@@ -52,22 +32,22 @@ def count_short_rows(
     dst: Tile,
     cumulative: bool,
 ) -> None:
-    staged = local(_GROUP * _STRIDE, I8, "staged")
-    sizes = local(_GROUP, INDEX, "sizes")
+    staged = b.local(_GROUP * _STRIDE, I8, "staged")
+    sizes = b.local(_GROUP, INDEX, "sizes")
     # A group is written out after the next is counted, so wide loads do not wait on narrow stores.
     tables = (_WordTables if isa is Isa.AVX2 else _ByteTables)(isa, cumulative)
 
-    with loop(0, rows + _GROUP, _GROUP, name="first") as first:
-        with when(first < rows):
+    with b.loop(0, rows + _GROUP, _GROUP, name="first") as first:
+        with b.when(first < rows):
             longest = Var(0, "longest")
-            with loop(0, _GROUP, name="member") as member:
+            with b.loop(0, _GROUP, name="member") as member:
                 # The last group is filled up with copies of the last row.
-                run, digits = row_at(minimum(first + member, rows - 1))
+                run, digits = row_at(b.minimum(first + member, rows - 1))
                 size, counted = _stage(run, digits, staged + member * _STRIDE)
                 sizes[member] = counted
-                longest.set(maximum(longest, size))
-            tables.count(first, staged, sizes, ceil_div(longest, _BURST) * _BURST)
-        with when(first > 0):
+                longest.set(b.maximum(longest, size))
+            tables.count(first, staged, sizes, b.ceil_div(longest, _BURST) * _BURST)
+        with b.when(first > 0):
             tables.write(first - _GROUP, rows, dst)
 
 
@@ -77,7 +57,7 @@ def _stage(run: Run, digits: Digits, stage: Buffer) -> tuple[Value, Value]:
 
     Returns how many bytes of the stage are in use, and how many of those are real digits.
     """
-    stage.store(0, zeros(BINS, I8))
+    stage.store(0, b.zeros(BINS, I8))
     size, rejected = Var(0, "size"), Var(0, "rejected")
 
     def stage_block(block: Block) -> None:
@@ -85,9 +65,9 @@ def _stage(run: Run, digits: Digits, stage: Buffer) -> tuple[Value, Value]:
         if mask is not None and digits.filtered and run.isa.is_avx512:
             append(run.isa, stage, size, values, mask)
             return
-        stage.store(block.position, values if mask is None else where(mask, values, 0))
+        stage.store(block.position, values if mask is None else b.where(mask, values, 0))
         if mask is not None and digits.filtered:
-            present = minimum(run.length - block.position, BLOCK)
+            present = b.minimum(run.length - block.position, BLOCK)
             rejected.set(rejected + present - count_lanes(mask))
         size.set(run.length)
 
@@ -100,7 +80,7 @@ class _ByteTables:
 
     def __init__(self, isa: Isa, cumulative: bool) -> None:
         self._isa, self._cumulative = isa, cumulative
-        self._tables = local(2 * _GROUP * BINS, I8, "tables")
+        self._tables = b.local(2 * _GROUP * BINS, I8, "tables")
 
     def _table_of(self, row: Value) -> Buffer:
         return self._tables + row % (2 * _GROUP) * BINS
@@ -111,32 +91,34 @@ class _ByteTables:
         for member in range(_GROUP):
             # The stage's filling zeros will be counted too, so bin 0 starts that far below zero.
             tables[member * BINS] = (sizes[member] - length).to(I8)
-        with loop(0, length, _BURST) as position:
+        with b.loop(0, length, _BURST) as position:
             for member in range(_GROUP):
                 for lane in range(_BURST):
                     digit = staged[position + (member * _STRIDE + lane)]
                     tables[digit.to(INDEX) + member * BINS] += 1
 
     def write(self, first: Value, rows: Value, dst: Tile) -> None:
-        with loop(first, minimum(first + _GROUP, rows), name="row") as row:
+        with b.loop(first, b.minimum(first + _GROUP, rows), name="row") as row:
             self._write_row(self._table_of(row), dst.row(row))
 
     def _write_row(self, table: Buffer, out: Buffer) -> None:
         width = self._isa.register_bytes
-        below = Var(zeros(width // 8, I64), "below")
-        with loop(0, BINS, width, name="bin") as bin:
+        below = Var(b.zeros(width // 8, I64), "below")
+        with b.loop(0, BINS, width, name="bin") as bin:
             counts = table.load(bin, width)
             if self._cumulative:
-                words = bitcast(counts, I64)
+                words = b.bitcast(counts, I64)
                 for shift in (8, 16, 32):
                     words = words + (words << shift)
                 totals = words >> 56
-                sums = running_sums(totals)
-                before = bitcast(sums - totals + below, I8)
-                counts = bitcast(words, I8) + take(before, (lane // 8 * 8 for lane in range(width)))
-                below += last_lane_everywhere(sums)
+                sums = b.running_sums(totals)
+                before = b.bitcast(sums - totals + below, I8)
+                counts = b.bitcast(words, I8) + b.take(
+                    before, (lane // 8 * 8 for lane in range(width))
+                )
+                below += b.last_lane_everywhere(sums)
             per_store = width // out.element_bytes
-            for number, part in enumerate(split(counts, per_store)):
+            for number, part in enumerate(b.split(counts, per_store)):
                 out.store(bin + number * per_store, part.to(out.element))
 
 
@@ -150,7 +132,7 @@ class _WordTables:
 
     def __init__(self, isa: Isa, cumulative: bool) -> None:
         self._width, self._cumulative = isa.register_bytes // 4, cumulative
-        self._tables = local(2 * _GROUP * self._PITCH, I32, "tables")
+        self._tables = b.local(2 * _GROUP * self._PITCH, I32, "tables")
         clear(isa, self._tables, 2 * _GROUP * self._PITCH)
 
     def _tables_of(self, first: Value) -> list[Buffer]:
@@ -161,25 +143,25 @@ class _WordTables:
         tables = self._tables_of(first)
         for member, table in enumerate(tables):
             # Bin 0 starts below zero by as many filling zeros as it will count.
-            table[0] = (sizes[member] - length).to(I32) << 8 * member
+            table[0] = (sizes[member] - length).to(I32) << (8 * member)
         places = [(member, lane) for lane in range(2) for member in range(_GROUP)]
-        with loop(0, length, 2) as position:
+        with b.loop(0, length, 2) as position:
             digits = [staged[position + (member * _STRIDE + lane)] for member, lane in places]
             for (member, _), digit in zip(places, digits, strict=True):
-                tables[member][digit.to(INDEX)] += 1 << 8 * member
+                tables[member][digit.to(INDEX)] += 1 << (8 * member)
 
     def write(self, first: Value, rows: Value, dst: Tile) -> None:
         """This also clears the tables."""
         tables, width = self._tables_of(first), self._width
-        outs = [dst.row(minimum(first + member, rows - 1)) for member in range(_GROUP)]
-        below = Var(zeros(width, I32), "below")
-        with loop(0, BINS, width, name="bin") as bin:
-            counts = sum((table.load(bin, width) for table in tables), start=zeros(width, I32))
+        outs = [dst.row(b.minimum(first + member, rows - 1)) for member in range(_GROUP)]
+        below = Var(b.zeros(width, I32), "below")
+        with b.loop(0, BINS, width, name="bin") as bin:
+            counts = sum((table.load(bin, width) for table in tables), start=b.zeros(width, I32))
             for table in tables:
-                table.store(bin, zeros(width, I32))
+                table.store(bin, b.zeros(width, I32))
             if self._cumulative:
-                sums = running_sums(counts)
+                sums = b.running_sums(counts)
                 counts = sums + below
-                below += last_lane_everywhere(sums)
+                below += b.last_lane_everywhere(sums)
             for member, out in enumerate(outs):
-                out.store(bin, (counts >> 8 * member & 255).to(out.element))
+                out.store(bin, ((counts >> (8 * member)) & 255).to(out.element))

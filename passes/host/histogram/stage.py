@@ -7,22 +7,8 @@ a single key.
 
 from collections.abc import Callable
 
-from tilehist.passes.builder import (
-    I8,
-    I32,
-    Buffer,
-    Value,
-    Var,
-    either,
-    local,
-    loop,
-    minimum,
-    otherwise,
-    outlined,
-    split,
-    view,
-    when,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I8, I32, Buffer, Value, Var
 from tilehist.passes.host.histogram import popcount as positional
 from tilehist.passes.host.histogram.subtables import count_in_one_table, count_in_tables
 from tilehist.passes.host.simd.blocks import BLOCK, PLAIN_BYTES, Run, digits_in
@@ -46,7 +32,7 @@ are counted as they are. All three limits are averages per listed block, and wer
 def count_directly(run: Run, digits: Digits, counts: Buffer) -> None:
     """Add every element's digit to `counts`, by the family's best kernel for any digits."""
     if run.isa is Isa.AVX512_GFNI:
-        either(
+        b.either(
             run.length >= positional.MIN_LENGTH,
             lambda: positional.count_by_popcount(run, digits, counts),
             lambda: count_in_one_table(run, digits, counts),
@@ -65,7 +51,7 @@ def append(isa: Isa, stage: Buffer, size: Var, values: Value, mask: Value | None
         size += count_lanes(mask)
     else:
         assert isa.is_avx512
-        for part, active in zip(split(values, 16), split(mask, 16), strict=True):
+        for part, active in zip(b.split(values, 16), b.split(mask, 16), strict=True):
             stage.store(size, compress(part.to(I32), active).to(I8))
             size += count_lanes(active)
 
@@ -76,16 +62,16 @@ def staging(
     """Let `gather` stage digits from each chunk of the run, and count the stage when it is full."""
     # A view has a dynamic size, as a row has, so one outlined function counts both.
     capacity = _STAGED + chunk + BLOCK
-    stage, size = view(local(capacity, I8, "stage"), 0, capacity, I8), Var(0, "staged")
-    with loop(0, run.length, chunk, name="chunk") as start:
-        gather(run.part(start, minimum(run.length - start, chunk)), stage, size)
-        with when((size >= _STAGED) | (start + chunk >= run.length)):
+    stage, size = b.view(b.local(capacity, I8, "stage"), 0, capacity, I8), Var(0, "staged")
+    with b.loop(0, run.length, chunk, name="chunk") as start:
+        gather(run.part(start, b.minimum(run.length - start, chunk)), stage, size)
+        with b.when((size >= _STAGED) | (start + chunk >= run.length)):
             staged = Run(run.isa, stage, size.get(), upcoming=run.elements + (start + chunk))
             count_directly(staged, PLAIN_BYTES, counts)
             size.set(0)
 
 
-@outlined
+@b.outlined
 def count_by_compressing(run: Run, digits: Digits | KeyRange, counts: Buffer) -> None:
     """Add the digits that pass the filter to `counts`."""
 
@@ -105,14 +91,14 @@ def _stage_by_listing(
     listing = Listing(stage + size, _CHUNK)
     chunk.each_block(lambda block: listing.add(*digits_in(block, digits)))
     blocks, matches, can_shuffle = listing.blocks, listing.matches, chunk.isa is Isa.AVX2
-    with when(matches < blocks * (_NEARLY_FULL if can_shuffle else _SPARSE)):
-        either(
+    with b.when(matches < blocks * (_NEARLY_FULL if can_shuffle else _SPARSE)):
+        b.either(
             (matches > blocks * _NEARLY_EMPTY) & can_shuffle,
             listing.compact_by_shuffling,
             listing.compact_bit_by_bit,
         )
         size += matches
-    with otherwise():
+    with b.otherwise():
         # The rejected lanes stay, as zeros that bin 0 must not keep.
         size += blocks * BLOCK
         counts[0] -= (blocks * BLOCK - matches).to(counts.element)

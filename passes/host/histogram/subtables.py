@@ -8,20 +8,8 @@ Where digits seldom repeat, one table is faster: it has nothing to merge and few
 from collections.abc import Sequence
 
 from tilehist.dialects.hist import BINS
-from tilehist.passes.builder import (
-    INDEX,
-    Buffer,
-    Operand,
-    Value,
-    Var,
-    local,
-    loop,
-    minimum,
-    otherwise,
-    outlined,
-    round_down,
-    when,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import INDEX, Buffer, Operand, Value, Var
 from tilehist.passes.host.histogram.counters import clear
 from tilehist.passes.host.simd.blocks import BLOCK, Run
 from tilehist.passes.host.simd.isa import count_lanes, lanes_for, mask_lanes_for
@@ -43,29 +31,29 @@ _MANY_REPEATS = 8
 """Of the 256 pairs of neighbours that are compared, about one is equal if digits are uniform."""
 
 
-@outlined
+@b.outlined
 def count_in_tables(run: Run, digits: Digits, counts: Buffer) -> None:
     """Add every element's digit to `counts`."""
-    with loop(0, run.length, _SEGMENT, name="segment") as start:
-        segment = run.part(start, minimum(run.length - start, _SEGMENT))
-        with when(~digits_repeat(segment, digits)):
+    with b.loop(0, run.length, _SEGMENT, name="segment") as start:
+        segment = run.part(start, b.minimum(run.length - start, _SEGMENT))
+        with b.when(~digits_repeat(segment, digits)):
             count_in_one_table(segment, digits, counts)
-        with otherwise():
+        with b.otherwise():
             _count_in_subtables(segment, digits, counts)
 
 
-@outlined
+@b.outlined
 def count_in_one_table(run: Run, digits: Digits, counts: Buffer) -> None:
     _count_scalar(run, digits, counts, [0] * _TABLES)
 
 
-@outlined
+@b.outlined
 def count_every_nth(run: Run, digits: Digits, counts: Buffer, pitch: Value) -> None:
     """Count `run.length` elements that lie `pitch` apart."""
     _count_in_subtables(run, digits, counts, pitch=pitch)
 
 
-@outlined
+@b.outlined
 def count_interleaved(run: Run, digits: Digits, counts: Buffer, channels: int) -> None:
     """Count elements that belong to each channel in turn. `counts` has 256 bins per channel."""
     _count_in_subtables(run, digits, counts, channels=channels)
@@ -75,10 +63,10 @@ def _count_in_subtables(
     run: Run, digits: Digits, counts: Buffer, *, pitch: Operand = 1, channels: int = 1
 ) -> None:
     starts = range(0, -(-_TABLES // channels) * channels * _STRIDE, _STRIDE)
-    tables, width = local(starts.stop, counts.element, "tables"), lanes_for(run.isa, counts)
+    tables, width = b.local(starts.stop, counts.element, "tables"), lanes_for(run.isa, counts)
     clear(run.isa, tables, starts.stop)
     _count_scalar(run, digits, tables, starts, pitch)
-    with loop(0, BINS, width, name="bin") as bin:
+    with b.loop(0, BINS, width, name="bin") as bin:
         for channel in range(channels):
             own = counts + channel * BINS
             parts = (tables.load(bin + start, width) for start in starts[channel::channels])
@@ -89,10 +77,10 @@ def _count_scalar(
     run: Run, digits: Digits, tables: Buffer, starts: Sequence[int], pitch: Operand = 1
 ) -> None:
     """Count into the tables at `starts` in turn. Those are evenly spaced, or all the same."""
-    whole = round_down(run.length, len(starts))
+    whole = b.round_down(run.length, len(starts))
 
     def count_groups(spacing: Operand) -> None:
-        with loop(0, whole, len(starts)) as position:
+        with b.loop(0, whole, len(starts)) as position:
             here = run.elements + position * spacing
             if run.upcoming is not None:
                 run.prefetch(position, len(starts))
@@ -106,13 +94,13 @@ def _count_scalar(
     if isinstance(pitch, Value):
         # With a constant pitch, no load waits for the sum that gives its address.
         for usual in _USUAL_PITCHES:
-            with when(pitch == usual):
+            with b.when(pitch == usual):
                 count_groups(usual)
-        with when((pitch < _USUAL_PITCHES.start) | (pitch >= _USUAL_PITCHES.stop)):
+        with b.when((pitch < _USUAL_PITCHES.start) | (pitch >= _USUAL_PITCHES.stop)):
             count_groups(pitch)
     else:
         count_groups(pitch)
-    with loop(whole, run.length) as position:
+    with b.loop(whole, run.length) as position:
         bin = digits.digit(run.elements[position * pitch]).to(INDEX)
         tables[bin + (position - whole) * starts[1]] += 1
 
@@ -120,10 +108,10 @@ def _count_scalar(
 def digits_repeat(run: Run, digits: Digits) -> Value:
     """Whether the run is long, and digits in its middle often equal one of the next few."""
     repeats, width = Var(0, "repeats"), mask_lanes_for(run.isa, run.elements)
-    with when(run.length >= _WORTH_CLEARING):
+    with b.when(run.length >= _WORTH_CLEARING):
         middle = run.elements + run.length // 2
-        with loop(1, _NEAR + 1, name="distance") as distance, loop(0, BLOCK, width) as position:
+        with b.loop(1, _NEAR + 1, name="distance") as distance, b.loop(0, BLOCK, width) as position:
             here, near = (middle.load(position + offset, width) for offset in (0, distance))
             differences = order_key(here, digits.element) ^ order_key(near, digits.element)
-            repeats += count_lanes(differences & 0xFF << digits.shift == 0)
+            repeats += count_lanes((differences & (0xFF << digits.shift)) == 0)
     return repeats >= _MANY_REPEATS

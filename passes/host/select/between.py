@@ -2,8 +2,9 @@
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import I64, INDEX, Value, Var, assign, loop, minimum, when
+from tilehist.passes.builder import I64, INDEX, Value, Var
 from tilehist.passes.host.simd.blocks import Block, Run
 from tilehist.passes.host.simd.isa import Isa, count_lanes
 from tilehist.passes.host.simd.kernel_choice import KernelChoice
@@ -20,17 +21,17 @@ def scratch_for(op: hist.BetweenOp, shapes: Shapes) -> list[Scratch]:
 
 def between(isa: Isa, op: hist.BetweenOp, operands: Operands, choice: KernelChoice) -> None:
     src, k, order = operands[op.src], operands.number(op.k), Order(op.element, reverse=False)
-    with loop(0, src.valid_rows, name="row") as row:
+    with b.loop(0, src.valid_rows, name="row") as row:
         run = Run(isa, src.row(row), src.valid_cols)
         values, indices, counts = (operands[result].row(row) for result in op.outputs)
         low, high = (operands.per_row(key, row).to(values.element) for key in (op.low, op.high))
         keys, found, below = KeyRange(order, low, high), Var(0, "found"), Var(0, "below")
         needs_indices = op.sorts or operands.is_read(op.indices)
         hits = Hits(values, indices if needs_indices else None, k)
-        assign((found, below), gather_range(run, keys, hits))
-        kept = minimum(found, k)
-        with when(found > k):  # The scan stopped early, so its counts are not the whole row's.
-            assign((found, below), _count(run, keys))
+        b.assign((found, below), gather_range(run, keys, hits))
+        kept = b.minimum(found, k)
+        with b.when(found > k):  # The scan stopped early, so its counts are not the whole row's.
+            b.assign((found, below), _count(run, keys))
         counts[0], counts[1] = below.to(I64), found.to(I64)
 
         if op.sorts:
@@ -38,7 +39,7 @@ def between(isa: Isa, op: hist.BetweenOp, operands: Operands, choice: KernelChoi
             chosen = Run(isa, values, kept)
             sort_indices(Sorting(choice, run, direction, chosen, indices, operands.scratch[0]))
             if operands.is_read(op.values):
-                with loop(0, kept, name="rank") as rank:
+                with b.loop(0, kept, name="rank") as rank:
                     values[rank] = run.elements[indices[rank].to(INDEX)]
         fill(values, kept, k, 0)
         if needs_indices:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from tilehist.passes.builder import Value, Var, loop, maximum, minimum, repeat_while
+from tilehist.passes import builder as b
+from tilehist.passes.builder import Value, Var
 from tilehist.passes.host.select.radix_select import select
 from tilehist.passes.host.simd.blocks import Run
 from tilehist.passes.host.simd.order import Order
@@ -46,13 +47,13 @@ class Sample:
     @staticmethod
     def plan(run: Run, rank: Value, rarity: int, work: Hits) -> "Sample":
         stretches = (
-            minimum(maximum(run.length, padded_length(run.length)) // rarity, work.capacity)
+            b.minimum(b.maximum(run.length, padded_length(run.length)) // rarity, work.capacity)
             // STRETCH
         )
-        size = minimum(maximum(stretches, FEWEST_STRETCHES), MOST_STRETCHES) * STRETCH
-        expected = rank * size // maximum(run.length, 1)
+        size = b.minimum(b.maximum(stretches, FEWEST_STRETCHES), MOST_STRETCHES) * STRETCH
+        expected = rank * size // b.maximum(run.length, 1)
         variance, deviation = expected * (size - expected) // size, Var(1, "deviation")
-        with repeat_while(lambda: deviation * deviation < variance):
+        with b.repeat_while(lambda: deviation * deviation < variance):
             deviation += 1
         return Sample(run, size, expected, deviation * 7 // 2 + 4)
 
@@ -60,7 +61,7 @@ class Sample:
         """The sample's key of this rank, and whether it occurs more than once."""
         stretches = self.size // STRETCH
         spacing = self.run.length // stretches
-        with loop(0, stretches, name="stretch") as number:
+        with b.loop(0, stretches, name="stretch") as number:
             stretch = self.run.elements.load(stretch_start(number, spacing), STRETCH)
             work.values.store(number * STRETCH, stretch)
         taken = replace(self.run, elements=work.values, length=self.size)

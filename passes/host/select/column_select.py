@@ -19,28 +19,9 @@ from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.vec import Predicate
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands, Tile
-from tilehist.passes.builder import (
-    I8,
-    I32,
-    Buffer,
-    Constant,
-    Operand,
-    Value,
-    Var,
-    compare,
-    either,
-    local,
-    loop,
-    maximum,
-    minimum,
-    round_down,
-    splat,
-    to_bits,
-    when,
-    where,
-    zeros,
-)
+from tilehist.passes.builder import I8, I32, Buffer, Constant, Operand, Value, Var
 from tilehist.passes.host.simd.blocks import BLOCK, CACHE_LINE, Run, byte_planes
 from tilehist.passes.host.simd.isa import Isa, lanes_for, mask_lanes_for
 from tilehist.passes.host.simd.order import Order
@@ -70,40 +51,45 @@ def scratch_for(op: hist.ColumnKthOp, shapes: Shapes) -> list[Scratch]:
 def column_kth(isa: Isa, op: hist.ColumnKthOp, operands: Operands) -> None:
     src, out, k = operands[op.src], operands[op.values].buffer, operands.number(op.k)
     order, planes = Order(src.element, reverse=op.largest is not None), operands.scratch[0]
-    keys, rows = local(BLOCK, signless(src.element), "keys"), src.valid_rows
+    keys, rows = b.local(BLOCK, signless(src.element), "keys"), src.valid_rows
 
     def by_planes(col: Value) -> None:
         _write_planes(isa, src, col, order, planes)
         select = partial(_select_by_bits, isa, rows, k, planes, keys)
-        either(rows <= _BYTE_COUNT, partial(select, I8), partial(select, I32))
+        b.either(rows <= _BYTE_COUNT, partial(select, I8), partial(select, I32))
 
     def by_strips() -> None:
-        inserts = (rows <= _MOST_INSERTED) & (minimum(k, rows + 1 - k) <= max(_DEPTHS))
-        with loop(0, src.valid_cols, BLOCK, name="strip") as start:
-            col = minimum(start, src.valid_cols - BLOCK)  # The last strip overlaps the one before.
+        inserts = (rows <= _MOST_INSERTED) & (b.minimum(k, rows + 1 - k) <= max(_DEPTHS))
+        with b.loop(0, src.valid_cols, BLOCK, name="strip") as start:
+            col = b.minimum(
+                start, src.valid_cols - BLOCK
+            )  # The last strip overlaps the one before.
             by_insertion = partial(_select_by_insertion, isa, src, col, order, k, keys)
-            either(inserts, by_insertion, partial(by_planes, col))
+            b.either(inserts, by_insertion, partial(by_planes, col))
             _write_values(isa, src, col, order, k, keys, out)
 
-    suits = (src.valid_cols >= BLOCK) & (rows < 1 << 31)
-    either(suits, by_strips, partial(columns.column_kth, op, operands))
+    suits = (src.valid_cols >= BLOCK) & (rows < (1 << 31))
+    b.either(suits, by_strips, partial(columns.column_kth, op, operands))
 
 
 def _select_by_insertion(
     isa: Isa, src: Tile, col: Value, order: Order, k: Value, keys: Buffer
 ) -> None:
     width, from_the_end = lanes_for(isa, keys), src.valid_rows + 1 - k
-    rank, flip = minimum(k, from_the_end), where(from_the_end < k, Constant(-1, keys.element), 0)
-    ranked = local(max(_DEPTHS) * width, keys.element, "ranked")
+    rank, flip = (
+        b.minimum(k, from_the_end),
+        b.where(from_the_end < k, Constant(-1, keys.element), 0),
+    )
+    ranked = b.local(max(_DEPTHS) * width, keys.element, "ranked")
     for fewer, depth in zip((0, *_DEPTHS), _DEPTHS, strict=False):
-        with when((fewer < rank) & (rank <= depth)), loop(0, BLOCK, width, name="lane") as lane:
-            best = [Var(~zeros(width, keys.element), "best") for _ in range(depth)]
-            with loop(0, src.valid_rows, name="row") as row:
+        with b.when((fewer < rank) & (rank <= depth)), b.loop(0, BLOCK, width, name="lane") as lane:
+            best = [Var(~b.zeros(width, keys.element), "best") for _ in range(depth)]
+            with b.loop(0, src.valid_rows, name="row") as row:
                 here = src.row(row) + (col + lane)
                 here.prefetch(2 * BLOCK)
                 key = order.key(here.load(0, width)) ^ flip
                 for kept in best:
-                    key, lesser = maximum(kept, key), minimum(kept, key)
+                    key, lesser = b.maximum(kept, key), b.minimum(kept, key)
                     kept.set(lesser)
             for number in range(fewer, depth):
                 ranked.store(number * width, best[number])
@@ -114,88 +100,88 @@ def _write_planes(isa: Isa, src: Tile, col: Value, order: Order, planes: Buffer)
     """Write the strip's planes, the top byte's first."""
     size, plane_bytes = src.element.size, src.valid_rows * BLOCK
     # With few rows, fetch a later strip. With many, this strip's later rows are needed sooner.
-    ahead = where(src.valid_rows <= _MOST_INSERTED, BLOCK, src.cols * _ROWS_AHEAD)
-    with loop(0, src.valid_rows, name="row") as row:
+    ahead = b.where(src.valid_rows <= _MOST_INSERTED, BLOCK, src.cols * _ROWS_AHEAD)
+    with b.loop(0, src.valid_rows, name="row") as row:
         run = Run(isa, src.row(row), src.valid_cols)
         for line in range(size + 1):
             run.elements.prefetch(col + ahead + line * CACHE_LINE // size)
         keys = [order.key(vector) for vector in run.block_at(col, prefetch=False).vectors]
         for number, plane in enumerate(reversed(byte_planes(keys))):
             planes.store(plane_bytes * number + row * BLOCK, plane ^ _SIGN)
-        planes.store(plane_bytes * size + row * BLOCK, zeros(BLOCK, I8))
+        planes.store(plane_bytes * size + row * BLOCK, b.zeros(BLOCK, I8))
 
 
 def _select_by_bits(
     isa: Isa, rows: Value, k: Value, planes: Buffer, keys: Buffer, counter: Attribute
 ) -> None:
     size, plane_bytes = keys.element_bytes, rows * BLOCK
-    rank, digits = Var(splat(k.to(counter), BLOCK), "rank"), local(size * BLOCK, I8, "digits")
-    with loop(0, size, name="byte") as byte:
+    rank, digits = Var(b.splat(k.to(counter), BLOCK), "rank"), b.local(size * BLOCK, I8, "digits")
+    with b.loop(0, size, name="byte") as byte:
         plane = planes + plane_bytes * byte
-        digit, bit = Var(zeros(BLOCK, I8) ^ _SIGN, "digit"), Var(zeros(BLOCK, I8) | 0x80, "bit")
-        passed = Var(zeros(BLOCK, counter), "passed")
-        with loop(0, 8):
+        digit, bit = Var(b.zeros(BLOCK, I8) ^ _SIGN, "digit"), Var(b.zeros(BLOCK, I8) | 0x80, "bit")
+        passed = Var(b.zeros(BLOCK, counter), "passed")
+        with b.loop(0, 8):
             below = _count_below(plane, plane_bytes, digit ^ bit, counter)
-            digit.set(where(below < rank, digit ^ bit, digit))
-            passed.set(where(below < rank, below, passed))
+            digit.set(b.where(below < rank, digit ^ bit, digit))
+            passed.set(b.where(below < rank, below, passed))
             bit >>= 1
         rank -= passed
         digits.store(byte * BLOCK, digit ^ _SIGN)
-        with when(byte + 1 < size):
+        with b.when(byte + 1 < size):
             _drop_others(plane, plane_bytes, digit, planes + plane_bytes * size)
     width = lanes_for(isa, keys)
-    with loop(0, BLOCK, width, name="lane") as lane:
+    with b.loop(0, BLOCK, width, name="lane") as lane:
         key = digits.load(lane, width).to(keys.element)
         for number in range(1, size):
-            key = key << 8 | digits.load(lane + number * BLOCK, width).to(keys.element)
+            key = (key << 8) | digits.load(lane + number * BLOCK, width).to(keys.element)
         keys.store(lane, key)
 
 
 def _count_below(plane: Buffer, plane_bytes: Value, bound: Value, counter: Attribute) -> Value:
     def count(start: Operand, stop: Value) -> Value:
-        below = Var(zeros(BLOCK, I8), "below")
-        whole = round_down(stop, _UNROLLED * BLOCK)
+        below = Var(b.zeros(BLOCK, I8), "below")
+        whole = b.round_down(stop, _UNROLLED * BLOCK)
         for first, last, rows in ((start, whole, _UNROLLED), (whole, stop, 1)):
-            with loop(first, last, rows * BLOCK) as position:
+            with b.loop(first, last, rows * BLOCK) as position:
                 for row in range(rows):
                     digits = plane.load(position + row * BLOCK, BLOCK)
-                    below += compare(Predicate.SLT, digits, bound).to(I8)
+                    below += b.compare(Predicate.SLT, digits, bound).to(I8)
         return below.get()
 
     if counter == I8:
         return count(0, plane_bytes)
-    total = Var(zeros(BLOCK, counter), "total")
-    with loop(0, plane_bytes, _BYTE_COUNT * BLOCK) as start:
-        total += count(start, minimum(start + _BYTE_COUNT * BLOCK, plane_bytes)).to(counter)
+    total = Var(b.zeros(BLOCK, counter), "total")
+    with b.loop(0, plane_bytes, _BYTE_COUNT * BLOCK) as start:
+        total += count(start, b.minimum(start + _BYTE_COUNT * BLOCK, plane_bytes)).to(counter)
     return total.get()
 
 
 def _drop_others(plane: Buffer, plane_bytes: Value, digit: Value, dropped: Buffer) -> None:
     """In the next plane, give keys that have dropped out the last digit, which is below none."""
     following = plane + plane_bytes
-    with loop(0, plane_bytes, BLOCK) as position:
-        differs = where(plane.load(position, BLOCK) == digit, 0, Constant(-1, I8))
+    with b.loop(0, plane_bytes, BLOCK) as position:
+        differs = b.where(plane.load(position, BLOCK) == digit, 0, Constant(-1, I8))
         is_out = dropped.load(position, BLOCK) | differs
         dropped.store(position, is_out)
-        following.store(position, (following.load(position, BLOCK) ^ _SIGN | is_out) ^ _SIGN)
+        following.store(position, ((following.load(position, BLOCK) ^ _SIGN) | is_out) ^ _SIGN)
 
 
 def _write_values(
     isa: Isa, src: Tile, col: Value, order: Order, k: Value, keys: Buffer, out: Buffer
 ) -> None:
     element, width = src.element, mask_lanes_for(isa, out)
-    with loop(0, BLOCK, width, name="lane") as lane:
+    with b.loop(0, BLOCK, width, name="lane") as lane:
         key = keys.load(lane, width)
         plain_key = order.unreversed(key)
         values = Var(bits_of_key(plain_key, element), "values")
         if element.kind is Kind.FLOAT:  # Zeros and NaNs must be fetched to keep their bits.
-            with when(to_bits(shares_its_key(plain_key, element)) != 0):
-                missing = Var(splat(k.to(I32), width), "missing")
-                with loop(0, src.valid_rows, name="row") as row:
+            with b.when(b.to_bits(shares_its_key(plain_key, element)) != 0):
+                missing = Var(b.splat(k.to(I32), width), "missing")
+                with b.loop(0, src.valid_rows, name="row") as row:
                     missing -= (order.key(src.row(row).load(col + lane, width)) < key).to(I32)
-                with loop(0, src.valid_rows, name="row") as row:
+                with b.loop(0, src.valid_rows, name="row") as row:
                     bits = src.row(row).load(col + lane, width)
                     is_next = (order.key(bits) == key) & (missing != 0)
-                    values.set(where(is_next, bits, values))
+                    values.set(b.where(is_next, bits, values))
                     missing -= is_next.to(I32)
         out.store(col + lane, values)

@@ -8,20 +8,8 @@ A long row is scanned one *span* of steps at a time.
 
 from collections.abc import Callable
 
-from tilehist.passes.builder import (
-    INDEX,
-    Operand,
-    Value,
-    Var,
-    index,
-    local,
-    loop,
-    minimum,
-    otherwise,
-    trailing_zeros,
-    when,
-    where,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import INDEX, Operand, Value, Var
 from tilehist.passes.host.select.lane_bests import MOST_STEPS, best_element, step_for
 from tilehist.passes.host.simd.blocks import BLOCK, Run
 from tilehist.passes.host.simd.isa import lanes_for
@@ -47,29 +35,29 @@ def each_first(
     run: Run, order: Order, rows: Operand, pitch: Operand, visit: Callable[[Value, Value], None]
 ) -> None:
     """Call `visit(row, column)` for `run` and the rows like it that follow, `pitch` apart."""
-    bests = local(_BATCH, run.elements.element, "bests")
-    spans, steps = local(_BATCH, INDEX, "span_starts"), local(_BATCH, INDEX, "step_starts")
+    bests = b.local(_BATCH, run.elements.element, "bests")
+    spans, steps = b.local(_BATCH, INDEX, "span_starts"), b.local(_BATCH, INDEX, "step_starts")
     step = step_for(_width(run))
     span = MOST_STEPS * step
     # Rows of several spans go one by one, so that memory is read in order.
-    height = where(run.length <= span, index(_BATCH), 1)
-    with loop(0, rows, height, name="batch") as first:
-        count = minimum(rows - first, height)
+    height = b.where(run.length <= span, b.index(_BATCH), 1)
+    with b.loop(0, rows, height, name="batch") as first:
+        count = b.minimum(rows - first, height)
 
         def row(member: Value) -> Run:
             return run.part((first + member) * pitch, run.length)
 
-        with loop(0, run.length, span, name="span") as position:
-            start = minimum(position, run.length - step)
-            with loop(0, count, name="member") as member:
-                part = row(member).part(start, minimum(run.length - start, span))
+        with b.loop(0, run.length, span, name="span") as position:
+            start = b.minimum(position, run.length - step)
+            with b.loop(0, count, name="member") as member:
+                part = row(member).part(start, b.minimum(run.length - start, span))
                 best, offset = best_element(part, order, _width(run))
                 is_better = Var(position == 0, "is_better")
-                with when(position > 0):
+                with b.when(position > 0):
                     is_better.set(order.key(best) < order.key(bests[member]))
-                with when(is_better):
+                with b.when(is_better):
                     bests[member], spans[member], steps[member] = best, start, start + offset
-        with loop(0, count, name="member") as member:
+        with b.loop(0, count, name="member") as member:
             column = _column_of(row(member), order, bests[member], spans[member], steps[member])
             visit(first + member, column)
 
@@ -77,14 +65,16 @@ def each_first(
 def _column_of(run: Run, order: Order, best: Value, span: Value, start: Value) -> Value:
     """The element is in the step at `start`. Another with its key may be earlier in the `span`."""
     column, step = Var(start, "column"), step_for(_width(run))
-    with when(shares_its_key(order_key(best, order.element), order.element)):
+    with b.when(shares_its_key(order_key(best, order.element), order.element)):
         rest = run.part(span, run.length - span)
-        column.set(span + minimum(locate(rest, order, order.key(best), index(1)), rest.length - 1))
-    with otherwise():
+        column.set(
+            span + b.minimum(locate(rest, order, order.key(best), b.index(1)), rest.length - 1)
+        )
+    with b.otherwise():
         size = min(step, BLOCK)
         for offset in reversed(range(0, step, size)):
             equal = lane_bits(run.elements.load(start + offset, size) == best)
             # The remainder changes nothing, unless the row was overwritten after it was scanned.
-            found = start + offset + trailing_zeros(equal).to(INDEX) % size
-            column.set(found if offset + size == step else where(equal != 0, found, column))
+            found = start + offset + b.trailing_zeros(equal).to(INDEX) % size
+            column.set(found if offset + size == step else b.where(equal != 0, found, column))
     return column.get()

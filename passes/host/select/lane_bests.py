@@ -5,24 +5,8 @@ import functools
 from xdsl.dialects import arith
 
 from tilehist.dialects.vec import Predicate
-from tilehist.passes.builder import (
-    I32,
-    INDEX,
-    Buffer,
-    Value,
-    Var,
-    binary,
-    bitcast,
-    compare,
-    extract,
-    lanes,
-    loop,
-    minimum,
-    reduce,
-    take,
-    where,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I32, INDEX, Buffer, Value, Var
 from tilehist.passes.host.simd.blocks import CACHE_LINE, Run
 from tilehist.passes.host.simd.order import Order
 from tilehist.runtime.elements import Element, Kind
@@ -44,7 +28,7 @@ def step_for(width: int) -> int:
 def best_keys(run: Run, order: Order, width: int) -> Value:
     """The least key in each lane of a run of whole steps."""
     best = Var(_comparable(run.elements.load(0, width), order.element), "best")
-    with loop(0, run.length, step_for(width)) as start:
+    with b.loop(0, run.length, step_for(width)) as start:
         _take_step(run.elements + start, order, best)
     return order.key(_comparable(best, order.element))
 
@@ -58,26 +42,26 @@ def best_element(run: Run, order: Order, width: int) -> tuple[Value, Value]:
     """
     step = step_for(width)
     best = Var(_comparable(run.elements.load(0, width), order.element), "best")
-    number = Var(zeros(width, run.elements.element), "number")
+    number = Var(b.zeros(width, run.elements.element), "number")
     came_in, last = Var(number.get(), "came_in"), run.length - step
-    with loop(width, run.length, step) as start:
+    with b.loop(width, run.length, step) as start:
         before = best.get()
-        _take_step(run.elements + minimum(start, last), order, best)
+        _take_step(run.elements + b.minimum(start, last), order, best)
         # A 64-bit lane counts in both halves. With one, LLVM narrows it, which takes two shuffles.
-        number += 1 << 32 | 1
-        came_in.set(where(best == before, came_in, number))
+        number += (1 << 32) | 1
+        came_in.set(b.where(best == before, came_in, number))
 
     of_all, distance = best.get(), width
     while distance := distance // 2:
-        of_all = _better(order, of_all, take(of_all, (lane ^ distance for lane in range(width))))
-    own = where(best == of_all, came_in, -1)
-    first = reduce("minui", bitcast(own, I32) if own.bits == 64 else own).to(INDEX)
-    start = where(first == 0, 0, minimum(first * step + (width - step), last))
-    return _comparable(extract(of_all, 0), order.element), start
+        of_all = _better(order, of_all, b.take(of_all, (lane ^ distance for lane in range(width))))
+    own = b.where(best == of_all, came_in, -1)
+    first = b.reduce("minui", b.bitcast(own, I32) if own.bits == 64 else own).to(INDEX)
+    start = b.where(first == 0, 0, b.minimum(first * step + (width - step), last))
+    return _comparable(b.extract(of_all, 0), order.element), start
 
 
 def _take_step(elements: Buffer, order: Order, best: Var) -> None:
-    width, better = lanes(best), functools.partial(_better, order)
+    width, better = b.lanes(best), functools.partial(_better, order)
     fetch_ahead(elements, step_for(width))
     vectors = [elements.load(position, width) for position in range(0, step_for(width), width)]
     numbers = [_comparable(vector, order.element) for vector in vectors]
@@ -91,7 +75,7 @@ def fetch_ahead(elements: Buffer, count: int) -> None:
 
 
 def _better(order: Order, lhs: Value, rhs: Value) -> Value:
-    return binary(arith.MaxSIOp if order.reverse else arith.MinSIOp, lhs, rhs)
+    return b.binary(arith.MaxSIOp if order.reverse else arith.MinSIOp, lhs, rhs)
 
 
 def _comparable(bits: Value, element: Element) -> Value:
@@ -102,5 +86,5 @@ def _comparable(bits: Value, element: Element) -> Value:
     wraps negative NaNs round to positive ones. For all other elements, this is its own inverse.
     """
     if element.kind is Kind.FLOAT:
-        return where(compare(Predicate.SLT, bits, 0), element.infinity - bits, bits)
-    return bits ^ element.sign_bit * (element.kind is Kind.UNSIGNED)
+        return b.where(b.compare(Predicate.SLT, bits, 0), element.infinity - bits, bits)
+    return bits ^ (element.sign_bit * (element.kind is Kind.UNSIGNED))

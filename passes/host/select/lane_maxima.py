@@ -7,33 +7,8 @@ bound: no sample can mislead. Only the lanes whose best is within the bound are 
 
 from dataclasses import replace
 
-from tilehist.passes.builder import (
-    I1,
-    I16,
-    I32,
-    I64,
-    INDEX,
-    Buffer,
-    Constant,
-    Value,
-    Var,
-    concatenate,
-    index,
-    local,
-    loop,
-    maximum,
-    minimum,
-    otherwise,
-    outlined,
-    reduce,
-    repeat_while,
-    round_down,
-    splat,
-    trailing_zeros,
-    when,
-    where,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I1, I16, I32, I64, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.select.bit_select import select_among_few
 from tilehist.passes.host.select.lane_bests import LONGEST_STEP, best_keys, fetch_ahead
 from tilehist.passes.host.simd.blocks import Run
@@ -60,7 +35,7 @@ _LEADERS_PER_WANTED = 2
 def makes_shortlist(choice: KernelChoice, run: Run, k: Value) -> Value:
     """Whether to call `shortlist`. With too few lanes, the bound would leave little out."""
     # Measured: for the largest k, a sample wins until the row is four times that long.
-    needed = k * where(k > MOST_WANTED // 2, 4 * _LEADERS_PER_WANTED, _LEADERS_PER_WANTED)
+    needed = k * b.where(k > MOST_WANTED // 2, 4 * _LEADERS_PER_WANTED, _LEADERS_PER_WANTED)
     has_lanes = run.length // CHUNK * mask_lanes_for(run.isa, run.elements) >= needed
     return (k > 0) & (k <= MOST_WANTED) & choice.prefers("lane-maxima", has_lanes)
 
@@ -68,82 +43,82 @@ def makes_shortlist(choice: KernelChoice, run: Run, k: Value) -> Value:
 def shortlist(run: Run, order: Order, k: Value) -> Hits:
     """A few elements in the row's order, among which are the k best. They fill their buffers."""
     values = local_row(MOST_LISTED, run.elements.element, "listed_values")
-    hits = Hits(values, local_row(MOST_LISTED, I64, "listed_indices"), index(MOST_LISTED))
+    hits = Hits(values, local_row(MOST_LISTED, I64, "listed_indices"), b.index(MOST_LISTED))
     return replace(hits, capacity=_shortlist(run, order, k, hits))
 
 
-@outlined
+@b.outlined
 def _shortlist(run: Run, order: Order, k: Value, hits: Hits) -> Value:
     kind, width, tag_width = (
         run.elements.element,
         mask_lanes_for(run.isa, run.elements),
         run.isa.register_bytes // 4,
     )
-    bests = local(_CHUNKS_PER_BOUND * width, kind, "bests")
-    listed = local(_CHUNKS_PER_BOUND + 1, I16, "listed")
-    leaders = local(max(MOST_WANTED * _LEADERS_PER_WANTED, GROUP * tag_width), kind, "leaders")
+    bests = b.local(_CHUNKS_PER_BOUND * width, kind, "bests")
+    listed = b.local(_CHUNKS_PER_BOUND + 1, I16, "listed")
+    leaders = b.local(max(MOST_WANTED * _LEADERS_PER_WANTED, GROUP * tag_width), kind, "leaders")
     leader_count = padded_count((k * _LEADERS_PER_WANTED - 1) // tag_width + 1) * tag_width
-    with loop(0, leader_count, width) as position:
-        leaders.store(position, splat(Constant(-1, kind), width))
+    with b.loop(0, leader_count, width) as position:
+        leaders.store(position, b.splat(Constant(-1, kind), width))
 
-    found, start, whole = Var(0, "found"), Var(0, "start"), round_down(run.length, CHUNK)
+    found, start, whole = Var(0, "found"), Var(0, "start"), b.round_down(run.length, CHUNK)
     bound, can_improve = Var(Constant(-1, kind), "bound"), Var(Constant(1, I1), "can_improve")
 
     def gather(first: Value, count: Value | int) -> None:
         some = run.part(first, count)
         found.set(found + gather_up_to(some, order, bound.get(), hits.after(found.get()), first))
 
-    with repeat_while(lambda: (start < whole) & can_improve):
-        chunks = minimum((whole - start) // CHUNK, _CHUNKS_PER_BOUND)
-        with loop(0, chunks, name="chunk") as chunk:
+    with b.repeat_while(lambda: (start < whole) & can_improve):
+        chunks = b.minimum((whole - start) // CHUNK, _CHUNKS_PER_BOUND)
+        with b.loop(0, chunks, name="chunk") as chunk:
             keys = best_keys(run.part(start + chunk * CHUNK, CHUNK), order, width)
             bests.store(chunk * width, keys)
-            place = chunk * width & (leader_count - 1)
-            leaders.store(place, minimum(leaders.load(place, width), keys))
-        bound.set(minimum(bound, _at_least_kth(run, leaders, leader_count, k)))
+            place = (chunk * width) & (leader_count - 1)
+            leaders.store(place, b.minimum(leaders.load(place, width), keys))
+        bound.set(b.minimum(bound, _at_least_kth(run, leaders, leader_count, k)))
 
         def lanes_within(chunk: Value) -> Value:
             return lane_bits(bests.load(chunk * width, width) <= bound.get())
 
         count = Var(0, "count")
-        with loop(0, chunks, name="chunk") as chunk:
+        with b.loop(0, chunks, name="chunk") as chunk:
             listed[count] = chunk.to(I16)
             count += (lanes_within(chunk) != 0).to(INDEX)
-        with loop(0, count, name="number") as number:
-            with when(number < _CHUNKS_FETCHED):
+        with b.loop(0, count, name="number") as number:
+            with b.when(number < _CHUNKS_FETCHED):
                 fetch_ahead(run.elements + (start + (chunks + number) * CHUNK), CHUNK)
             chunk = listed[number].to(INDEX)
             lanes, first = lanes_within(chunk), start + chunk * CHUNK
-            with when((lanes != 0) & can_improve):
-                with when(lanes & (lanes - 1) == 0):
-                    lane = first + trailing_zeros(lanes).to(INDEX)
+            with b.when((lanes != 0) & can_improve):
+                with b.when((lanes & (lanes - 1)) == 0):
+                    lane = first + b.trailing_zeros(lanes).to(INDEX)
                     _gather_lane(run, order, lane, bound.get(), hits, found)
-                with otherwise():
+                with b.otherwise():
                     gather(first, CHUNK)
                 # Ties, mostly. With k elements in hand, only a better key is of any use.
-                with when(found >= 2 * k + CHUNK // 2):
+                with b.when(found >= 2 * k + CHUNK // 2):
                     last = keep_best(run.isa, order, k, replace(hits, capacity=found.get()))
                     found.set(k)
                     can_improve.set(last > 0)
-                    bound.set(minimum(bound, last - 1))
+                    bound.set(b.minimum(bound, last - 1))
         start += chunks * CHUNK
-    with when((whole < run.length) & can_improve):
+    with b.when((whole < run.length) & can_improve):
         gather(whole, run.length - whole)
     # A row that is overwritten meanwhile may yield too few.
     assert hits.indices is not None
-    with loop(found, k) as place:
+    with b.loop(found, k) as place:
         hits.values[place], hits.indices[place] = 0, 0
-    return maximum(found, k)
+    return b.maximum(found, k)
 
 
 def _gather_lane(run: Run, order: Order, first: Value, last: Value, hits: Hits, found: Var) -> None:
     """Append the elements up to the key `last`, from one lane of a chunk."""
     width, lane = mask_lanes_for(run.isa, run.elements), run.elements + first
-    elements = concatenate([lane.load(position, 1) for position in range(0, CHUNK, width)])
+    elements = b.concatenate([lane.load(position, 1) for position in range(0, CHUNK, width)])
     within = Var(lane_bits(order.key(elements) <= last), "within")
     assert hits.indices is not None
-    with repeat_while(lambda: within != 0):
-        position = trailing_zeros(within).to(INDEX) * width
+    with b.repeat_while(lambda: within != 0):
+        position = b.trailing_zeros(within).to(INDEX) * width
         hits.values[found], hits.indices[found] = lane[position], (first + position).to(I64)
         found += 1
         within &= within - 1
@@ -155,38 +130,38 @@ def _at_least_kth(run: Run, keys: Buffer, count: Value, k: Value) -> Value:
     tags = local_row(max(MOST_WANTED * _LEADERS_PER_WANTED, GROUP * width), I32, "tags")
     is_wide = keys.element == I64
     least, shift = _scale(keys, count, width) if is_wide else (Constant(0, keys.element),) * 2
-    with loop(0, count, width) as position:
+    with b.loop(0, count, width) as position:
         offsets = (keys.load(position, width) - least) >> shift
-        tags.store(position, (minimum(offsets, 0xFFFFFFFF) if is_wide else offsets).to(I32))
+        tags.store(position, (b.minimum(offsets, 0xFFFFFFFF) if is_wide else offsets).to(I32))
     vectors = count // width
     sort_whole(run.isa, tags, vectors)
     vector, lane = (k - 1) & (vectors - 1), (k - 1) >> bit_length(vectors - 1)
     tag = tags[vector * width + lane]
     if not is_wide:
         return tag.to(keys.element)
-    offset = where(tag == -1, -1, (tag.to(I64) + 1 << shift) - 1)
-    return least + minimum(offset, ~least)
+    offset = b.where(tag == -1, -1, ((tag.to(I64) + 1) << shift) - 1)
+    return least + b.minimum(offset, ~least)
 
 
 def _scale(keys: Buffer, count: Value, width: int) -> tuple[Value, Value]:
     """The least key, and a shift that fits the distance to any other in 31 bits."""
-    greatest = Var(zeros(width, I64), "greatest")
+    greatest = Var(b.zeros(width, I64), "greatest")
     least = Var(~greatest, "least")
-    with loop(0, count, width) as position:
+    with b.loop(0, count, width) as position:
         some = keys.load(position, width)
-        least.set(minimum(least, some))
-        greatest.set(maximum(greatest, some + 1))  # The key of an unused lane wraps to 0.
-    low = reduce("minui", least)
-    return low, (maximum(bit_length(reduce("maxui", greatest) - low), 31) - 31).to(I64)
+        least.set(b.minimum(least, some))
+        greatest.set(b.maximum(greatest, some + 1))  # The key of an unused lane wraps to 0.
+    low = b.reduce("minui", least)
+    return low, (b.maximum(bit_length(b.reduce("maxui", greatest) - low), 31) - 31).to(I64)
 
 
-@outlined
+@b.outlined
 def keep_best(isa: Isa, order: Order, k: Value, listed: Hits) -> Value:
     """Move the k best to the front of a shortlist, in their order. Returns the last one's key."""
     last, nth, _ = select_among_few(Run(isa, listed.values, listed.capacity), order, k)
     kept, ties = Var(0, "kept"), Var(nth, "ties")
     assert listed.indices is not None
-    with loop(0, listed.capacity) as position:
+    with b.loop(0, listed.capacity) as position:
         value = listed.values[position]
         listed.values[kept], listed.indices[kept] = value, listed.indices[position]
         key = order.key(value)

@@ -11,30 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce as fold
 
-from tilehist.passes.builder import (
-    I16,
-    I32,
-    INDEX,
-    Buffer,
-    Constant,
-    Value,
-    Var,
-    ceil_div,
-    index,
-    local,
-    loop,
-    minimum,
-    otherwise,
-    outlined,
-    reduce,
-    repeat_while,
-    split,
-    to_bits,
-    trailing_zeros,
-    when,
-    where,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I16, I32, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.simd.blocks import BLOCK, Block, Run
 from tilehist.passes.host.simd.isa import count_lanes, lanes_for
 from tilehist.passes.host.simd.loops import bit_length
@@ -88,12 +66,12 @@ class Prefixes:
 
     @property
     def shift(self) -> Value:
-        return minimum(self.low, self.order.element.bits - 1).to(self.base.type)
+        return b.minimum(self.low, self.order.element.bits - 1).to(self.base.type)
 
     @property
     def last_hash(self) -> Value:
-        wanted = where(self.count > _COMPARED, self.count * _HASHES_PER_PREFIX, BLOCK)
-        return (index(1) << bit_length(minimum(wanted, _HASHES) - 1)) - 1
+        wanted = b.where(self.count > _COMPARED, self.count * _HASHES_PER_PREFIX, BLOCK)
+        return (b.index(1) << bit_length(b.minimum(wanted, _HASHES) - 1)) - 1
 
     def hash(self, key: Value) -> Value:
         return (key >> self.shift).to(INDEX) & self.last_hash
@@ -102,17 +80,17 @@ class Prefixes:
         """The first prefix that the key has, or 0."""
         prefix = key & self.mask
         number = Var(self.heads[self.hash(prefix)].to(INDEX), "number")
-        with repeat_while(lambda: (number != 0) & (self.prefixes[number] != prefix)):
+        with b.repeat_while(lambda: (number != 0) & (self.prefixes[number] != prefix)):
             number.set(self.links[number].to(INDEX))
         return number.get()
 
 
-@outlined
+@b.outlined
 def enter(table: Prefixes, given: Buffer) -> None:
     """Fill the table with the first `table.count` of the given prefixes."""
     fill(table.heads, 0, table.last_hash + 1, 0)
     table.prefixes[0] = 0
-    with loop(0, table.count) as from_end:
+    with b.loop(0, table.count) as from_end:
         number = table.count - from_end
         prefix = given[number - 1].to(table.base.type) & table.mask
         head = table.heads + table.hash(prefix)
@@ -130,9 +108,9 @@ class Chunk:
 
     def fields(self, shift: Value, mask: Value) -> Buffer:
         """`key >> shift & mask` for each key, in 16 bits."""
-        fields, mask = local(_CHUNK, I16, "fields"), mask.to(self.keys.element)
-        with loop(0, self.run.length, BLOCK, name="block") as position:
-            fields.store(position, (self.keys.load(position, BLOCK) >> shift & mask).to(I16))
+        fields, mask = b.local(_CHUNK, I16, "fields"), mask.to(self.keys.element)
+        with b.loop(0, self.run.length, BLOCK, name="block") as position:
+            fields.store(position, ((self.keys.load(position, BLOCK) >> shift) & mask).to(I16))
         return fields
 
 
@@ -149,55 +127,55 @@ def each_match(
     With `visit_ties(key, number, count)`, a key that crowded the chunk before, as the zeros of
     sparse data do, is counted with vectors and visited once.
     """
-    keys = local(_CHUNK, run.elements.element, "keys")
-    places = local(_CHUNK + UNROLLED, I16, "places")
+    keys = b.local(_CHUNK, run.elements.element, "keys")
+    places = b.local(_CHUNK + UNROLLED, I16, "places")
     # A short list repeats its last prefix.
-    compared = [table.prefixes[minimum(n + 1, table.count)] for n in range(_COMPARED)]
+    compared = [table.prefixes[b.minimum(n + 1, table.count)] for n in range(_COMPARED)]
     hashes = [(prefix >> table.shift).to(I16) for prefix in compared]
     tied, passed = Var(Constant(0, keys.element), "tied"), Var(0, "passed")
-    with loop(0, run.length, _CHUNK, name="start") as start:
-        chunk = _with_keys(run.part(start, minimum(run.length - start, _CHUNK)), table, keys)
-        with when(chunk.differing & table.mask == 0):
+    with b.loop(0, run.length, _CHUNK, name="start") as start:
+        chunk = _with_keys(run.part(start, b.minimum(run.length - start, _CHUNK)), table, keys)
+        with b.when((chunk.differing & table.mask) == 0):
             number = table.number_of(keys[0])
-            with when(number != 0):
+            with b.when(number != 0):
                 visit_all(chunk, number - 1)
-        with otherwise():
+        with b.otherwise():
             listed, ties = Var(0, "listed"), Var(0, "ties")
             is_crowded = (passed > _CROWDED) & (chunk.run.length == _CHUNK) & bool(visit_ties)
-            with when(table.count <= _COMPARED):
+            with b.when(table.count <= _COMPARED):
                 passes = _by_comparing(chunk, table, hashes)
                 _list(chunk, passes, places, listed, (is_crowded, tied, ties))
-            with otherwise():
+            with b.otherwise():
                 passes = _by_looking_up(chunk, table)
                 _list(chunk, passes, places, listed, (is_crowded, tied, ties))
             if visit_ties is not None:
-                with when(ties > 0):
+                with b.when(ties > 0):
                     number = table.number_of(tied)
-                    with when(number != 0):
+                    with b.when(number != 0):
                         visit_ties(tied, number - 1, ties)
                 passed.set(listed + ties)
-                with when(listed > ties):
+                with b.when(listed > ties):
                     tied.set(keys[places[0].to(INDEX)])
-            with loop(0, listed, name="hit") as hit:
+            with b.loop(0, listed, name="hit") as hit:
                 place = places[hit].to(INDEX)
                 number = table.number_of(keys[place])
-                with when((number != 0) & (place < chunk.run.length)):
+                with b.when((number != 0) & (place < chunk.run.length)):
                     visit_one(chunk, number - 1, place)
 
 
 def _with_keys(run: Run, table: Prefixes, keys: Buffer) -> Chunk:
     width, first = lanes_for(run.isa, keys), table.order.key(run.elements[0]) - table.base
-    differing = Var(zeros(width, keys.element), "differing")
+    differing = Var(b.zeros(width, keys.element), "differing")
 
     def store(block: Block) -> None:
         found = table.order.keys(block.vectors) - table.base
         if block.active is not None:
-            found = where(block.active, found, first)
+            found = b.where(block.active, found, first)
         keys.store(block.position, found)
-        differing.set(fold(Value.__or__, split(found ^ first, width), differing))
+        differing.set(fold(Value.__or__, b.split(found ^ first, width), differing))
 
     run.each_block(store)
-    return Chunk(run, keys, reduce("or", differing))
+    return Chunk(run, keys, b.reduce("or", differing))
 
 
 def _by_comparing(chunk: Chunk, table: Prefixes, hashes: list[Value]) -> Filter:
@@ -210,8 +188,8 @@ def _by_comparing(chunk: Chunk, table: Prefixes, hashes: list[Value]) -> Filter:
 
 def _by_looking_up(chunk: Chunk, table: Prefixes) -> Filter:
     # Storing at fixed places, and listing afterwards, is twice as fast as listing at once.
-    hashes, heads = chunk.fields(table.shift, table.last_hash), local(_CHUNK, I32, "found_heads")
-    with loop(0, ceil_div(chunk.run.length, BLOCK) * BLOCK, UNROLLED, name="start") as start:
+    hashes, heads = chunk.fields(table.shift, table.last_hash), b.local(_CHUNK, I32, "found_heads")
+    with b.loop(0, b.ceil_div(chunk.run.length, BLOCK) * BLOCK, UNROLLED, name="start") as start:
         for place in (start + offset for offset in range(UNROLLED)):
             heads[place] = table.heads[hashes[place].to(INDEX)]
     return lambda position: heads.load(position, BLOCK) != 0
@@ -222,16 +200,16 @@ def _list(
 ) -> None:
     """List the places of the keys that pass, but in a crowded chunk only count the tied ones."""
     is_crowded, tied, ties = crowd
-    with loop(0, chunk.run.length, BLOCK, name="block") as position:
-        bits = Var(to_bits(passes(position)), "bits")
-        with when(is_crowded):
-            equal = to_bits(chunk.keys.load(position, BLOCK) == tied)
+    with b.loop(0, chunk.run.length, BLOCK, name="block") as position:
+        bits = Var(b.to_bits(passes(position)), "bits")
+        with b.when(is_crowded):
+            equal = b.to_bits(chunk.keys.load(position, BLOCK) == tied)
             ties += count_lanes(equal)
             bits &= ~equal
         # Several at a time, even if fewer are left, so that the branch is easier to predict.
         end = listed + count_lanes(bits)
-        with loop(listed.get(), end, UNROLLED, name="first") as first:
+        with b.loop(listed.get(), end, UNROLLED, name="first") as first:
             for offset in range(UNROLLED):
-                places[first + offset] = (position + trailing_zeros(bits).to(INDEX)).to(I16)
+                places[first + offset] = (position + b.trailing_zeros(bits).to(INDEX)).to(I16)
                 bits &= bits - 1
         listed.set(end)

@@ -2,22 +2,9 @@
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import (
-    I64,
-    INDEX,
-    Buffer,
-    Constant,
-    Value,
-    Var,
-    index,
-    loop,
-    minimum,
-    otherwise,
-    outlined,
-    round_down,
-    when,
-)
+from tilehist.passes.builder import I64, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.select.prefix_search import UNROLLED, Chunk, Prefixes, each_match, enter
 from tilehist.passes.host.simd.blocks import Run
 from tilehist.passes.host.simd.isa import Isa
@@ -27,15 +14,15 @@ from tilehist.passes.kernels.registers import fill
 from tilehist.runtime.signature import Scratch
 
 
-@outlined
+@b.outlined
 def count_next_digits(run: Run, table: Prefixes, bits: Value, bins: Value, counts: Buffer) -> None:
     """For each prefix, fill `bins` counters by the digit of `bits` bits that follows it."""
     kind = table.base.type
-    shift = minimum(table.low - bits, table.order.element.bits - 1).to(kind)
-    last_digit = ((index(1) << bits) - 1).to(kind)
+    shift = b.minimum(table.low - bits, table.order.element.bits - 1).to(kind)
+    last_digit = ((b.index(1) << bits) - 1).to(kind)
 
     def counter(number: Value, key: Value) -> Buffer:
-        return counts + number * bins + (key >> shift & last_digit).to(INDEX)
+        return counts + number * bins + ((key >> shift) & last_digit).to(INDEX)
 
     def count_one(chunk: Chunk, number: Value, place: Value) -> None:
         counter(number, chunk.keys[place])[0] += 1
@@ -45,33 +32,33 @@ def count_next_digits(run: Run, table: Prefixes, bits: Value, bins: Value, count
 
     def count_all(chunk: Chunk, number: Value) -> None:
         length = chunk.run.length
-        with when(chunk.differing >> shift & last_digit == 0):
+        with b.when(((chunk.differing >> shift) & last_digit) == 0):
             count_equal(chunk.keys[0], number, length)
-        with otherwise():
+        with b.otherwise():
             digits, own = chunk.fields(shift, last_digit), counts + number * bins
-            whole = round_down(length, UNROLLED)
-            with loop(0, whole, UNROLLED, name="place") as place:
+            whole = b.round_down(length, UNROLLED)
+            with b.loop(0, whole, UNROLLED, name="place") as place:
                 for offset in range(UNROLLED):
                     own[digits[place + offset].to(INDEX)] += 1
-            with loop(whole, length, name="place") as place:
+            with b.loop(whole, length, name="place") as place:
                 own[digits[place].to(INDEX)] += 1
 
     fill(counts, 0, table.count * bins, 0)
     each_match(run, table, count_all, count_one, count_equal)
 
 
-@outlined
+@b.outlined
 def copy_matches(run: Run, table: Prefixes, values: Buffer, capacity: Value) -> Value:
     """Copy as many as fit, perhaps within the run itself. Returns how many elements match."""
     found = Var(0, "found")
 
     def copy_one(chunk: Chunk, number: Value, place: Value) -> None:
-        with when(found < capacity):
+        with b.when(found < capacity):
             values[found] = chunk.run.elements[place]
         found.set(found + 1)
 
     def copy_all(chunk: Chunk, number: Value) -> None:
-        with loop(0, chunk.run.length, name="place") as place:
+        with b.loop(0, chunk.run.length, name="place") as place:
             copy_one(chunk, number, place)
 
     each_match(run, table, copy_all, copy_one)
@@ -84,14 +71,14 @@ def scratch_for(op: hist.CountDigitsOp | hist.SiftOp, shapes: Shapes) -> list[Sc
 
 def _table_for(op: hist.CountDigitsOp | hist.SiftOp, operands: Operands) -> Prefixes:
     order, base = Order(op.element, reverse=False), Constant(0, operands[op.src].buffer.element)
-    low = minimum(operands.number(op.low), op.element.bits)
+    low = b.minimum(operands.number(op.low), op.element.bits)
     return Prefixes(order, base, low, operands[op.prefixes].valid_cols, *operands.scratch)
 
 
 def count_digits(isa: Isa, op: hist.CountDigitsOp, operands: Operands) -> None:
     src, table, bins = operands[op.src], _table_for(op, operands), operands.number(op.bins)
     bits = digit_bits(table.low, bins)
-    with loop(0, src.valid_rows, name="row") as row:
+    with b.loop(0, src.valid_rows, name="row") as row:
         run = Run(isa, src.row(row), operands.row_length(op.src, op.lengths, row))
         enter(table, list_for(operands, op.prefixes, row))
         count_next_digits(run, table, bits, bins, operands[op.counts].row(row))
@@ -99,7 +86,7 @@ def count_digits(isa: Isa, op: hist.CountDigitsOp, operands: Operands) -> None:
 
 def sift(isa: Isa, op: hist.SiftOp, operands: Operands) -> None:
     src, table, k = operands[op.src], _table_for(op, operands), operands.number(op.k)
-    with loop(0, src.valid_rows, name="row") as row:
+    with b.loop(0, src.valid_rows, name="row") as row:
         run = Run(isa, src.row(row), operands.row_length(op.src, op.lengths, row))
         values = operands[op.values].row(row)
         enter(table, list_for(operands, op.prefixes, row))

@@ -9,23 +9,8 @@ The last few keys are left to `bit_select`.
 from dataclasses import dataclass, replace
 
 from tilehist.dialects.hist import BINS
-from tilehist.passes.builder import (
-    I64,
-    INDEX,
-    Constant,
-    Value,
-    Var,
-    assign,
-    local,
-    loop,
-    maximum,
-    minimum,
-    otherwise,
-    outlined,
-    repeat_while,
-    when,
-    where,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I64, INDEX, Constant, Value, Var
 from tilehist.passes.host.histogram.counters import clear, write_counts
 from tilehist.passes.host.histogram.stage import count_by_compressing
 from tilehist.passes.host.select.bit_select import FEW, select_among_few
@@ -51,62 +36,67 @@ def select(run: Run, order: Order, rank: Value, work: Hits, *, tight: bool = Tru
     `tight` spends a pass on finding the range of the keys, which pays for any but a long row.
     """
     answer = [Var(Constant(0, run.elements.element), "key"), Var(0, "nth"), Var(0, "equal")]
-    with when(run.length <= FEW):
-        assign(answer, select_among_few(run, order, rank))
-    with otherwise():
+    with b.when(run.length <= FEW):
+        b.assign(answer, select_among_few(run, order, rank))
+    with b.otherwise():
         keys = KeyRange(order, *extremes(run, order.all_keys)) if tight else order.all_keys
-        assign(answer, _radix_select(run, keys, rank, work))
+        b.assign(answer, _radix_select(run, keys, rank, work))
     return Answer(*(part.get() for part in answer))
 
 
-@outlined
+@b.outlined
 def _radix_select(run: Run, keys: KeyRange, rank: Value, work: Hits) -> tuple[Value, Value, Value]:
     low, high, rank, count = Var(keys.low), Var(keys.high), Var(rank, "rank"), Var(run.length)
     keys = KeyRange(keys.order, low, high)
 
     def narrow(source: Run) -> None:
-        assign((low, high, rank, count), _narrow(source, keys, rank))
+        b.assign((low, high, rank, count), _narrow(source, keys, rank))
 
     def tighten(source: Run) -> None:
-        assign((low, high), extremes(source, keys))
+        b.assign((low, high), extremes(source, keys))
 
     # Until the bin fits in the work buffer, each pass reads the whole run.
-    with when(low < high):
+    with b.when(low < high):
         narrow(run)
-    with repeat_while(lambda: (low < high) & (count > work.capacity)):
+    with b.repeat_while(lambda: (low < high) & (count > work.capacity)):
         tighten(run)
-        with when(low < high):
+        with b.when(low < high):
             narrow(run)
 
     def keep_bin(source: Run) -> None:
         # This is the bin's count again, unless the row was overwritten in the meantime.
-        count.set(minimum(gather_range(source, keys, work)[0], work.capacity))
+        count.set(b.minimum(gather_range(source, keys, work)[0], work.capacity))
 
     kept = replace(run, elements=work.values, length=count)
-    with when(low < high):
+    with b.when(low < high):
         keep_bin(run)
-    with repeat_while(lambda: (low < high) & (count > FEW)):
+    with b.repeat_while(lambda: (low < high) & (count > FEW)):
         whole = replace(kept, length=count.get())
         tighten(whole)
-        with when(low < high):
+        with b.when(low < high):
             narrow(whole)
             keep_bin(whole)
-    with when((low < high) & (count > 0)):
-        assign((low, rank, count), select_among_few(kept, keys.order, rank))
+    with b.when((low < high) & (count > 0)):
+        b.assign((low, rank, count), select_among_few(kept, keys.order, rank))
     return low.get(), rank.get(), count.get()
 
 
-@outlined
+@b.outlined
 def _narrow(run: Run, keys: KeyRange, rank: Value) -> tuple[Value, Value, Value, Value]:
     """The least and greatest key of the bin that holds the rank, the rank in it, and its size."""
-    counts = local(BINS, I64, "counts")
+    counts = b.local(BINS, I64, "counts")
     clear(run.isa, counts)
     count_by_compressing(run, keys, counts)
     write_counts(run.isa, counts, counts, cumulative=True)
-    bin, rank = Var(0, "bin"), minimum(rank, counts[BINS - 1].to(INDEX))
-    with loop(0, BINS, 32) as position:
+    bin, rank = Var(0, "bin"), b.minimum(rank, counts[BINS - 1].to(INDEX))
+    with b.loop(0, BINS, 32) as position:
         bin += count_lanes(counts.load(position, 32) < rank.to(I64))
-    before = where(bin > 0, counts[maximum(bin, 1) - 1], 0).to(INDEX)
+    before = b.where(bin > 0, counts[b.maximum(bin, 1) - 1], 0).to(INDEX)
     low = keys.low + (bin.to(I64).to(keys.low.type) << keys.shift)
     span = (Constant(1, low.type) << keys.shift) - 1
-    return low, low + minimum(span, keys.high - low), rank - before, counts[bin].to(INDEX) - before
+    return (
+        low,
+        low + b.minimum(span, keys.high - low),
+        rank - before,
+        counts[bin].to(INDEX) - before,
+    )

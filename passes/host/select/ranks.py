@@ -12,28 +12,9 @@ from dataclasses import dataclass, replace
 from tilehist.dialects import hist
 from tilehist.dialects.hist.rank_lists import WIDEST_DIGIT
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import (
-    I1,
-    I64,
-    INDEX,
-    Buffer,
-    Constant,
-    Value,
-    Var,
-    assign,
-    ceil_div,
-    index,
-    loop,
-    maximum,
-    minimum,
-    otherwise,
-    outlined,
-    repeat_while,
-    splat,
-    when,
-    where,
-)
+from tilehist.passes.builder import I1, I64, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.select.prefix_search import Prefixes, enter
 from tilehist.passes.host.select.prefixes import copy_matches, count_next_digits
 from tilehist.passes.host.simd.blocks import BLOCK, Block, Run
@@ -104,20 +85,20 @@ def kth_values(isa: Isa, op: hist.KthValuesOp, operands: Operands) -> None:
     ranks, keys, bins, prefixes, totals, sorted, copies, *table = operands.scratch
     capacity = src.valid_cols // _COPIED_SHARE
     search = _Search(count, ranks, keys, bins, prefixes, totals, sorted, copies, capacity)
-    with loop(0, src.valid_rows, name="row") as row:
+    with b.loop(0, src.valid_rows, name="row") as row:
         run = Run(isa, src.row(row), operands.row_length(op.src, op.lengths, row))
         given, values = list_for(operands, op.ranks, row), operands[op.values].row(row)
         indices = operands[op.indices].row(row) if all_indices else None
-        with when((run.length > 0) & (count > 0)):
-            with loop(0, count, name="number") as number:
-                ranks[number] = maximum(minimum(given[number].to(I64), run.length.to(I64)), 1)
-            with when(run.length <= search.most_sorted):
+        with b.when((run.length > 0) & (count > 0)):
+            with b.loop(0, count, name="number") as number:
+                ranks[number] = b.maximum(b.minimum(given[number].to(I64), run.length.to(I64)), 1)
+            with b.when(run.length <= search.most_sorted):
                 _find_by_sorting(run, order, search, all_indices)
-            with otherwise():
+            with b.otherwise():
                 _find_by_counting(run, order, search, tuple(table), all_indices)
             _fetch(run, order, search, values, indices)
-        with loop(0, count, name="number") as number:
-            with when((given[number] == 0) | (run.length == 0)):
+        with b.loop(0, count, name="number") as number:
+            with b.when((given[number] == 0) | (run.length == 0)):
                 values[number] = 0
                 if indices is not None:
                     indices[number] = -1
@@ -134,21 +115,21 @@ def _find_by_counting(
     enter(table, search.next_prefixes)
 
     def narrow(source: Run) -> None:
-        assign((low, prefixes, matching), _narrow(source, table, search))
+        b.assign((low, prefixes, matching), _narrow(source, table, search))
 
     def copy_from(source: Run) -> None:
-        with when(low > 0):
+        with b.when(low > 0):
             found = copy_matches(source, table, search.copies, search.capacity)
-            matching.set(minimum(found, search.capacity))  # Another thread may change the row.
+            matching.set(b.minimum(found, search.capacity))  # Another thread may change the row.
 
-    with repeat_while(lambda: (low > 0) & (matching > search.capacity)):
+    with b.repeat_while(lambda: (low > 0) & (matching > search.capacity)):
         narrow(run)
     copy_from(run)
-    with repeat_while(lambda: (low > 0) & (matching > search.most_sorted)):
+    with b.repeat_while(lambda: (low > 0) & (matching > search.most_sorted)):
         copies = replace(run, elements=search.copies, length=matching.get())
         narrow(copies)
         copy_from(copies)
-    with when((low > 0) & (matching > 0)):
+    with b.when((low > 0) & (matching > 0)):
         copies = replace(run, elements=search.copies, length=matching.get())
         _find_by_sorting(copies, order, search, all_indices)
 
@@ -158,52 +139,52 @@ def _span(run: Run, order: Order) -> tuple[Value, Value]:
     every = order.all_keys
     least, greatest = (Var(end) for end in extremes(run.part(0, _PROBED), every))
     # A pass to find the ends pays only if it saves the digits several bits.
-    with when((greatest - least) >> (order.element.bits - 4) == 0):
-        assign((least, greatest), extremes(run, every))
-    with otherwise():
-        assign((least, greatest), (every.low, every.high))
+    with b.when(((greatest - least) >> (order.element.bits - 4)) == 0):
+        b.assign((least, greatest), extremes(run, every))
+    with b.otherwise():
+        b.assign((least, greatest), (every.low, every.high))
     return least.get(), bit_length(greatest - least)
 
 
-@outlined
+@b.outlined
 def _narrow(run: Run, table: Prefixes, search: _Search) -> tuple[Value, Value, Value]:
     """Lengthen the prefixes by a digit. Returns `low`, their count, and how many keys have them."""
-    counters = minimum(
+    counters = b.minimum(
         search.count * _COUNTERS_PER_RANK + _COUNTERS, run.length // _ELEMENTS_PER_COUNTER
     )
-    affordable = bit_length(counters // table.count >> 1)
-    bits = minimum(minimum(maximum(affordable, _NARROWEST_DIGIT), WIDEST_DIGIT), table.low)
+    affordable = bit_length((counters // table.count) >> 1)
+    bits = b.minimum(b.minimum(b.maximum(affordable, _NARROWEST_DIGIT), WIDEST_DIGIT), table.low)
     low, bins, kind = table.low - bits, table.count << bits, table.base.type
 
     def prefix_of(bin: Value) -> Value:
-        digit = bin & ((index(1) << bits) - 1)
-        return table.prefixes[(bin >> bits) + 1] | digit.to(kind) << low.to(kind)
+        digit = bin & ((b.index(1) << bits) - 1)
+        return table.prefixes[(bin >> bits) + 1] | (digit.to(kind) << low.to(kind))
 
     before, through = search.totals, search.totals + 1
-    count_next_digits(run, table, bits, index(1) << bits, through)
+    count_next_digits(run, table, bits, b.index(1) << bits, through)
     before[0], total = 0, Var(Constant(0, I64), "total")
-    with loop(0, bins, name="bin") as bin:
+    with b.loop(0, bins, name="bin") as bin:
         total += through[bin]
         through[bin] = total
-    with loop(0, search.count, name="number") as number:
+    with b.loop(0, search.count, name="number") as number:
         bin = _first_at_least(through.__getitem__, bins, search.ranks[number])
         search.ranks[number] -= before[bin]
         search.bins[number], search.keys[number] = bin.to(I64), prefix_of(bin) + table.base
 
     count, matching = Var(0, "count"), Var(Constant(0, I64), "matching")
-    with when(low > 0):
-        with loop(0, search.count, name="number") as number:
+    with b.when(low > 0):
+        with b.loop(0, search.count, name="number") as number:
             through[search.bins[number].to(INDEX)] |= _WANTED
         previous = Var(Constant(0, I64), "previous")
-        with loop(0, bins, name="bin") as bin:
+        with b.loop(0, bins, name="bin") as bin:
             marked = through[bin]
-            with when(marked >= _WANTED):
+            with b.when(marked >= _WANTED):
                 search.next_prefixes[count], through[bin] = prefix_of(bin), matching
                 matching += marked - _WANTED - previous
                 count += 1
             previous.set(marked & (_WANTED - 1))
         # Each wanted bin now holds the number of elements in the wanted bins before it.
-        with loop(0, search.count, name="number") as number:
+        with b.loop(0, search.count, name="number") as number:
             search.ranks[number] += through[search.bins[number].to(INDEX)]
         enter(replace(table, low=low, count=count.get()), search.next_prefixes)
     return low, count.get(), matching.to(INDEX)
@@ -212,22 +193,22 @@ def _narrow(run: Run, table: Prefixes, search: _Search) -> tuple[Value, Value, V
 def _first_at_least(item: Callable[[Value], Value], count: Value, wanted: Value) -> Value:
     """Where `count` ascending items first reach `wanted`; the last place if they never do."""
     first, last = Var(0, "first"), Var(count - 1, "last")
-    with repeat_while(lambda: first < last):
+    with b.repeat_while(lambda: first < last):
         middle = (first + last) >> 1
         short = item(middle) < wanted
-        assign((first, last), (where(short, middle + 1, first), where(short, last, middle)))
+        b.assign((first, last), (b.where(short, middle + 1, first), b.where(short, last, middle)))
     return first.get()
 
 
-@outlined
+@b.outlined
 def _find_by_sorting(run: Run, order: Order, search: _Search, all_indices: bool) -> None:
     numbers, width = search.sorted, lanes_for(run.isa, search.sorted)
-    vectors, padding = padded_count(ceil_div(run.length, width)), Constant(-1, numbers.element)
+    vectors, padding = padded_count(b.ceil_div(run.length, width)), Constant(-1, numbers.element)
 
     def store(block: Block) -> None:
         keys = order.keys(block.vectors).to(numbers.element)
         numbers.store(
-            block.position, keys if block.active is None else where(block.active, keys, padding)
+            block.position, keys if block.active is None else b.where(block.active, keys, padding)
         )
 
     def key_at(place: Value) -> Value:
@@ -235,13 +216,13 @@ def _find_by_sorting(run: Run, order: Order, search: _Search, all_indices: bool)
         return numbers[(place & (vectors - 1)) * width + lane].to(search.keys.element)
 
     run.each_block(store)
-    with loop(ceil_div(run.length, BLOCK) * BLOCK, vectors * width, width) as position:
-        numbers.store(position, splat(padding, width))
+    with b.loop(b.ceil_div(run.length, BLOCK) * BLOCK, vectors * width, width) as position:
+        numbers.store(position, b.splat(padding, width))
     sort_whole(run.isa, numbers, vectors)
-    with loop(0, search.count, name="number") as number:
-        rank = minimum(search.ranks[number].to(INDEX), run.length)
-        search.keys[number] = key = key_at(maximum(rank, 1) - 1)
-        with when(_must_be_located(key, order, all_indices)):
+    with b.loop(0, search.count, name="number") as number:
+        rank = b.minimum(search.ranks[number].to(INDEX), run.length)
+        search.keys[number] = key = key_at(b.maximum(rank, 1) - 1)
+        with b.when(_must_be_located(key, order, all_indices)):
             search.ranks[number] = (rank - _first_at_least(key_at, rank, key)).to(I64)
 
 
@@ -256,15 +237,17 @@ def _must_be_located(key: Value, order: Order, all_indices: bool) -> Value:
 def _fetch(run: Run, order: Order, search: _Search, values: Buffer, indices: Buffer | None) -> None:
     """Turn the keys into elements. Ascending ranks among equal keys share one pass."""
     last_key, passed, col = Var(search.keys[0], "last_key"), Var(0, "passed"), Var(0, "col")
-    with loop(0, search.count, name="number") as number:
+    with b.loop(0, search.count, name="number") as number:
         key = search.keys[number]
         values[number] = bits_of_key(order.unreversed(key), order.element)
-        with when(_must_be_located(key, order, indices is not None)):
+        with b.when(_must_be_located(key, order, indices is not None)):
             nth = search.ranks[number].to(INDEX)
-            with when((key != last_key) | (nth <= passed)):
-                assign((passed, col), (0, 0))
+            with b.when((key != last_key) | (nth <= passed)):
+                b.assign((passed, col), (0, 0))
             distance = locate(run.part(col, run.length - col), order, key, nth - passed)
-            assign((last_key, passed, col), (key, nth - 1, minimum(col + distance, run.length - 1)))
+            b.assign(
+                (last_key, passed, col), (key, nth - 1, b.minimum(col + distance, run.length - 1))
+            )
             values[number] = run.elements[col]
             if indices is not None:
                 indices[number] = col.to(indices.element)

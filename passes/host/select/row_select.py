@@ -12,22 +12,9 @@ from functools import partial
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import (
-    INDEX,
-    Buffer,
-    Constant,
-    Operand,
-    Value,
-    Var,
-    assign,
-    either,
-    index,
-    loop,
-    minimum,
-    otherwise,
-    when,
-)
+from tilehist.passes.builder import INDEX, Buffer, Constant, Operand, Value, Var
 from tilehist.passes.host.select import first_best, lane_maxima
 from tilehist.passes.host.select.bit_select import select_among_few
 from tilehist.passes.host.select.threshold import threshold, top
@@ -86,7 +73,9 @@ def _share(op: Selection) -> int:
 
 
 def _capacity(op: Selection, operands: Operands) -> Value:
-    return minimum(operands[op.src].valid_cols // _share(op), _MOST_CANDIDATES) + _SPARE_CANDIDATES
+    return (
+        b.minimum(operands[op.src].valid_cols // _share(op), _MOST_CANDIDATES) + _SPARE_CANDIDATES
+    )
 
 
 def _rows(isa: Isa, op: Selection | hist.ArgsortOp, operands: Operands, order: Order) -> ShortRows:
@@ -101,16 +90,18 @@ def kth_value(isa: Isa, op: hist.KthValueOp, operands: Operands, choice: KernelC
 
     def ordered(row: Value, run: Run, column_of: ColumnOfRank) -> None:
         values.row(row)[0] = 0
-        with when(run.length > 0):
-            values.row(row)[0] = run.elements[column_of(minimum(k, run.length) - 1)]
+        with b.when(run.length > 0):
+            values.row(row)[0] = run.elements[column_of(b.minimum(k, run.length) - 1)]
 
     def unordered(row: Value, run: Run) -> None:
         values.row(row)[0] = 0
-        with when(run.length > 0):
-            values.row(row)[0] = _element_of_rank(choice, run, order, minimum(k, run.length), work)
+        with b.when(run.length > 0):
+            values.row(row)[0] = _element_of_rank(
+                choice, run, order, b.minimum(k, run.length), work
+            )
 
     rows = _rows(isa, op, operands, order)
-    ranks = Ranks(k - 1 if op.lengths is None else index(0), k)
+    ranks = Ranks(k - 1 if op.lengths is None else b.index(0), k)
     rows.each_row(rows.are_short(choice), ranks, ordered, unordered)
 
 
@@ -119,17 +110,17 @@ def _element_of_rank(
 ) -> Value:
     element = order.element
     key, nth = Var(Constant(0, signless(element)), "key"), Var(0, "nth")
-    with when(lane_maxima.makes_shortlist(choice, run, rank)):
+    with b.when(lane_maxima.makes_shortlist(choice, run, rank)):
         listed = lane_maxima.shortlist(run, order, rank)
         found = select_among_few(Run(run.isa, listed.values, listed.capacity), order, rank)
-        assign((key, nth), found[:2])
-    with otherwise():
-        assign((key, nth), threshold(choice, run, order, rank, work))
+        b.assign((key, nth), found[:2])
+    with b.otherwise():
+        b.assign((key, nth), threshold(choice, run, order, rank, work))
     plain_key = order.unreversed(key)
     value = Var(bits_of_key(plain_key, element), "value")
-    with when(~has_one_pattern(plain_key, element)):
+    with b.when(~has_one_pattern(plain_key, element)):
         column = locate(run, order, key.get(), nth.get())
-        value.set(run.elements[minimum(column, run.length - 1)])
+        value.set(run.elements[b.minimum(column, run.length - 1)])
     return value.get()
 
 
@@ -141,8 +132,8 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) ->
 
     def write(row: Value, run: Run, column_of: ColumnOfRank, k: Value = k) -> None:
         values, indices = operands[op.values].row(row), operands[op.indices].row(row)
-        wanted = k if op.lengths is None else minimum(k, run.length)
-        with loop(0, wanted, name="rank") as rank:
+        wanted = k if op.lengths is None else b.minimum(k, run.length)
+        with b.loop(0, wanted, name="rank") as rank:
             column = column_of(rank)
             if operands.is_read(op.values):
                 values[rank] = run.elements[column]
@@ -159,13 +150,13 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) ->
             chosen = Run(isa, listed.values, listed.capacity)
             sort_indices(Sorting(choice, run, order, chosen, columns, candidate_indices))
         else:
-            with when(listed.capacity > wanted):
+            with b.when(listed.capacity > wanted):
                 lane_maxima.keep_best(isa, order, wanted, listed)
         write(row, run, lambda rank: columns[rank].to(INDEX))
 
     def from_threshold(row: Value, run: Run, wanted: Value) -> None:
         values, columns = operands[op.values].row(row), _wide_indices(op, operands, row)
-        with when(wanted > 0):
+        with b.when(wanted > 0):
             top(choice, run, order, Hits(values, columns, wanted), candidates, work)
         if op.sorted is not None:
             chosen, (spare, *_) = Run(isa, values, wanted), per_result
@@ -177,13 +168,13 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) ->
 
     def top_one(first: Value, run: Run, count: Operand) -> None:
         def write_one(row: Value, column: Value) -> None:
-            write(first + row, rows.run(first + row), lambda _: column, index(1))
+            write(first + row, rows.run(first + row), lambda _: column, b.index(1))
 
         first_best.each_first(run, order, count, rows.src.cols, write_one)
 
     def top_several(row: Value, run: Run) -> None:
-        wanted = minimum(k, run.length)
-        either(
+        wanted = b.minimum(k, run.length)
+        b.either(
             lane_maxima.makes_shortlist(choice, run, wanted),
             lambda: from_shortlist(row, run, wanted),
             lambda: from_threshold(row, run, wanted),
@@ -191,16 +182,16 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) ->
 
     def top_of_own_length(row: Value, run: Run) -> None:
         is_one = first_best.pays(choice, run, k)
-        either(is_one, lambda: top_one(row, run, 1), lambda: top_several(row, run))
+        b.either(is_one, lambda: top_one(row, run, 1), lambda: top_several(row, run))
 
     rows = _rows(isa, op, operands, order)
-    ranks = Ranks(index(0), k, in_row_order=op.sorted is None)
+    ranks = Ranks(b.index(0), k, in_row_order=op.sorted is None)
     longest = Run(isa, rows.src.buffer, rows.src.valid_cols)
     is_one = first_best.pays(choice, longest, k)
     if op.lengths is None:
-        either(
+        b.either(
             is_one,
-            lambda: top_one(index(0), longest, rows.src.valid_rows),
+            lambda: top_one(b.index(0), longest, rows.src.valid_rows),
             lambda: rows.each_row(rows.are_short(choice), ranks, write, top_several),
         )
     else:
@@ -213,7 +204,7 @@ def argsort(isa: Isa, op: hist.ArgsortOp, operands: Operands, choice: KernelChoi
 
     def write(row: Value, run: Run, column_of: ColumnOfRank) -> None:
         indices = operands[op.indices].row(row)
-        with loop(0, run.length, name="rank") as rank:
+        with b.loop(0, run.length, name="rank") as rank:
             indices[rank] = column_of(rank).to(indices.element)
         if op.lengths is not None:
             fill(indices, run.length, cols, -1)
@@ -227,6 +218,6 @@ def argsort(isa: Isa, op: hist.ArgsortOp, operands: Operands, choice: KernelChoi
             fill(columns, run.length, cols, -1)
 
     rows = _rows(isa, op, operands, order)
-    ranks = Ranks(index(0), cols, are_all=True)
+    ranks = Ranks(b.index(0), cols, are_all=True)
     columns = operands[op.indices] if op.lengths is None else None
     rows.each_row(rows.are_short(choice), ranks, write, unordered, columns)

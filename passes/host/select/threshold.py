@@ -9,19 +9,8 @@ the counts show that the sample misled, radix select runs on the whole row.
 from dataclasses import dataclass, replace
 
 from tilehist.dialects.common.types import signless
-from tilehist.passes.builder import (
-    I1,
-    INDEX,
-    Constant,
-    Value,
-    Var,
-    assign,
-    index,
-    loop,
-    minimum,
-    outlined,
-    when,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I1, INDEX, Constant, Value, Var
 from tilehist.passes.host.select import brackets
 from tilehist.passes.host.select.bit_select import FEW
 from tilehist.passes.host.select.brackets import ONE_SIDED_RARITY, TWO_SIDED_RARITY, Sample
@@ -50,19 +39,21 @@ def _is_sampled(choice: KernelChoice, run: Run, rank: Value) -> Value:
     pays = run.length >= brackets.MIN_LENGTH
     if not run.isa.is_avx512:
         # Around the middle of a few keys, the bracket is too wide to gather without a compress.
-        pays &= (run.length > FEW) | (minimum(rank, run.length - rank) * _OUTER_SHARE < run.length)
+        pays &= (run.length > FEW) | (
+            b.minimum(rank, run.length - rank) * _OUTER_SHARE < run.length
+        )
     return can_be & choice.prefers("sampling", pays)
 
 
 def _edge(sample: Sample, rank: Value, order: Order, work: Hits, outermost: int) -> _Edge:
     """The sample's key of this rank; the outermost of all keys if the sample has no such rank."""
     key, is_tied = Var(Constant(outermost, signless(order.element))), Var(Constant(0, I1))
-    with when((rank > 0) & (rank <= sample.size)):
-        assign((key, is_tied), sample.key_at(rank, order, work))
+    with b.when((rank > 0) & (rank <= sample.size)):
+        b.assign((key, is_tied), sample.key_at(rank, order, work))
     return _Edge(key.get(), is_tied.get())
 
 
-@outlined
+@b.outlined
 def threshold(
     choice: KernelChoice, run: Run, order: Order, rank: Value, work: Hits
 ) -> tuple[Value, Value]:
@@ -73,78 +64,78 @@ def threshold(
 
     def settle(source: Run, rank: Value, *, tight: bool = True) -> None:
         answer = select(source, order, rank, work, tight=tight)
-        assign((key, nth, is_found), (answer.key, answer.nth, 1))
+        b.assign((key, nth, is_found), (answer.key, answer.nth, 1))
 
     def try_tie(edge: _Edge) -> None:
-        with when(~is_found & edge.is_tied):
+        with b.when(~is_found & edge.is_tied):
             below, equal = tally(run, order, edge.key)
-            with when((below < rank) & (rank <= below + equal)):
-                assign((key, nth, is_found), (edge.key, rank - below, 1))
+            with b.when((below < rank) & (rank <= below + equal)):
+                b.assign((key, nth, is_found), (edge.key, rank - below, 1))
 
-    with when(_is_sampled(choice, run, rank)):
+    with b.when(_is_sampled(choice, run, rank)):
         sample = Sample.plan(run, rank, TWO_SIDED_RARITY, work)
         low = _edge(sample, sample.expected_rank - sample.margin, order, work, outermost=0)
         high = _edge(sample, sample.expected_rank + sample.margin, order, work, outermost=-1)
         between = KeyRange(order, low.key + low.is_tied.to(kind), high.key - high.is_tied.to(kind))
         may_lie_below = Var(Constant(1, I1), "may_lie_below")
-        with when((low.key < high.key) & (between.low <= between.high)):
+        with b.when((low.key < high.key) & (between.low <= between.high)):
             found, below = gather_range(run, between, work)
             may_lie_below.set(rank <= below)
-            with when((found <= work.capacity) & (below < rank) & (rank <= below + found)):
+            with b.when((found <= work.capacity) & (below < rank) & (rank <= below + found)):
                 settle(replace(run, elements=work.values, length=found), rank - below)
-        with when(may_lie_below):
+        with b.when(may_lie_below):
             try_tie(low)
         try_tie(high)
-    with when(~is_found):
+    with b.when(~is_found):
         settle(run, rank, tight=False)
     return key.get(), nth.get()
 
 
-@outlined
+@b.outlined
 def top(
     choice: KernelChoice, run: Run, order: Order, best: Hits, candidates: Hits, work: Hits
 ) -> None:
     """Fill `best` with the elements of least key, in the row's order."""
     k, kind = best.capacity, signless(order.element)
     is_sampled = Var(Constant(0, I1), "is_sampled")
-    with when(_is_sampled(choice, run, k)):
+    with b.when(_is_sampled(choice, run, k)):
         sample = Sample.plan(run, k, ONE_SIDED_RARITY, work)
         sample_rank = sample.expected_rank + sample.margin
         likely = sample_rank * run.length // sample.size
         needed = likely + likely // _SPARE_ROOM
         is_sampled.set((sample_rank <= sample.size) & (needed <= candidates.capacity))
-        with when(is_sampled):
+        with b.when(is_sampled):
             last, is_tied = sample.key_at(sample_rank, order, work)
             found, is_filled = Var(0, "found"), Var(Constant(0, I1), "is_filled")
-            with when(~is_tied | (last > 0)):
-                found.set(gather_up_to(run, order, last - is_tied.to(kind), candidates, index(0)))
-            with when((k <= found) & (found <= candidates.capacity)):
+            with b.when(~is_tied | (last > 0)):
+                found.set(gather_up_to(run, order, last - is_tied.to(kind), candidates, b.index(0)))
+            with b.when((k <= found) & (found <= candidates.capacity)):
                 shortlist = replace(run, elements=candidates.values, length=found.get())
                 answer = select(shortlist, order, k, work)
                 is_filled.set(_collect(shortlist, order, answer.key, answer.nth, best))
                 _look_up_indices(best, candidates)
-            with when((found < k) & is_tied):
+            with b.when((found < k) & is_tied):
                 is_filled.set(_collect(run, order, last, k - found, best))
-            with when(~is_filled):
+            with b.when(~is_filled):
                 answer = select(run, order, k, work, tight=False)
                 _collect(run, order, answer.key, answer.nth, best)
-    with when(~is_sampled):
+    with b.when(~is_sampled):
         _collect(run, order, *threshold(choice, run, order, k, work), best)
 
 
-@outlined
+@b.outlined
 def _collect(run: Run, order: Order, key: Value, ties: Value, best: Hits) -> Value:
     """Gather all keys below `key` and the first `ties` equal to it. Were there that many ties?"""
     cut, found = locate(run, order, key, ties) + 1, Var(0, "found")
     enough = cut <= run.length
-    with when(enough):
-        found.set(gather_up_to(run.part(0, cut), order, key, best, index(0)))
-        with when(found < best.capacity):
+    with b.when(enough):
+        found.set(gather_up_to(run.part(0, cut), order, key, best, b.index(0)))
+        with b.when(found < best.capacity):
             rest = run.part(cut, run.length - cut)
             found += gather_up_to(rest, order, key - 1, best.after(found.get()), cut)
     # A row that is overwritten meanwhile may yield too few. Every index must still lie in it.
     assert best.indices is not None
-    with loop(found, best.capacity) as place:
+    with b.loop(found, best.capacity) as place:
         best.values[place], best.indices[place] = 0, 0
     return enough
 
@@ -154,5 +145,5 @@ def _look_up_indices(best: Hits, candidates: Hits) -> None:
     places = best.indices
     assert places is not None
     assert candidates.indices is not None
-    with loop(0, best.capacity) as number:
+    with b.loop(0, best.capacity) as number:
         places[number] = candidates.indices[places[number].to(INDEX)]

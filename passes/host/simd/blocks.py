@@ -11,25 +11,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from tilehist.dialects.common.types import integer
-from tilehist.passes.builder import (
-    I8,
-    Buffer,
-    Operand,
-    Value,
-    bitcast,
-    concatenate,
-    first_lanes,
-    index,
-    lanes,
-    local,
-    loop,
-    round_down,
-    shuffle,
-    split,
-    to_bits,
-    when,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I8, Buffer, Operand, Value
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.simd.order import KeyRange
 from tilehist.passes.kernels.keys import Digits, order_key
@@ -56,7 +39,7 @@ class Block:
         """A mask, or its bits, without the lanes that do not exist."""
         if self.active is None:
             return mask
-        return mask & (self.active if mask.is_vector else to_bits(self.active))
+        return mask & (self.active if mask.is_vector else b.to_bits(self.active))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +54,7 @@ class Run:
 
     def part(self, start: Operand, length: Operand) -> Run:
         upcoming = None if self.upcoming is None else self.upcoming + start
-        return Run(self.isa, self.elements + start, index(length), upcoming)
+        return Run(self.isa, self.elements + start, b.index(length), upcoming)
 
     def prefetch(self, position: Value, count: int) -> None:
         """Fetch `count` elements from far enough ahead to hide the wait for memory."""
@@ -88,27 +71,27 @@ class Run:
         return Block(self.isa, position, vectors)
 
     def each_block(self, visit: Callable[[Block], None]) -> None:
-        whole = round_down(self.length, BLOCK)
-        with loop(0, whole, BLOCK, name="block") as position:
+        whole = b.round_down(self.length, BLOCK)
+        with b.loop(0, whole, BLOCK, name="block") as position:
             visit(self.block_at(position))
-        with when(whole < self.length):
+        with b.when(whole < self.length):
             self.prefetch(whole, BLOCK)
             visit(self.last_block(whole))
 
     def last_block(self, start: Operand) -> Block:
         """The 64 elements or fewer that end the run. Nothing beyond them is read."""
-        position = index(start)
+        position = b.index(start)
         here, count = self.elements + position, self.length - position
-        active, per_line = first_lanes(count, BLOCK), CACHE_LINE // here.element_bytes
+        active, per_line = b.first_lanes(count, BLOCK), CACHE_LINE // here.element_bytes
         if self.isa.is_avx512:
-            masks = enumerate(split(active, per_line))
+            masks = enumerate(b.split(active, per_line))
             vectors = [here.load_masked(line * per_line, mask) for line, mask in masks]
             return Block(self.isa, position, vectors, active)
-        padded = local(BLOCK, here.element, "last_block")
-        padded.store(0, zeros(BLOCK, here.element))
-        with loop(0, count) as lane:
+        padded = b.local(BLOCK, here.element, "last_block")
+        padded.store(0, b.zeros(BLOCK, here.element))
+        with b.loop(0, count) as lane:
             padded[lane] = here[lane]
-        copy = replace(self, elements=padded).block_at(index(0), prefetch=False)
+        copy = replace(self, elements=padded).block_at(b.index(0), prefetch=False)
         return Block(self.isa, position, copy.vectors, active)
 
 
@@ -116,9 +99,9 @@ def byte_planes(vectors: Sequence[Value]) -> list[Value]:
     """Byte 0 of all 64 elements, then byte 1, and so on. Planes that go unused cost nothing."""
     if len(vectors) == 1:
         return list(vectors)
-    halves = [bitcast(vector, integer(vector.bits // 2)) for vector in vectors]
-    pairs, count = list(zip(halves[::2], halves[1::2], strict=True)), 2 * lanes(halves[0])
-    low, high = ([shuffle(*pair, range(odd, count, 2)) for pair in pairs] for odd in (0, 1))
+    halves = [b.bitcast(vector, integer(vector.bits // 2)) for vector in vectors]
+    pairs, count = list(zip(halves[::2], halves[1::2], strict=True)), 2 * b.lanes(halves[0])
+    low, high = ([b.shuffle(*pair, range(odd, count, 2)) for pair in pairs] for odd in (0, 1))
     return byte_planes(low) + byte_planes(high)
 
 
@@ -128,8 +111,8 @@ def _mixed_byte_planes(vectors: Sequence[Value]) -> list[Value]:
         return list(vectors)
     half = vectors[0].bits // 2
     pairs, low_half = list(zip(vectors[::2], vectors[1::2], strict=True)), (1 << half) - 1
-    low = [bitcast(a & low_half | b << half, integer(half)) for a, b in pairs]
-    high = [bitcast(a >> half | b & ~low_half, integer(half)) for a, b in pairs]
+    low = [b.bitcast((x & low_half) | (y << half), integer(half)) for x, y in pairs]
+    high = [b.bitcast((x >> half) | (y & ~low_half), integer(half)) for x, y in pairs]
     return _mixed_byte_planes(low) + _mixed_byte_planes(high)
 
 
@@ -138,7 +121,7 @@ def digits_in(block: Block, digits: Digits | KeyRange) -> tuple[Value, Value | N
     if isinstance(digits, KeyRange):
         keys = [digits.order.key(vector) for vector in block.vectors]
         bins = byte_planes([(key - digits.low) >> digits.shift for key in keys])[0]
-        return bins, block.restrict(digits.holds(concatenate(keys)))
+        return bins, block.restrict(digits.holds(b.concatenate(keys)))
     # AVX-512 has the shuffles to keep the order, and a mask of the lanes that exist needs it.
     in_order = block.isa.is_avx512 or block.active is not None
     keys = [order_key(vector, digits.element) for vector in block.vectors]
@@ -146,6 +129,6 @@ def digits_in(block: Block, digits: Digits | KeyRange) -> tuple[Value, Value | N
     byte, mask = digits.shift // 8, block.active
     if digits.prefix is not None:
         for above in range(byte + 1, len(planes)):
-            equal = planes[above] == (digits.prefix >> 8 * above).to(I8)
+            equal = planes[above] == (digits.prefix >> (8 * above)).to(I8)
             mask = equal if mask is None else mask & equal
     return planes[byte], mask

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import reduce
 from itertools import pairwise
 
-from tilehist.passes.builder import Buffer, Value, concatenate, split, where
+from tilehist.passes import builder as b
+from tilehist.passes.builder import Buffer, Value
 from tilehist.passes.host.simd.isa import Isa, look_up, look_up_nibbles
 from tilehist.passes.kernels.registers import ByteTable
 
@@ -16,8 +17,10 @@ def byte_table_for(isa: Isa) -> ByteTable | None:
 
 
 def _by_permutes(table: Buffer) -> Callable[[Value], Value]:
-    a, b, c, d = (table.load(start, 64) for start in range(0, 256, 64))
-    return lambda bytes: where(bytes < 128, look_up(a, b, bytes), look_up(c, d, bytes))
+    first, second, third, fourth = (table.load(start, 64) for start in range(0, 256, 64))
+    return lambda bytes: b.where(
+        bytes < 128, look_up(first, second, bytes), look_up(third, fourth, bytes)
+    )
 
 
 def _by_shuffles(table: Buffer) -> Callable[[Value], Value]:
@@ -35,6 +38,6 @@ def _by_shuffles(table: Buffer) -> Callable[[Value], Value]:
     def look_up_32(bytes: Value) -> Value:
         indices = [(bytes & 127) - 16 * line for line in range(8)]
         low, high = (reduce(Value.__xor__, map(look_up_nibbles, half, indices)) for half in halves)
-        return where(bytes < 128, low, high)
+        return b.where(bytes < 128, low, high)
 
-    return lambda bytes: concatenate(list(map(look_up_32, split(bytes, 32))))
+    return lambda bytes: b.concatenate(list(map(look_up_32, b.split(bytes, 32))))

@@ -6,23 +6,8 @@ from contextlib import contextmanager
 from xdsl.ir import Attribute
 
 from tilehist.dialects.common.types import bits_of
-from tilehist.passes.builder import (
-    I8,
-    I64,
-    INDEX,
-    Buffer,
-    Constant,
-    Value,
-    concatenate,
-    lanes,
-    leading_zeros,
-    local,
-    loop,
-    minimum,
-    round_down,
-    to_bits,
-    view,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I8, I64, INDEX, Buffer, Constant, Value
 
 _UNROLLED = 4
 
@@ -33,9 +18,9 @@ def covering(count: Value, width: int) -> Generator[Value]:
     A loop over `count` elements, `width` at a time, which needs no tail: the last step moves back
     to overlap the one before it. There must be at least `width` elements.
     """
-    with loop(0, count, width) as position:
+    with b.loop(0, count, width) as position:
         is_exact = count.known is not None and count.known % width == 0
-        yield position if is_exact else minimum(position, count - width)
+        yield position if is_exact else b.minimum(position, count - width)
 
 
 def in_groups(count: Value, visit: Callable[[list[Value]], None]) -> None:
@@ -43,22 +28,22 @@ def in_groups(count: Value, visit: Callable[[list[Value]], None]) -> None:
     An unrolled loop, which gives `visit` a few positions at a time. It should do all their loads
     before their stores: a load may have to wait until the addresses of earlier stores are known.
     """
-    whole = round_down(count, _UNROLLED)
-    with loop(0, whole, _UNROLLED) as position:
+    whole = b.round_down(count, _UNROLLED)
+    with b.loop(0, whole, _UNROLLED) as position:
         visit([position + number for number in range(_UNROLLED)])
-    with loop(whole, count) as position:
+    with b.loop(whole, count) as position:
         visit([position])
 
 
 def lane_bits(mask: Value) -> Value:
     """A mask of up to 64 lanes, as a 64-bit number."""
-    while lanes(mask) < 8:
-        mask = concatenate([mask, Constant(0, mask.type)])
-    return to_bits(mask).to(I64)
+    while b.lanes(mask) < 8:
+        mask = b.concatenate([mask, Constant(0, mask.type)])
+    return b.to_bits(mask).to(I64)
 
 
 def bit_length(number: Value) -> Value:
-    return (64 - leading_zeros(number.to(I64))).to(INDEX)
+    return (64 - b.leading_zeros(number.to(I64))).to(INDEX)
 
 
 def low_bits(count: Value) -> Value:
@@ -68,4 +53,4 @@ def low_bits(count: Value) -> Value:
 
 def local_row(count: int, element: Attribute, name: str) -> Buffer:
     """A buffer on the stack whose type has no size, so that it shares the code for rows."""
-    return view(local(count * bits_of(element) // 8, I8, name), 0, count, element)
+    return b.view(b.local(count * bits_of(element) // 8, I8, name), 0, count, element)

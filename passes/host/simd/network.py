@@ -13,25 +13,8 @@ the same for any count. Numbers are unsigned, and equal ones are not told apart.
 
 from collections.abc import Sequence
 
-from tilehist.passes.builder import (
-    Buffer,
-    Constant,
-    Operand,
-    Value,
-    Var,
-    concatenate,
-    index,
-    lanes,
-    loop,
-    maximum,
-    minimum,
-    outlined,
-    repeat_while,
-    shuffle,
-    splat,
-    take,
-    when,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import Buffer, Constant, Operand, Value, Var
 from tilehist.passes.host.simd.isa import Isa, lanes_for
 from tilehist.passes.host.simd.loops import bit_length
 
@@ -43,7 +26,7 @@ QUAD = 4
 
 def padded_count(count: Operand) -> Value:
     """How many vectors the network works on to sort `count` of them: a power of two."""
-    return index(1) << bit_length(maximum(count, GROUP) - 1)
+    return b.index(1) << bit_length(b.maximum(count, GROUP) - 1)
 
 
 def in_order(vectors: Sequence[Value]) -> list[Value]:
@@ -68,47 +51,47 @@ def sort_columns(isa: Isa, numbers: Buffer, count: Value) -> None:
 
 def sort_least(isa: Isa, numbers: Buffer, count: Value, wanted: Value) -> None:
     """Like `sort_columns`, but only the vectors up to and including number `wanted` are right."""
-    width, size = lanes_for(isa, numbers), padded_count(minimum(wanted, count))
+    width, size = lanes_for(isa, numbers), padded_count(b.minimum(wanted, count))
     _sort_stretches(isa, numbers, count, size)
-    with when(size < count):
+    with b.when(size < count):
         stretch = size * width
-        end = Var((count + size - 1 & 0 - size) * width, "end")
-        next_least = Var(splat(Constant(-1, numbers.element), width), "next_least")
+        end = Var(((count + size - 1) & (0 - size)) * width, "end")
+        next_least = Var(b.splat(Constant(-1, numbers.element), width), "next_least")
         # Of two stretches, a merge's first stage finds the lesser half. The other is dropped.
-        with repeat_while(lambda: end > stretch):
-            merged = end // 2 & 0 - stretch
-            with loop(0, merged, width) as position:
+        with b.repeat_while(lambda: end > stretch):
+            merged = (end // 2) & (0 - stretch)
+            with b.loop(0, merged, width) as position:
                 pair = [numbers.load(place, width) for place in (position, end - width - position)]
-                numbers.store(position, minimum(*pair))
-                next_least.set(minimum(next_least, maximum(*pair)))
+                numbers.store(position, b.minimum(*pair))
+                next_least.set(b.minimum(next_least, b.maximum(*pair)))
             _finish_merges(isa, numbers, merged, stretch)
             end -= merged
         numbers.store(stretch, next_least.get())
 
 
-@outlined
+@b.outlined
 def _sort_stretches(isa: Isa, numbers: Buffer, count: Value, size: Value) -> None:
     """Sort the columns of each `size` vectors, after filling up the last with all ones."""
     width = lanes_for(isa, numbers)
     end = count * width
-    with loop(end, (count + size - 1 & 0 - size) * width, width, name="padding") as position:
-        numbers.store(position, splat(Constant(-1, numbers.element), width))
-    with loop(0, end, GROUP * width, name="group") as start:
+    with b.loop(end, ((count + size - 1) & (0 - size)) * width, width, name="padding") as position:
+        numbers.store(position, b.splat(Constant(-1, numbers.element), width))
+    with b.loop(0, end, GROUP * width, name="group") as start:
         places = [number * width for number in range(GROUP)]
         group = numbers + start
         _store(group, places, in_order([group.load(place, width) for place in places]))
 
     # Padding never moves, so steps that would touch nothing else are left out.
     half = Var(GROUP * width, "half")
-    with repeat_while(lambda: half < size * width):
+    with b.repeat_while(lambda: half < size * width):
         stride = half // (GROUP // 2)
-        with loop(0, end - half, 2 * half, name="pair") as start:
+        with b.loop(0, end - half, 2 * half, name="pair") as start:
             _begin_merge(numbers + start, stride, width)
         _finish_merges(isa, numbers, end, stride)
         half.set(half * 2)
 
 
-@outlined
+@b.outlined
 def sort_whole(isa: Isa, numbers: Buffer, count: Value) -> None:
     """
     Sort all the numbers in `count` vectors, which must be a `padded_count`.
@@ -119,7 +102,7 @@ def sort_whole(isa: Isa, numbers: Buffer, count: Value) -> None:
     end = count * width
     sort_columns(isa, numbers, count)
     for level in range(1, width.bit_length()):
-        with loop(0, end // 2, width) as position:
+        with b.loop(0, end // 2, width) as position:
             places = [position, end - width - position]
             first, last = (numbers.load(place, width) for place in places)
             _store(numbers, places, _merge_columns(first, last, 1 << level))
@@ -128,17 +111,17 @@ def sort_whole(isa: Isa, numbers: Buffer, count: Value) -> None:
 
 def transposed(quads: Sequence[Value]) -> list[Value]:
     """Four lanes from each of many rows, as four vectors that have one lane for each row."""
-    return transposed_quads([concatenate(quads[row::QUAD]) for row in range(QUAD)])
+    return transposed_quads([b.concatenate(quads[row::QUAD]) for row in range(QUAD)])
 
 
 def transposed_quads(vectors: Sequence[Value]) -> list[Value]:
     """Transpose each square that four neighbouring lanes of four vectors make."""
-    width = lanes(vectors[0])
+    width = b.lanes(vectors[0])
 
     def mix(first: Value, second: Value, picks: Sequence[int]) -> Value:
         """The same picks from each pair of quads, whose lanes are numbered 0 to 7."""
         lane_of = [pick % QUAD + pick // QUAD * width for pick in picks]
-        return shuffle(first, second, (q + n for q in range(0, width, QUAD) for n in lane_of))
+        return b.shuffle(first, second, (q + n for q in range(0, width, QUAD) for n in lane_of))
 
     pairs = [
         [mix(vectors[row], vectors[row + 1], picks) for row in (0, 2)]
@@ -149,7 +132,7 @@ def transposed_quads(vectors: Sequence[Value]) -> list[Value]:
 
 def _exchange(vectors: list[Value], low: int, high: int) -> None:
     pair = vectors[low], vectors[high]
-    vectors[low], vectors[high] = minimum(*pair), maximum(*pair)
+    vectors[low], vectors[high] = b.minimum(*pair), b.maximum(*pair)
 
 
 def _halve(vectors: list[Value], distances: Sequence[int]) -> list[Value]:
@@ -169,7 +152,7 @@ def _store(numbers: Buffer, places: Sequence[Operand], vectors: Sequence[Value])
 def _begin_merge(pair: Buffer, stride: Value, width: int) -> None:
     """The first three stages of merging two sorted halves. The first compares mirror images."""
     steps = [stride * number for number in range(GROUP)]
-    with loop(0, stride, width) as offset:
+    with b.loop(0, stride, width) as offset:
         mirrored = stride - width - offset
         places = [step + (offset if n < GROUP // 2 else mirrored) for n, step in enumerate(steps)]
         vectors = [pair.load(place, width) for place in places]
@@ -178,35 +161,35 @@ def _begin_merge(pair: Buffer, stride: Value, width: int) -> None:
         _store(pair, places, _halve(vectors, [2, 1]))
 
 
-@outlined
+@b.outlined
 def _finish_merges(isa: Isa, numbers: Buffer, end: Value, unsorted: Value) -> None:
     """The remaining stages, once each number is in the right stretch of `unsorted` numbers."""
     width, stride = lanes_for(isa, numbers), Var(unsorted, "stride")
-    with repeat_while(lambda: stride > width):
+    with b.repeat_while(lambda: stride > width):
         # The last three stages may repeat some that are done, which changes nothing.
-        stride.set(maximum(stride // GROUP, width))
+        stride.set(b.maximum(stride // GROUP, width))
         places, start = [stride * number for number in range(GROUP)], Var(0, "start")
         other_members = stride * (GROUP - 1)
-        with repeat_while(lambda: start < end):
+        with b.repeat_while(lambda: start < end):
             group = numbers + start.get()
             _store(group, places, _halve([group.load(p, width) for p in places], [4, 2, 1]))
-            start.set((start | other_members) + width & ~other_members)
+            start.set(((start | other_members) + width) & ~other_members)
 
 
 def _merge_columns(first: Value, last: Value, columns: int) -> list[Value]:
     """For a vector and its mirror image, the stages across lanes that merge sets of `columns`."""
-    width = lanes(first)
+    width = b.lanes(first)
 
     def partners(vector: Value, flip: int) -> Value:
-        return take(vector, (lane ^ flip for lane in range(width)))
+        return b.take(vector, (lane ^ flip for lane in range(width)))
 
     def blend(low: Value, high: Value, bit: int) -> Value:
-        return shuffle(low, high, (lane + width * bool(lane & bit) for lane in range(width)))
+        return b.shuffle(low, high, (lane + width * bool(lane & bit) for lane in range(width)))
 
     distance, mirrored = columns // 2, partners(last, columns - 1)
-    low, high = minimum(first, mirrored), maximum(first, mirrored)
+    low, high = b.minimum(first, mirrored), b.maximum(first, mirrored)
     vectors = [blend(low, high, distance), partners(blend(high, low, distance), columns - 1)]
     while distance := distance // 2:
         pairs = [(vector, partners(vector, distance)) for vector in vectors]
-        vectors = [blend(minimum(*pair), maximum(*pair), distance) for pair in pairs]
+        vectors = [blend(b.minimum(*pair), b.maximum(*pair), distance) for pair in pairs]
     return vectors

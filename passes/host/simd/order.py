@@ -5,16 +5,8 @@ from dataclasses import dataclass
 
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.vec import Predicate
-from tilehist.passes.builder import (
-    Constant,
-    Value,
-    compare,
-    concatenate,
-    leading_zeros,
-    minimum,
-    to_bits,
-    where,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import Constant, Value
 from tilehist.passes.kernels.keys import order_key
 from tilehist.runtime.elements import Element, Kind
 
@@ -35,23 +27,23 @@ class Order:
         return ~key if self.reverse else key.get()
 
     def keys(self, vectors: Sequence[Value]) -> Value:
-        return concatenate([self.key(vector) for vector in vectors])
+        return b.concatenate([self.key(vector) for vector in vectors])
 
     def below(self, vectors: Sequence[Value], bound: Value) -> Value:
         """`keys(vectors) < bound`, one bit per element."""
         if self.element.kind is not Kind.FLOAT:
-            return to_bits(self.keys(vectors) < bound)
+            return b.to_bits(self.keys(vectors) < bound)
         if self.reverse:
-            return where(bound == 0, 0, self.up_to(vectors, bound - 1))
+            return b.where(bound == 0, 0, self.up_to(vectors, bound - 1))
         return self._floats_below(vectors, bound)
 
     def up_to(self, vectors: Sequence[Value], last: Value) -> Value:
         """`keys(vectors) <= last`, one bit per element."""
         if self.element.kind is not Kind.FLOAT:
-            return to_bits(self.keys(vectors) <= last)
+            return b.to_bits(self.keys(vectors) <= last)
         if self.reverse:
             return ~self._floats_below(vectors, ~last)
-        return where(last == -1, -1, self.below(vectors, last + 1))
+        return b.where(last == -1, -1, self.below(vectors, last + 1))
 
     def _floats_below(self, vectors: Sequence[Value], bound: Value) -> Value:
         """
@@ -61,12 +53,14 @@ class Order:
         right side too. Only -0.0, by moving the bound, and NaNs need more care.
         """
         sign, infinity = self.element.sign_bit, self.element.infinity
-        flip = where(bound > sign, sign, Constant(-1, bound.type))
-        bound = where(bound == sign, sign - 1, minimum(bound, (sign | infinity) + 1))
+        flip = b.where(bound > sign, sign, Constant(-1, bound.type))
+        bound = b.where(bound == sign, sign - 1, b.minimum(bound, (sign | infinity) + 1))
         # Signed, because that is the only comparison that AVX2 has.
-        below = [compare(Predicate.SLT, v ^ (flip ^ sign), bound ^ sign) for v in vectors]
+        below = [b.compare(Predicate.SLT, v ^ (flip ^ sign), bound ^ sign) for v in vectors]
         negative_nan = [v > (sign | infinity) for v in vectors]
-        return to_bits(concatenate([b & ~nan for b, nan in zip(below, negative_nan, strict=True)]))
+        return b.to_bits(
+            b.concatenate([less & ~nan for less, nan in zip(below, negative_nan, strict=True)])
+        )
 
     @property
     def all_keys(self) -> "KeyRange":
@@ -88,4 +82,4 @@ class KeyRange:
     @property
     def shift(self) -> Value:
         """How far to shift an offset from `low` for the whole range to fit in 256 bins."""
-        return (self.order.element.bits - 8) - leading_zeros((self.high - self.low) | 0xFF)
+        return (self.order.element.bits - 8) - b.leading_zeros((self.high - self.low) | 0xFF)

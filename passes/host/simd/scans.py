@@ -3,33 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tilehist.passes.builder import (
-    I8,
-    I16,
-    I64,
-    INDEX,
-    Buffer,
-    Operand,
-    Value,
-    Var,
-    from_bits,
-    local,
-    loop,
-    maximum,
-    minimum,
-    outlined,
-    popcount,
-    reduce,
-    repeat_while,
-    splat,
-    split,
-    step,
-    take,
-    to_bits,
-    trailing_zeros,
-    when,
-    where,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I8, I16, I64, INDEX, Buffer, Operand, Value, Var
 from tilehist.passes.host.simd.blocks import BLOCK, Block, Run
 from tilehist.passes.host.simd.isa import Isa, compress, count_lanes
 from tilehist.passes.host.simd.loops import in_groups
@@ -53,7 +28,7 @@ class Hits:
         return Hits(self.values + used, indices, self.capacity - used)
 
 
-@outlined
+@b.outlined
 def gather_range(run: Run, keys: KeyRange, hits: Hits) -> tuple[Value, Value]:
     """
     Copy out the elements in a range of keys. `hits` may be the run itself.
@@ -71,7 +46,7 @@ def gather_range(run: Run, keys: KeyRange, hits: Hits) -> tuple[Value, Value]:
     return _gather(run, wanted, hits, 0), below.get()
 
 
-@outlined
+@b.outlined
 def gather_up_to(run: Run, order: Order, last: Value, hits: Hits, first_index: Value) -> Value:
     """Like `gather_range`, for all keys up to and including `last`."""
     return _gather(run, lambda block: order.up_to(block.vectors, last), hits, first_index)
@@ -80,10 +55,10 @@ def gather_up_to(run: Run, order: Order, last: Value, hits: Hits, first_index: V
 def _gather(
     run: Run, wanted: Callable[[Block], Value], hits: Hits, first_index: Value | int
 ) -> Value:
-    offsets = local(_CHUNK + BLOCK, I16, "offsets")
+    offsets = b.local(_CHUNK + BLOCK, I16, "offsets")
     start, found = Var(0, "start"), Var(0, "found")
-    with repeat_while(lambda: (start < run.length) & (found <= hits.capacity)):
-        chunk, listed = run.part(start, minimum(run.length - start, _CHUNK)), Var(0, "listed")
+    with b.repeat_while(lambda: (start < run.length) & (found <= hits.capacity)):
+        chunk, listed = run.part(start, b.minimum(run.length - start, _CHUNK)), Var(0, "listed")
 
         def search(block: Block) -> None:
             _list_lanes(run.isa, block.restrict(wanted(block)), block.position, offsets, listed)
@@ -99,7 +74,7 @@ def _gather(
                 if out.indices is not None:
                     out.indices[number] = (base + place).to(I64)
 
-        in_groups(minimum(listed, out.capacity), copy)
+        in_groups(b.minimum(listed, out.capacity), copy)
         found += listed
         start += _CHUNK
     return found.get()
@@ -110,24 +85,24 @@ def _list_lanes(isa: Isa, mask: Value, base: Value, offsets: Buffer, listed: Var
     out, count = offsets + listed, count_lanes(mask)
     listed += count
     if isa is Isa.AVX512_GFNI:
-        lanes = compress(step(BLOCK, I8), from_bits(mask))
-        out.store(0, take(lanes, range(_USUAL_HITS)).to(I16) + base.to(I16))
-        with when(count > _USUAL_HITS):
+        lanes = compress(b.step(BLOCK, I8), b.from_bits(mask))
+        out.store(0, b.take(lanes, range(_USUAL_HITS)).to(I16) + base.to(I16))
+        with b.when(count > _USUAL_HITS):
             out.store(0, lanes.to(I16) + base.to(I16))
         return
     bits = Var(mask, "bits")
 
     def list_four(first: Value | int) -> None:
         for number in range(4):
-            out[first + number] = (trailing_zeros(bits).to(INDEX) + base).to(I16)
+            out[first + number] = (b.trailing_zeros(bits).to(INDEX) + base).to(I16)
             bits.set(bits & (bits - 1))
 
     list_four(0)
-    with loop(4, count, 4) as first:
+    with b.loop(4, count, 4) as first:
         list_four(first)
 
 
-@outlined
+@b.outlined
 def tally(run: Run, order: Order, key: Value) -> tuple[Value, Value]:
     """How many keys are below `key`, and how many equal it."""
     below, through = Var(0, "below"), Var(0, "through")
@@ -140,41 +115,44 @@ def tally(run: Run, order: Order, key: Value) -> tuple[Value, Value]:
     return below.get(), through - below
 
 
-@outlined
+@b.outlined
 def locate(run: Run, order: Order, key: Value, nth: Value) -> Value:
     """Where the nth element with this key is, counting from 1; the length if there is none."""
     start, missing, place = Var(0, "start"), Var(nth, "missing"), Var(run.length, "place")
-    with repeat_while(lambda: (start < run.length) & (missing > 0)):
+    with b.repeat_while(lambda: (start < run.length) & (missing > 0)):
 
         def search(block: Block) -> None:
-            bits = Var(to_bits(block.restrict(order.keys(block.vectors) == key)), "bits")
-            count = popcount(bits).to(INDEX)
-            with when((missing > 0) & (missing <= count)):
-                with loop(1, missing):
+            bits = Var(b.to_bits(block.restrict(order.keys(block.vectors) == key)), "bits")
+            count = b.popcount(bits).to(INDEX)
+            with b.when((missing > 0) & (missing <= count)):
+                with b.loop(1, missing):
                     bits.set(bits & (bits - 1))
-                place.set(start + block.position + trailing_zeros(bits).to(INDEX))
+                place.set(start + block.position + b.trailing_zeros(bits).to(INDEX))
             missing.set(missing - count)
 
-        run.part(start, minimum(run.length - start, _CHUNK // 4)).each_block(search)
+        run.part(start, b.minimum(run.length - start, _CHUNK // 4)).each_block(search)
         start += _CHUNK // 4
     return place.get()
 
 
-@outlined
+@b.outlined
 def extremes(run: Run, keys: KeyRange) -> tuple[Value, Value]:
     """The least and the greatest key within a range that holds at least one."""
     width = run.isa.register_bytes // run.elements.element_bytes
-    least, greatest = Var(splat(keys.high, width), "least"), Var(splat(keys.low, width), "greatest")
+    least, greatest = (
+        Var(b.splat(keys.high, width), "least"),
+        Var(b.splat(keys.low, width), "greatest"),
+    )
 
     def widen(block: Block) -> None:
         block_keys = keys.order.keys(block.vectors)
         inside = block.restrict(keys.holds(block_keys))
-        for part, active in zip(split(block_keys, width), split(inside, width), strict=True):
-            least.set(where(active, minimum(least, part), least))
-            greatest.set(where(active, maximum(greatest, part), greatest))
+        for part, active in zip(b.split(block_keys, width), b.split(inside, width), strict=True):
+            least.set(b.where(active, b.minimum(least, part), least))
+            greatest.set(b.where(active, b.maximum(greatest, part), greatest))
 
     run.each_block(widen)
-    return reduce("minui", least), reduce("maxui", greatest)
+    return b.reduce("minui", least), b.reduce("maxui", greatest)
 
 
 def store_keys(run: Run, order: Order, keys: Buffer, padding: Operand) -> None:
@@ -183,7 +161,8 @@ def store_keys(run: Run, order: Order, keys: Buffer, padding: Operand) -> None:
     def store(block: Block) -> None:
         values = order.keys(block.vectors)
         keys.store(
-            block.position, values if block.active is None else where(block.active, values, padding)
+            block.position,
+            values if block.active is None else b.where(block.active, values, padding),
         )
 
     run.each_block(store)

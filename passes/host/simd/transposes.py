@@ -8,17 +8,9 @@ that lie end to end, such as the pixels of an image, are loaded as vectors and d
 from functools import partial
 
 from tilehist.dialects import hist
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands, Tile
-from tilehist.passes.builder import (
-    Value,
-    concatenate,
-    either,
-    loop,
-    minimum,
-    shuffle,
-    take,
-    when,
-)
+from tilehist.passes.builder import Value
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.kernels import columns
 
@@ -35,10 +27,10 @@ def transpose(isa: Isa, op: hist.TransposeOp, operands: Operands) -> None:
     is_tall = src.valid_rows >= width
     by_channels = partial(deal_channels, isa, src, dst)
     plainly = partial(columns.transpose, op, operands)
-    either(
+    b.either(
         is_tall & has_channels(src),
         by_channels,
-        lambda: either(
+        lambda: b.either(
             is_tall & (src.valid_cols >= side),
             partial(_transpose_squares, src, dst, side, width),
             plainly,
@@ -55,11 +47,13 @@ def deal_channels(isa: Isa, src: Tile, dst: Tile) -> None:
     """Transpose a tile that has channels, and at least a vector's worth of rows."""
     width = _lanes(isa, src)
     for channels in range(2, MOST_CHANNELS + 1):
-        with when(src.cols == channels), loop(0, src.valid_rows, width, name="row") as start:
-            row = minimum(start, src.valid_rows - width)  # The last vector overlaps the one before.
+        with b.when(src.cols == channels), b.loop(0, src.valid_rows, width, name="row") as start:
+            row = b.minimum(
+                start, src.valid_rows - width
+            )  # The last vector overlaps the one before.
             pixels = src.buffer.load(row * channels, width * channels)
             for channel in range(channels):
-                plane = take(pixels, range(channel, width * channels, channels))
+                plane = b.take(pixels, range(channel, width * channels, channels))
                 dst.row(channel).store(row, plane)
 
 
@@ -70,15 +64,15 @@ def _lanes(isa: Isa, src: Tile) -> int:
 
 def _transpose_squares(src: Tile, dst: Tile, side: int, width: int) -> None:
     """A vector holds a row of each of a few squares that lie below each other."""
-    with loop(0, src.valid_rows, width, name="row") as first_row:
-        row = minimum(first_row, src.valid_rows - width)  # The last squares overlap those before.
-        with loop(0, src.valid_cols, 64 // src.element.size, name="col") as col:
-            with loop(row + _ROWS_AHEAD, row + (_ROWS_AHEAD + width), name="ahead") as ahead:
+    with b.loop(0, src.valid_rows, width, name="row") as first_row:
+        row = b.minimum(first_row, src.valid_rows - width)  # The last squares overlap those before.
+        with b.loop(0, src.valid_cols, 64 // src.element.size, name="col") as col:
+            with b.loop(row + _ROWS_AHEAD, row + (_ROWS_AHEAD + width), name="ahead") as ahead:
                 src.row(ahead).prefetch(col)
-        with loop(0, src.valid_cols, side, name="col") as first_col:
-            col = minimum(first_col, src.valid_cols - side)
+        with b.loop(0, src.valid_cols, side, name="col") as first_col:
+            col = b.minimum(first_col, src.valid_cols - side)
             lines = [src.row(row + number).load(col, side) for number in range(width)]
-            vectors = [concatenate(lines[number::side]) for number in range(side)]
+            vectors = [b.concatenate(lines[number::side]) for number in range(side)]
             for _ in range(side.bit_length() - 1):
                 vectors = _interleave(vectors, width)
             for number, vector in enumerate(vectors):
@@ -93,4 +87,4 @@ def _interleave(vectors: list[Value], width: int) -> list[Value]:
         return [n // side * side + start + n % side // 2 + n % 2 * width for n in range(width)]
 
     pairs = zip(vectors[:half], vectors[half:], strict=True)
-    return [shuffle(upper, lower, picks(start)) for upper, lower in pairs for start in (0, half)]
+    return [b.shuffle(upper, lower, picks(start)) for upper, lower in pairs for start in (0, half)]

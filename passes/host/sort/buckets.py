@@ -8,23 +8,8 @@ Where the sample shows the cells to be about equally full, they are the buckets.
 
 from dataclasses import dataclass
 
-from tilehist.passes.builder import (
-    I8,
-    I32,
-    I64,
-    INDEX,
-    Buffer,
-    Constant,
-    Value,
-    Var,
-    index,
-    local,
-    loop,
-    maximum,
-    minimum,
-    otherwise,
-    when,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I8, I32, I64, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.simd.loops import bit_length
 from tilehist.passes.host.sort.counting_sort import WIDEST_DIGIT, by_digit, distribute, find_starts
 from tilehist.passes.kernels.registers import fill
@@ -65,12 +50,14 @@ def split(words: Buffer, out: Buffer, count: Value, bits: Value, ends: Buffer) -
 
     Returns the number of buckets, and leaves in `ends` where each one ends.
     """
-    cell_bits = minimum(bit_length(count // _WORDS_PER_CELL | 1), minimum(bits, _MOST_CELL_BITS))
+    cell_bits = b.minimum(
+        bit_length((count // _WORDS_PER_CELL) | 1), b.minimum(bits, _MOST_CELL_BITS)
+    )
     cells = _Cells(
-        index(1) << cell_bits,
+        b.index(1) << cell_bits,
         (bits - cell_bits).to(I64),
-        local(1 << _MOST_CELL_BITS, I8, "shifts"),
-        local(1 << _MOST_CELL_BITS, I32, "offsets"),
+        b.local(1 << _MOST_CELL_BITS, I8, "shifts"),
+        b.local(1 << _MOST_CELL_BITS, I32, "offsets"),
     )
     buckets = Var(0, "buckets")
 
@@ -78,11 +65,11 @@ def split(words: Buffer, out: Buffer, count: Value, bits: Value, ends: Buffer) -
         word = words[position]
         return cells.bucket_of(word), word
 
-    with when(_sample_is_even(cells, words, count)):
-        digit_bits = minimum(cell_bits, WIDEST_DIGIT)
+    with b.when(_sample_is_even(cells, words, count)):
+        digit_bits = b.minimum(cell_bits, WIDEST_DIGIT)
         by_digit(words, out, count, bits - digit_bits, digit_bits, Constant(-1, I64), ends)
-        buckets.set(index(1) << digit_bits)
-    with otherwise():
+        buckets.set(b.index(1) << digit_bits)
+    with b.otherwise():
         buckets.set(_divide(cells, words))
         find_starts(count, look_at, ends, buckets.get())
         distribute(count, look_at, out, ends)
@@ -91,26 +78,26 @@ def split(words: Buffer, out: Buffer, count: Value, bits: Value, ends: Buffer) -
 
 def _sample_is_even(cells: _Cells, words: Buffer, count: Value) -> Value:
     """Count a sample of the words in `cells.offsets`, and tell whether no cell has many."""
-    samples = minimum(count * _SAMPLES_PER_BUCKET // _BUCKET_WORDS + 1, _MOST_SAMPLES)
+    samples = b.minimum(count * _SAMPLES_PER_BUCKET // _BUCKET_WORDS + 1, _MOST_SAMPLES)
     spacing, seen, most = count // samples, cells.offsets, Var(Constant(0, I32), "most")
     fill(seen, 0, cells.count, 0)
-    with loop(0, samples, name="sample") as sample:
+    with b.loop(0, samples, name="sample") as sample:
         cell = cells.cell_of(words[sample * spacing])
         seen[cell] = found = seen[cell] + 1
-        most.set(maximum(most, found))
-    return most.to(INDEX) <= minimum(samples // 4, _EVEN_SAMPLES)
+        most.set(b.maximum(most, found))
+    return most.to(INDEX) <= b.minimum(samples // 4, _EVEN_SAMPLES)
 
 
 def _divide(cells: _Cells, words: Buffer) -> Value:
     """Give each sampled cell a power of two of buckets, and return how many that makes."""
     seen = cells.offsets
-    first_cell = words[0] >> cells.shift & ~(cells.count - 1).to(I64)
+    first_cell = (words[0] >> cells.shift) & ~(cells.count - 1).to(I64)
     buckets = Var(Constant(0, I64), "buckets")
-    with loop(0, cells.count, name="cell") as cell:
+    with b.loop(0, cells.count, name="cell") as cell:
         # Three quarters of the share, rounded up to a power of two, is the nearest one to it.
         share = seen[cell] * 3 // (4 * _SAMPLES_PER_BUCKET)
-        more_bits = minimum(bit_length(share).to(I64), cells.shift)
+        more_bits = b.minimum(bit_length(share).to(I64), cells.shift)
         cells.shifts[cell] = (cells.shift - more_bits).to(I8)
-        cells.offsets[cell] = (buckets - (first_cell + cell.to(I64) << more_bits)).to(I32)
+        cells.offsets[cell] = (buckets - ((first_cell + cell.to(I64)) << more_bits)).to(I32)
         buckets += Constant(1, I64) << more_bits
     return buckets.to(INDEX)

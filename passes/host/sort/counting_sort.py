@@ -3,24 +3,8 @@
 from collections.abc import Callable
 
 from tilehist.dialects.hist import BINS
-from tilehist.passes.builder import (
-    I64,
-    INDEX,
-    Buffer,
-    Constant,
-    Operand,
-    Value,
-    Var,
-    index,
-    local,
-    loop,
-    minimum,
-    otherwise,
-    outlined,
-    reduce,
-    when,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I64, INDEX, Buffer, Constant, Operand, Value, Var
 from tilehist.passes.host.simd.blocks import Run
 from tilehist.passes.host.simd.kernel_choice import KernelChoice
 from tilehist.passes.host.simd.loops import in_groups, local_row, low_bits
@@ -48,7 +32,7 @@ def find_starts(count: Value, look_at: LookAt, starts: Buffer, buckets: Operand)
     fill(starts, 0, buckets, 0)
     in_groups(count, tally)
     total = Var(Constant(0, I64), "total")
-    with loop(0, buckets, name="bucket") as bucket:
+    with b.loop(0, buckets, name="bucket") as bucket:
         size = starts[bucket]
         starts[bucket] = total
         total += size
@@ -62,7 +46,7 @@ def distribute(
     def take_place(bucket: Value) -> Value:
         place = starts[bucket]
         starts[bucket] = place + 1
-        return minimum(place.to(INDEX), count - 1) if may_overflow else place.to(INDEX)
+        return b.minimum(place.to(INDEX), count - 1) if may_overflow else place.to(INDEX)
 
     def move(positions: list[Value]) -> None:
         items = [look_at(position) for position in positions]
@@ -79,23 +63,23 @@ def sort_bytes(run: Run, order: Order, index_at: Callable[[Value], Value], out: 
     def look_at(position: Value) -> tuple[Value, Value]:
         return order.key(run.elements[position]).to(INDEX), index_at(position)
 
-    starts, ends = local(BINS + 1, I64, "starts"), local(BINS, I64, "ends")
+    starts, ends = b.local(BINS + 1, I64, "starts"), b.local(BINS, I64, "ends")
     find_starts(run.length, look_at, starts, BINS + 1)
-    with loop(0, BINS, 8, name="bucket") as bucket:
+    with b.loop(0, BINS, 8, name="bucket") as bucket:
         ends.store(bucket, starts.load(bucket + 1, 8))
     distribute(run.length, look_at, out, starts, may_overflow=True)
 
     # If the row was overwritten between the two passes, some places got no index.
-    differences = Var(zeros(8, I64), "differences")
-    with loop(0, BINS, 8, name="bucket") as bucket:
+    differences = Var(b.zeros(8, I64), "differences")
+    with b.loop(0, BINS, 8, name="bucket") as bucket:
         differences |= starts.load(bucket, 8) ^ ends.load(bucket, 8)
-    with when(reduce("or", differences) != 0):
+    with b.when(b.reduce("or", differences) != 0):
         fill(out, 0, run.length, 0)
 
 
 def takes(choice: KernelChoice, key_bits: Value, count: Value) -> Value:
     """Whether to call `sort_digits`."""
-    one_pays = (key_bits <= WIDEST_DIGIT) & (count >> minimum(key_bits, WIDEST_DIGIT) > 0)
+    one_pays = (key_bits <= WIDEST_DIGIT) & ((count >> b.minimum(key_bits, WIDEST_DIGIT)) > 0)
     pays = one_pays | (count >= _FEWEST_FOR_TWO_DIGITS)
     return (key_bits <= 2 * WIDEST_DIGIT) & choice.prefers("counting", pays)
 
@@ -110,17 +94,17 @@ def sort_digits(
 ) -> None:
     """Sort the words that `pack` writes by their keys, low digit first, and keep their indices."""
     ends = local_row(1 << WIDEST_DIGIT, I64, "ends")
-    with when(key_bits <= WIDEST_DIGIT):
+    with b.when(key_bits <= WIDEST_DIGIT):
         pack(spare)
         by_digit(spare, out, count, index_bits, key_bits, low_bits(index_bits), ends)
-    with otherwise():
+    with b.otherwise():
         low = key_bits // 2
         pack(out)
         by_digit(out, spare, count, index_bits, low, Constant(-1, I64), ends)
         by_digit(spare, out, count, index_bits + low, key_bits - low, low_bits(index_bits), ends)
 
 
-@outlined
+@b.outlined
 def by_digit(
     words: Buffer, out: Buffer, count: Value, shift: Value, bits: Value, keep: Value, ends: Buffer
 ) -> None:
@@ -129,7 +113,7 @@ def by_digit(
 
     def look_at(position: Value) -> tuple[Value, Value]:
         word = words[position]
-        return (word >> shift.to(I64) & mask).to(INDEX), word & keep
+        return ((word >> shift.to(I64)) & mask).to(INDEX), word & keep
 
-    find_starts(count, look_at, ends, index(1) << bits)
+    find_starts(count, look_at, ends, b.index(1) << bits)
     distribute(count, look_at, out, ends)

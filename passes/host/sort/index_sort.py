@@ -10,31 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from tilehist.passes.builder import (
-    I64,
-    INDEX,
-    Buffer,
-    Constant,
-    Value,
-    Var,
-    either,
-    local,
-    loop,
-    maximum,
-    minimum,
-    otherwise,
-    outlined,
-    reduce,
-    repeat_while,
-    round_down,
-    splat,
-    step,
-    to_bits,
-    trailing_zeros,
-    when,
-    where,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I64, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.simd.blocks import Run
 from tilehist.passes.host.simd.isa import count_lanes
 from tilehist.passes.host.simd.kernel_choice import KernelChoice
@@ -82,22 +59,22 @@ class _Survey:
     """How many keys are less than the one before them."""
 
 
-@outlined
+@b.outlined
 def sort_indices(job: Sorting) -> None:
     """Among equal keys, the indices must come in ascending order, and keep it."""
     count = job.run.length
-    with when(count <= _FEW):
+    with b.when(count <= _FEW):
         _place_by_comparing(job)
-    with otherwise():
+    with b.otherwise():
         keys = _survey(job)
         is_sorted = keys.falls == 0
         if job.chosen is None:
             is_reversed = keys.falls == count - 1
             is_sorted = is_sorted | is_reversed
-            with when(is_sorted):
+            with b.when(is_sorted):
                 _count_off(job.indices, count, is_reversed)
-        with when(~is_sorted):
-            either(
+        with b.when(~is_sorted):
+            b.either(
                 job.choice.prefers("counting") & (job.order.element.size == 1),
                 lambda: _count_bytes(job),
                 lambda: _sort_as_words(job, keys),
@@ -106,25 +83,25 @@ def sort_indices(job: Sorting) -> None:
 
 def _survey(job: Sorting) -> _Survey:
     run, width = job.run, job.step
-    first = splat(job.order.key(run.elements[0]), width)
+    first = b.splat(job.order.key(run.elements[0]), width)
     least, greatest, falls = Var(first, "least"), Var(first, "greatest"), Var(0, "falls")
     seen = Var(0, "seen")
     with covering(run.length - 1, width) as position:
         before, after = (job.order.key(run.elements.load(position + n, width)) for n in (0, 1))
-        least.set(minimum(least, after))
-        greatest.set(maximum(greatest, after))
-        falls += count_lanes(to_bits(after < before).to(I64) >> (seen - position).to(I64))
+        least.set(b.minimum(least, after))
+        greatest.set(b.maximum(greatest, after))
+        falls += count_lanes(b.to_bits(after < before).to(I64) >> (seen - position).to(I64))
         seen += width
-    return _Survey(reduce("minui", least), reduce("maxui", greatest), falls.get())
+    return _Survey(b.reduce("minui", least), b.reduce("maxui", greatest), falls.get())
 
 
 def _count_off(indices: Buffer, count: Value, backwards: Value) -> None:
-    first, stride = where(backwards, count - 1, 0).to(I64), where(backwards, -1, 1).to(I64)
-    numbers, whole = Var(step(8, I64) * stride + first, "numbers"), round_down(count, 8)
-    with loop(0, whole, 8) as position:
+    first, stride = b.where(backwards, count - 1, 0).to(I64), b.where(backwards, -1, 1).to(I64)
+    numbers, whole = Var(b.step(8, I64) * stride + first, "numbers"), b.round_down(count, 8)
+    with b.loop(0, whole, 8) as position:
         indices.store(position, numbers.get())
         numbers += stride * 8
-    with loop(whole, count) as position:
+    with b.loop(whole, count) as position:
         indices[position] = position.to(I64) * stride + first
 
 
@@ -132,24 +109,24 @@ def _set_indices_aside(job: Sorting) -> Callable[[Value], Value]:
     """Free the result for writing. Returns what gives the index of the element at a position."""
     if job.chosen is None:
         return lambda position: position.to(I64)
-    with loop(0, job.run.length) as position:
+    with b.loop(0, job.run.length) as position:
         job.spare[position] = job.indices[position]
     return lambda position: job.spare[position]
 
 
 def _place_by_comparing(job: Sorting) -> None:
     run, index_at = job.run, _set_indices_aside(job)
-    keys = local(_FEW, run.elements.element, "keys")
-    keys.store(0, zeros(_FEW, keys.element))
-    with loop(0, run.length) as position:
+    keys = b.local(_FEW, run.elements.element, "keys")
+    keys.store(0, b.zeros(_FEW, keys.element))
+    with b.loop(0, run.length) as position:
         keys[position] = run.elements[position]
     all_keys = job.order.key(keys.load(0, _FEW))
     keys.store(0, all_keys)
     present = low_bits(run.length)
-    with loop(0, run.length) as position:
+    with b.loop(0, run.length) as position:
         own, earlier = keys[position], low_bits(position)
-        less, equal = to_bits(all_keys < own).to(I64), to_bits(all_keys == own).to(I64)
-        job.indices[count_lanes(less & present | equal & earlier)] = index_at(position)
+        less, equal = b.to_bits(all_keys < own).to(I64), b.to_bits(all_keys == own).to(I64)
+        job.indices[count_lanes((less & present) | (equal & earlier))] = index_at(position)
 
 
 def _count_bytes(job: Sorting) -> None:
@@ -172,20 +149,20 @@ class _Packing:
 
     @property
     def word_bits(self) -> Value:
-        return minimum(bit_length(self.greatest - self.least) + self.index_bits, WORD_BITS)
+        return b.minimum(bit_length(self.greatest - self.least) + self.index_bits, WORD_BITS)
 
     def word(self, key: Value, origin: Value) -> Value:
         offset = (key - self.least).to(I64) >> self.dropped_bits.to(I64)
         # The mask changes nothing, unless the row was overwritten after it was surveyed.
-        return (offset << self.index_bits.to(I64) | origin) & low_bits(self.word_bits)
+        return ((offset << self.index_bits.to(I64)) | origin) & low_bits(self.word_bits)
 
 
-@outlined
+@b.outlined
 def _pack(job: Sorting, packing: _Packing, words: Buffer) -> None:
     """`words` may be the indices themselves."""
     run, width, index_mask = job.run, job.step, low_bits(packing.index_bits)
     with covering(run.length, width) as position:
-        counted = step(width, I64) + position.to(I64)
+        counted = b.step(width, I64) + position.to(I64)
         origins = counted if job.chosen is None else job.indices.load(position, width) & index_mask
         keys = job.order.key(run.elements.load(position, width))
         words.store(position, packing.word(keys, origins))
@@ -197,20 +174,20 @@ def _sort_as_words(job: Sorting, keys: _Survey) -> None:
     is_nearly_sorted = job.choice.prefers(
         "nearly-sorted", keys.falls * nearly_sorted.RARITY <= count
     )
-    with when(~is_nearly_sorted & counting_sort.takes(job.choice, key_bits, count)):
+    with b.when(~is_nearly_sorted & counting_sort.takes(job.choice, key_bits, count)):
         pack = partial(_pack, job, packing)
         counting_sort.sort_digits(pack, job.indices, job.spare, count, key_bits, job.index_bits)
-    with otherwise():
+    with b.otherwise():
         _pack(job, packing, job.spare)
         # An index has at most 40 bits, so 16 more always fit.
         has_dropped = (packing.dropped_bits > 0) & (job.order.element.bits > 16)
-        keep = where(has_dropped, -1, low_bits(job.index_bits))
+        keep = b.where(has_dropped, -1, low_bits(job.index_bits))
         arguments = (job.row.isa, job.spare, job.indices, count, packing.word_bits, keep)
-        with when(is_nearly_sorted):
+        with b.when(is_nearly_sorted):
             nearly_sorted.sort_nearly_sorted(*arguments, keys.falls)
-        with otherwise():
+        with b.otherwise():
             sort_words(*arguments)
-        with when(has_dropped):
+        with b.when(has_dropped):
             _settle_ties(job)
             keep_bits(job.indices, count, low_bits(job.index_bits))
 
@@ -219,35 +196,35 @@ def _settle_ties(job: Sorting) -> None:
     """Sort again each stretch of words that agree in the part of the key that they hold."""
     words, count, index_mask = job.indices, job.run.length, low_bits(job.index_bits)
     start = Var(0, "start")
-    with repeat_while(lambda: start + 1 < count):
-        first = minimum(start, count - 9)
-        agree = to_bits(words.load(first, 8) ^ words.load(first + 1, 8) <= index_mask)
+    with b.repeat_while(lambda: start + 1 < count):
+        first = b.minimum(start, count - 9)
+        agree = b.to_bits((words.load(first, 8) ^ words.load(first + 1, 8)) <= index_mask)
         ahead = agree.to(I64) >> (start - first).to(I64)
-        with when(ahead == 0):
+        with b.when(ahead == 0):
             start += 8
-        with otherwise():
-            start += trailing_zeros(ahead).to(INDEX)
+        with b.otherwise():
+            start += b.trailing_zeros(ahead).to(INDEX)
             word, stop = words[start], Var(start + 2, "stop")
-            with repeat_while(
-                lambda: (stop < count) & (words[minimum(stop, count - 1)] ^ word <= index_mask)
+            with b.repeat_while(
+                lambda: (stop < count) & ((words[b.minimum(stop, count - 1)] ^ word) <= index_mask)
             ):
                 stop += 1
             is_settled = _sort_again(job, words + start.get(), stop - start)
-            start.set(where(is_settled, stop, start))
+            start.set(b.where(is_settled, stop, start))
 
 
 def _sort_again(job: Sorting, words: Buffer, count: Value) -> Value:
     """Sort by the keys, within their own narrower range. Returns whether all of them fitted."""
     index_mask = low_bits(job.index_bits)
     least, greatest = Var(Constant(-1, I64), "least"), Var(Constant(0, I64), "greatest")
-    with loop(0, count) as position:
+    with b.loop(0, count) as position:
         key = job.order.key(job.row.elements[(words[position] & index_mask).to(INDEX)]).to(I64)
         job.spare[position] = key
-        least.set(minimum(least, key))
-        greatest.set(maximum(greatest, key))
+        least.set(b.minimum(least, key))
+        greatest.set(b.maximum(greatest, key))
     packing = _Packing(least.get(), greatest.get(), job.index_bits)
-    with when(least < greatest):
-        with loop(0, count) as position:
+    with b.when(least < greatest):
+        with b.loop(0, count) as position:
             job.spare[position] = packing.word(job.spare[position], words[position] & index_mask)
         sort_words(job.row.isa, job.spare, words, count, packing.word_bits, Constant(-1, I64))
     return packing.dropped_bits == 0

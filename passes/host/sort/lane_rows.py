@@ -10,30 +10,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Tile
-from tilehist.passes.builder import (
-    I1,
-    I32,
-    I64,
-    INDEX,
-    Buffer,
-    Constant,
-    Value,
-    Var,
-    index,
-    leading_zeros,
-    local,
-    loop,
-    maximum,
-    minimum,
-    otherwise,
-    repeat_while,
-    splat,
-    trailing_zeros,
-    when,
-    where,
-    zeros,
-)
+from tilehist.passes.builder import I1, I32, I64, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.simd.blocks import CACHE_LINE, Run
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.simd.kernel_choice import KernelChoice
@@ -102,18 +81,18 @@ class ShortRows:
         def column_of(lane: Value, rank: Value) -> Value:
             column = (tags[rank * width + lane] & _COLUMN).to(INDEX)
             # A length is read more than once, and might have been overwritten in between.
-            return column if self.length_of is None else minimum(column, self.src.valid_cols - 1)
+            return column if self.length_of is None else b.minimum(column, self.src.valid_cols - 1)
 
-        with loop(0, rows, width, name="batch") as first:
+        with b.loop(0, rows, width, name="batch") as first:
             left_over = Var(Constant(-1, I64), "left_over")
-            count = minimum(rows - first, width)
-            with when(are_short & (ranks.stop > 0) & (self.src.valid_cols > 0)):
+            count = b.minimum(rows - first, width)
+            with b.when(are_short & (ranks.stop > 0) & (self.src.valid_cols > 0)):
                 batch = _Batch(self, first, tags, width, columns)
                 left_over.set(batch.put_in_order(ranks))
-                with when(~batch.write_columns()), loop(0, count, name="lane") as lane:
+                with b.when(~batch.write_columns()), b.loop(0, count, name="lane") as lane:
                     ordered(first + lane, self.run(first + lane), partial(column_of, lane))
-            with when(left_over != 0), loop(0, count, name="lane") as lane:
-                with when(left_over >> lane.to(I64) & 1 != 0):
+            with b.when(left_over != 0), b.loop(0, count, name="lane") as lane:
+                with b.when(((left_over >> lane.to(I64)) & 1) != 0):
                     unordered(first + lane, self.run(first + lane))
 
 
@@ -125,42 +104,42 @@ class _Batch:
     ) -> None:
         self.rows, self.tags, self.width, self.cols = rows, tags, width, rows.src.valid_cols
         self.first, self.out = first, out
-        self.keys = local(MOST_COLUMNS * width, rows.src.buffer.element, "keys")
+        self.keys = b.local(MOST_COLUMNS * width, rows.src.buffer.element, "keys")
         self.lengths: Value | None = None
         if rows.length_of is not None:
-            lengths = local(width, I32, "lengths")
-            with loop(0, width, name="lane") as lane:
+            lengths = b.local(width, I32, "lengths")
+            with b.loop(0, width, name="lane") as lane:
                 lengths[lane] = rows.length_of(self.row_in(lane)).to(I32)
             self.lengths = lengths.load(0, width)
 
     def row_in(self, lane: Value) -> Value:
-        return minimum(self.first + lane, self.rows.src.valid_rows - 1)
+        return b.minimum(self.first + lane, self.rows.src.valid_rows - 1)
 
     def put_in_order(self, ranks: Ranks) -> Value:
         """Leave the wanted columns in the tags. Returns a bit for each lane where that failed."""
         self._transpose()
         least, greatest = self._make_keys()
         failed = Var(Constant(0, I64), "failed")
-        with when((ranks.stop == 1) & (not ranks.are_all)):
+        with b.when((ranks.stop == 1) & (not ranks.are_all)):
             self._find_first(least)
-        with otherwise():
+        with b.otherwise():
             inexact = self._make_tags(least, greatest)
             if ranks.are_all:
                 sort_columns(self.rows.isa, self.tags, self.cols)
             else:
                 sort_least(self.rows.isa, self.tags, self.cols, ranks.stop)
             doubtful = self._agreeing(ranks) & inexact
-            with when(doubtful != 0):
+            with b.when(doubtful != 0):
                 failed.set(self._settle(doubtful, ranks))
             if ranks.in_row_order:
-                self._sort_by_column(minimum(ranks.stop, self.cols))
+                self._sort_by_column(b.minimum(ranks.stop, self.cols))
         return failed.get()
 
     def write_columns(self) -> Value:
         """Write each row's columns to `out` in the order of its tags. Returns whether it could."""
         if self.out is None:
             return Constant(0, I1)
-        with when(self.cols >= QUAD), loop(0, self.width, QUAD, name="lane") as lane:
+        with b.when(self.cols >= QUAD), b.loop(0, self.width, QUAD, name="lane") as lane:
             rows = [self.out.row(self.row_in(lane + number)) for number in range(QUAD)]
             with covering(self.cols, QUAD) as rank:
                 here = self.tags + (rank * self.width + lane)
@@ -171,13 +150,13 @@ class _Batch:
 
     def _transpose(self) -> None:
         src, width = self.rows.src, self.width
-        with when(self.cols >= QUAD):
-            rows = [src.row(self.row_in(index(lane))) for lane in range(width)]
+        with b.when(self.cols >= QUAD):
+            rows = [src.row(self.row_in(b.index(lane))) for lane in range(width)]
             with covering(self.cols, QUAD) as col:
                 for number, vector in enumerate(transposed([row.load(col, QUAD) for row in rows])):
                     self.keys.store((col + number) * width, vector)
-        with otherwise(), loop(0, width, name="lane") as lane:
-            with loop(0, self.cols, name="col") as col:
+        with b.otherwise(), b.loop(0, width, name="lane") as lane:
+            with b.loop(0, self.cols, name="col") as col:
                 self.keys[col * width + lane] = src.row(self.row_in(lane))[col]
 
     def _fetch(self, batch: Buffer, col: Value) -> None:
@@ -186,64 +165,66 @@ class _Batch:
             batch.prefetch(col * self.width + offset)
 
     def _within_row(self, col: Value, value: Value, beyond: int) -> Value:
-        return value if self.lengths is None else where(self.lengths > col.to(I32), value, beyond)
+        return value if self.lengths is None else b.where(self.lengths > col.to(I32), value, beyond)
 
     def _make_keys(self) -> tuple[Value, Value]:
         """Replace the elements by their keys, and return each row's least and greatest."""
-        greatest = Var(zeros(self.width, self.keys.element), "greatest")
+        greatest = Var(b.zeros(self.width, self.keys.element), "greatest")
         least = Var(~greatest, "least")
-        with loop(0, self.cols, name="col") as col:
+        with b.loop(0, self.cols, name="col") as col:
             self._fetch(self.rows.src.row(self.first + self.width), col)
             keys = self.rows.order.key(self.keys.load(col * self.width, self.width))
             self.keys.store(col * self.width, keys)
-            least.set(minimum(least, self._within_row(col, keys, -1)))
-            greatest.set(maximum(greatest, self._within_row(col, keys, 0)))
+            least.set(b.minimum(least, self._within_row(col, keys, -1)))
+            greatest.set(b.maximum(greatest, self._within_row(col, keys, 0)))
         return least.get(), greatest.get()
 
     def _find_first(self, least: Value) -> None:
-        first = Var(splat(Constant(_COLUMN, I32), self.width), "first")
-        with loop(0, self.cols, name="col") as col:
+        first = Var(b.splat(Constant(_COLUMN, I32), self.width), "first")
+        with b.loop(0, self.cols, name="col") as col:
             is_least = self.keys.load(col * self.width, self.width) == least
-            first.set(minimum(first, where(is_least, col.to(I32), _COLUMN)))
+            first.set(b.minimum(first, b.where(is_least, col.to(I32), _COLUMN)))
         self.tags.store(0, first.get())
 
     def _make_tags(self, least: Value, greatest: Value) -> Value:
         """Returns a bit for each lane whose tags leave out some bits of the keys."""
         dropped_bits = least.bits - (32 - _COLUMN_BITS)
-        unused_bits = leading_zeros((greatest - least) | 1)
-        columns = Var(zeros(self.width, I32), "columns")
-        with loop(0, self.cols, name="col") as col:
+        unused_bits = b.leading_zeros((greatest - least) | 1)
+        columns = Var(b.zeros(self.width, I32), "columns")
+        with b.loop(0, self.cols, name="col") as col:
             if self.out is not None:
                 self._fetch(self.out.row(self.first), col)
             keys = self.keys.load(col * self.width, self.width)
             if dropped_bits > 0:
-                keys = (keys - least) << unused_bits >> dropped_bits
-            tags = keys.to(I32) << _COLUMN_BITS | columns
+                keys = ((keys - least) << unused_bits) >> dropped_bits
+            tags = (keys.to(I32) << _COLUMN_BITS) | columns
             columns += 1
             self.tags.store(col * self.width, self._within_row(col, tags, -1))
         return lane_bits(unused_bits < dropped_bits) if dropped_bits > 0 else Constant(0, I64)
 
     def _agreeing(self, ranks: Ranks) -> Value:
         """A bit for each lane in which a wanted tag has the same key bits as a neighbour."""
-        closest = Var(splat(Constant(-1, I32), self.width), "closest")
-        with loop(maximum(ranks.start, 1), minimum(ranks.stop + 1, self.cols), name="rank") as rank:
+        closest = Var(b.splat(Constant(-1, I32), self.width), "closest")
+        with b.loop(
+            b.maximum(ranks.start, 1), b.minimum(ranks.stop + 1, self.cols), name="rank"
+        ) as rank:
             before, after = (self.tags.load((rank - n) * self.width, self.width) for n in (1, 0))
-            closest.set(minimum(closest, self._within_row(rank, before ^ after, -1)))
+            closest.set(b.minimum(closest, self._within_row(rank, before ^ after, -1)))
         return lane_bits(closest <= _COLUMN)
 
     def _settle(self, doubtful: Value, ranks: Ranks) -> Value:
         """Order these lanes' wanted tags by whole keys. Returns the lanes where that fails."""
         width, lanes, failed = self.width, Var(doubtful, "lanes"), Var(Constant(0, I64), "failed")
         last_keys, last_tags = (
-            local(width, self.keys.element, "last_keys"),
-            local(width, I32, "last"),
+            b.local(width, self.keys.element, "last_keys"),
+            b.local(width, I32, "last"),
         )
-        last_ranks = local(width, I32, "last_ranks")
+        last_ranks = b.local(width, I32, "last_ranks")
         for buffer in (last_keys, last_tags, last_ranks):
-            buffer.store(0, zeros(width, buffer.element))
-        with repeat_while(lambda: lanes != 0):
-            lane = trailing_zeros(lanes).to(INDEX)
-            stop = maximum(minimum(ranks.stop, self.rows.run(self.row_in(lane)).length), 1)
+            buffer.store(0, b.zeros(width, buffer.element))
+        with b.repeat_while(lambda: lanes != 0):
+            lane = b.trailing_zeros(lanes).to(INDEX)
+            stop = b.maximum(b.minimum(ranks.stop, self.rows.run(self.row_in(lane)).length), 1)
             failed |= (~self._insert(lane, ranks.start, stop)).to(I64) << lane.to(I64)
             last_tags[lane] = tag = self.tags[(stop - 1) * width + lane]
             last_keys[lane], last_ranks[lane] = self._key_of(tag, lane), (stop - 1).to(I32)
@@ -255,7 +236,7 @@ class _Batch:
         return failed.get()
 
     def _key_of(self, tag: Value, lane: Value) -> Value:
-        column = minimum((tag & _COLUMN).to(INDEX), self.cols - 1)
+        column = b.minimum((tag & _COLUMN).to(INDEX), self.cols - 1)
         return self.keys[column * self.width + lane]
 
     def _insert(self, lane: Value, start: Value, stop: Value) -> Value:
@@ -263,33 +244,33 @@ class _Batch:
         width, tags = self.width, self.tags + lane
         moves_left = Var((stop - start) * _MOVES_PER_COLUMN, "moves_left")
         greatest = Var(self._key_of(tags[start * width], lane), "greatest")
-        with loop(start + 1, stop, name="rank") as rank:
+        with b.loop(start + 1, stop, name="rank") as rank:
             tag = tags[rank * width]
             key, place = self._key_of(tag, lane), Var(rank, "place")
 
             def is_too_late() -> Value:
-                before = tags[(maximum(place, 1) - 1) * width]
+                before = tags[(b.maximum(place, 1) - 1) * width]
                 return (place > start) & (key < self._key_of(before, lane))
 
-            with when((key < greatest) & (moves_left > 0)):
-                with repeat_while(is_too_late):
+            with b.when((key < greatest) & (moves_left > 0)):
+                with b.repeat_while(is_too_late):
                     tags[place * width] = tags[(place - 1) * width]
                     place -= 1
                 tags[place * width] = tag
                 moves_left -= rank - place
-            greatest.set(maximum(greatest, key))
+            greatest.set(b.maximum(greatest, key))
         return moves_left > 0
 
     def _true_ranks(self, keys: Value, columns: Value) -> Value:
         """How many elements of each row come before the one with this key and column."""
-        ranks = Var(zeros(self.width, I32), "ranks")
-        with loop(0, self.cols, name="col") as col:
+        ranks = Var(b.zeros(self.width, I32), "ranks")
+        with b.loop(0, self.cols, name="col") as col:
             others = self.keys.load(col * self.width, self.width)
-            is_before = (others < keys) | (others == keys) & (columns > col.to(I32))
+            is_before = (others < keys) | ((others == keys) & (columns > col.to(I32)))
             ranks += self._within_row(col, is_before.to(I32), 0)
         return ranks.get()
 
     def _sort_by_column(self, count: Value) -> None:
-        with loop(0, count * self.width, self.width) as position:
+        with b.loop(0, count * self.width, self.width) as position:
             self.tags.store(position, self.tags.load(position, self.width) & _COLUMN)
         sort_columns(self.rows.isa, self.tags, count)

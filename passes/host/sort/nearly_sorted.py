@@ -1,18 +1,7 @@
 """Sorting words that are nearly in order: take out the strays, sort those, and merge them back."""
 
-from tilehist.passes.builder import (
-    I64,
-    Buffer,
-    Constant,
-    Value,
-    Var,
-    loop,
-    maximum,
-    otherwise,
-    repeat_while,
-    when,
-    where,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I64, Buffer, Constant, Value, Var
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.sort.word_sort import keep_bits, sort_words
 
@@ -25,31 +14,31 @@ def sort_nearly_sorted(
 ) -> None:
     """Like `sort_words`. `falls` is how many words are less than the one before them."""
     kept, strays, last = Var(0, "kept"), Var(0, "strays"), Var(Constant(0, I64), "last")
-    with loop(0, count) as position:
+    with b.loop(0, count) as position:
         word = words[position]
-        with when(word >= last):
+        with b.when(word >= last):
             out[kept] = word
             last.set(word)
             kept += 1
-        with otherwise():
+        with b.otherwise():
             words[strays] = word
             strays += 1
             # Either of the two may be at fault. Taking out both at most doubles the strays.
-            with when(falls > 1):
+            with b.when(falls > 1):
                 kept -= 1
                 words[strays] = last
                 strays += 1
                 last.set(_last_of(out, kept))
 
     # After a single fall, the strays are in order as they come.
-    with when(falls > 1):
+    with b.when(falls > 1):
         sort_words(isa, words, out + kept.get(), strays.get(), bits, Constant(-1, I64))
-        with loop(0, strays) as position:
+        with b.loop(0, strays) as position:
             words[position] = out[kept + position]
 
-    with repeat_while(lambda: strays > 0):
+    with b.repeat_while(lambda: strays > 0):
         stray = words[strays - 1]
-        with repeat_while(lambda: _last_of(out, kept) > stray):
+        with b.repeat_while(lambda: _last_of(out, kept) > stray):
             kept -= 1
             out[kept + strays] = out[kept] & keep
         strays -= 1
@@ -59,4 +48,4 @@ def sort_nearly_sorted(
 
 def _last_of(words: Buffer, count: Value) -> Value:
     """The last word, or 0 if there is none."""
-    return where(count > 0, words[maximum(count, 1) - 1], 0)
+    return b.where(count > 0, words[b.maximum(count, 1) - 1], 0)

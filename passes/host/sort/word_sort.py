@@ -10,31 +10,8 @@ a new segment.
 
 from dataclasses import dataclass
 
-from tilehist.passes.builder import (
-    I1,
-    I32,
-    I64,
-    INDEX,
-    Buffer,
-    Constant,
-    Value,
-    Var,
-    local,
-    loop,
-    maximum,
-    minimum,
-    otherwise,
-    outlined,
-    reduce,
-    repeat_while,
-    round_down,
-    splat,
-    split,
-    step,
-    when,
-    where,
-    zeros,
-)
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I1, I32, I64, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.simd.loops import (
     bit_length,
@@ -74,7 +51,7 @@ class _Stack:
     top: Var
 
     def push(self, start: Value, stop: Value) -> None:
-        with when(stop - start > 1):
+        with b.when(stop - start > 1):
             self.top.set(self.top - 2)
             self.spare[self.top], self.spare[self.top + 1] = start.to(I64), (stop - start).to(I64)
 
@@ -85,7 +62,7 @@ class _Stack:
         return start.to(INDEX), size.to(INDEX)
 
 
-@outlined
+@b.outlined
 def sort_words(
     isa: Isa, words: Buffer, out: Buffer, count: Value, bits: Value, keep: Value
 ) -> None:
@@ -97,45 +74,45 @@ def sort_words(
     waiting, ends = _Stack(words, Var(count, "top")), local_row(buckets.MOST_BUCKETS, I64, "ends")
     start, size, bits = Var(0, "start"), Var(count, "size"), Var(bits, "bits")
     finished = Var(0, "finished")
-    with repeat_while(lambda: size > 0):
-        with when(size <= _FEW):
+    with b.repeat_while(lambda: size > 0):
+        with b.when(size <= _FEW):
             _insert(words, out + start.get(), size.get())
-        with otherwise():
-            with when(size <= where(bits < WORD_BITS, _MOST_TAGS, _JOINED)):
+        with b.otherwise():
+            with b.when(size <= b.where(bits < WORD_BITS, _MOST_TAGS, _JOINED)):
                 _through_network(isa, out, start.get(), size.get(), bits.get(), waiting)
-            with otherwise():
+            with b.otherwise():
                 found = buckets.split(words, out + start.get(), size.get(), bits.get(), ends)
                 _push_buckets(ends, found, start.get(), size.get(), waiting)
         size.set(0)
-        with repeat_while(lambda: (size == 0) & (waiting.top < count)):
+        with b.repeat_while(lambda: (size == 0) & (waiting.top < count)):
             next_start, next_size = waiting.pop()
             differing_bits, in_order = _copy_aside(out + next_start, words, next_size)
             start.set(next_start)
-            size.set(where(in_order, 0, next_size))
+            size.set(b.where(in_order, 0, next_size))
             bits.set(differing_bits)
         # What lies to the left is final, and is still in the cache.
-        final = where(size > 0, start, count)
+        final = b.where(size > 0, start, count)
         keep_bits(out + finished.get(), final - finished, keep)
         finished.set(final)
 
 
-@outlined
+@b.outlined
 def keep_bits(words: Buffer, count: Value, keep: Value) -> None:
-    whole = round_down(count, _STEP)
-    with loop(0, whole, _STEP) as position:
+    whole = b.round_down(count, _STEP)
+    with b.loop(0, whole, _STEP) as position:
         words.store(position, words.load(position, _STEP) & keep)
-    with loop(whole, count) as position:
+    with b.loop(whole, count) as position:
         words[position] &= keep
 
 
 def _insert(words: Buffer, out: Buffer, count: Value) -> None:
-    with loop(0, count) as position:
+    with b.loop(0, count) as position:
         # Without a branch: the new word sinks through all that are sorted.
         word = Var(words[position], "word")
-        with loop(0, position) as place:
+        with b.loop(0, position) as place:
             other = out[place]
-            out[place] = minimum(word, other)
-            word.set(maximum(word, other))
+            out[place] = b.minimum(word, other)
+            word.set(b.maximum(word, other))
         out[position] = word
 
 
@@ -143,28 +120,31 @@ def _copy_aside(words: Buffer, spare: Buffer, count: Value) -> tuple[Value, Valu
     """Returns how many low bits it takes to tell the words apart, and whether they are in order."""
     bits, in_order = Var(WORD_BITS, "bits"), Var(Constant(0, I1), "in_order")
     spare[0] = first = words[0]
-    with when(count <= _FEW), loop(1, count) as position:
+    with b.when(count <= _FEW), b.loop(1, count) as position:
         spare[position] = words[position]
-    with otherwise():
-        differences, steps = Var(zeros(_STEP, I64), "differences"), Var(zeros(_STEP, I64), "steps")
+    with b.otherwise():
+        differences, steps = (
+            Var(b.zeros(_STEP, I64), "differences"),
+            Var(b.zeros(_STEP, I64), "steps"),
+        )
         with covering(count - 1, _STEP) as position:
             some = words.load(position + 1, _STEP)
             spare.store(position + 1, some)
             differences |= some ^ first
             steps |= some - words.load(position, _STEP)
-        bits.set(bit_length(reduce("or", differences)))
-        in_order.set(reduce("or", steps) >> WORD_BITS == 0)
+        bits.set(bit_length(b.reduce("or", differences)))
+        in_order.set((b.reduce("or", steps) >> WORD_BITS) == 0)
     return bits.get(), in_order.get()
 
 
 def _push_buckets(ends: Buffer, count: Value, start: Value, size: Value, waiting: _Stack) -> None:
     """From the right, as segments. Small buckets are joined."""
     stop = Var(size, "stop")
-    with loop(1, count + 1, name="from_right") as from_right:
+    with b.loop(1, count + 1, name="from_right") as from_right:
         bucket = count - from_right
         end = ends[bucket].to(INDEX)
-        begin = where(bucket > 0, ends[maximum(bucket, 1) - 1].to(INDEX), 0)
-        with when(stop - begin > _JOINED):
+        begin = b.where(bucket > 0, ends[b.maximum(bucket, 1) - 1].to(INDEX), 0)
+        with b.when(stop - begin > _JOINED):
             waiting.push(start + end, start + stop)
             stop.set(end)
     waiting.push(start, start + stop)
@@ -174,20 +154,22 @@ def _through_network(
     isa: Isa, result: Buffer, start: Value, count: Value, bits: Value, waiting: _Stack
 ) -> None:
     words, out, width = waiting.spare, result + start, isa.register_bytes // 4
-    columns, tags = local_row(_MOST_TAGS, I32, "columns"), local(_MOST_TAGS, I32, "tags")
+    columns, tags = local_row(_MOST_TAGS, I32, "columns"), b.local(_MOST_TAGS, I32, "tags")
     vectors = padded_count((count + (width - 1)) // width)
     position_mask = (vectors * width - 1).to(I32)
 
-    with loop(round_down(count, width), vectors * width, width, name="padding") as position:
-        columns.store(position, splat(Constant(-1, I32), width))
+    with b.loop(b.round_down(count, width), vectors * width, width, name="padding") as position:
+        columns.store(position, b.splat(Constant(-1, I32), width))
     with covering(count, width) as position:
-        leading = (words.load(position, width) << (64 - bits).to(I64) >> 32).to(I32)
-        columns.store(position, leading & ~position_mask | step(width, I32) + position.to(I32))
+        leading = ((words.load(position, width) << (64 - bits).to(I64)) >> 32).to(I32)
+        columns.store(
+            position, (leading & ~position_mask) | (b.step(width, I32) + position.to(I32))
+        )
     sort_whole(isa, columns, vectors)
-    with loop(0, vectors, QUAD, name="vector") as vector:
+    with b.loop(0, vectors, QUAD, name="vector") as vector:
         square = transposed_quads([columns.load((vector + n) * width, width) for n in range(QUAD)])
         for number, quads in enumerate(square):
-            for lane, quad in zip(range(number, width, QUAD), split(quads, QUAD), strict=True):
+            for lane, quad in zip(range(number, width, QUAD), b.split(quads, QUAD), strict=True):
                 tags.store(vectors * lane + vector, quad)
 
     def fetch(ranks: list[Value]) -> None:
@@ -196,10 +178,10 @@ def _through_network(
             out[rank] = word
 
     in_groups(count, fetch)
-    closest = Var(splat(Constant(-1, I32), width), "closest")
+    closest = Var(b.splat(Constant(-1, I32), width), "closest")
     with covering(count - 1, width) as rank:
-        closest.set(minimum(closest, tags.load(rank, width) ^ tags.load(rank + 1, width)))
-    with when(reduce("minui", closest) <= position_mask):
+        closest.set(b.minimum(closest, tags.load(rank, width) ^ tags.load(rank + 1, width)))
+    with b.when(b.reduce("minui", closest) <= position_mask):
         _push_undecided(tags, position_mask, out, start, count, waiting)
 
 
@@ -210,20 +192,20 @@ def _push_undecided(
     rank = Var(count - 1, "rank")
 
     def agrees(place: Value, tag: Value) -> Value:
-        return tags[minimum(place, count - 1)] ^ tag <= position_mask
+        return (tags[b.minimum(place, count - 1)] ^ tag) <= position_mask
 
-    with repeat_while(lambda: rank > 0):
+    with b.repeat_while(lambda: rank > 0):
         # Skip ahead by vectors, which never go below the first word.
-        first = maximum(rank, _STEP) - _STEP
+        first = b.maximum(rank, _STEP) - _STEP
         steps = out.load(first + 1, _STEP) - out.load(first, _STEP)
-        falls = lane_bits(steps >> WORD_BITS != 0) & low_bits(rank - first)
+        falls = lane_bits((steps >> WORD_BITS) != 0) & low_bits(rank - first)
         rank.set(first)
-        with when(falls != 0):
+        with b.when(falls != 0):
             high = Var(first + bit_length(falls), "high")
             tag = tags[high]
             rank.set(high)
-            with repeat_while(lambda: (rank > 0) & agrees(rank - 1, tag)):
+            with b.repeat_while(lambda: (rank > 0) & agrees(rank - 1, tag)):
                 rank -= 1
-            with repeat_while(lambda: (high < count) & agrees(high, tag)):
+            with b.repeat_while(lambda: (high < count) & agrees(high, tag)):
                 high += 1
             waiting.push(start + rank, start + high)
