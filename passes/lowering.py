@@ -33,6 +33,7 @@ from tilehist.passes.buffers.hist_bufferize import HistBufferizePass
 from tilehist.passes.buffers.hist_stream import HistStreamPass
 from tilehist.passes.buffers.operands import Operands, OpLowering, Tile, place_in_memory
 from tilehist.passes.builder import Buffer, Editor, Value
+from tilehist.passes.hist.hist_choose import HistChoosePass
 from tilehist.passes.hist.hist_expand import HistExpandPass
 from tilehist.passes.hist.hist_fuse import HistFusePass
 from tilehist.passes.hist.hist_legalize_map import HistLegalizeMapPass
@@ -63,6 +64,8 @@ class TileLowering(ModulePass, ABC):
 
     takes_stock_ops: ClassVar[bool] = True
     """Whether tile ops may stand in loops and among loads and stores, as on a CPU."""
+    fused_ops: ClassVar[tuple[str, ...]] = ()
+    """The fused ops that pay on this target, as `hist-choose` names them."""
     on_values: ClassVar[Sequence[ModulePass]] = ()
     """Passes of the target's own, for while tiles are still values."""
 
@@ -71,6 +74,7 @@ class TileLowering(ModulePass, ABC):
         return [
             InlineTileCallsPass(),
             HistCanonicalizePass(),
+            *([HistChoosePass(self.fused_ops)] if self.fused_ops else []),
             *([HistExpandPass(expanded)] if (expanded := self._expanded()) else []),
             HistCsePass(),
             HistFusePass(),

@@ -42,7 +42,12 @@ from tilehist.dialects.hist import (
 )
 from tilehist.dialects.hist.base import BINS, ElementwiseOp, TileOp
 from tilehist.dialects.hist.clauses import Pad, PadAttr, Reduction, ReductionAttr
-from tilehist.dialects.hist.columns import ColumnHistogramOp, ColumnKthOp, TransposeOp
+from tilehist.dialects.hist.columns import (
+    ColumnHistogramOp,
+    ColumnKthOp,
+    ColumnKthValuesOp,
+    TransposeOp,
+)
 from tilehist.dialects.hist.counts import (
     AddOp,
     BincountOp,
@@ -83,6 +88,7 @@ __all__ = [
     "CollectOp",
     "ColumnHistogramOp",
     "ColumnKthOp",
+    "ColumnKthValuesOp",
     "Combiner",
     "ConcatOp",
     "ConstantOp",

@@ -7,7 +7,9 @@ from xdsl.irdl import irdl_op_definition, operand_def, opt_prop_def, prop_def
 
 from tilehist.dialects.hist.base import BINS, TileOp
 from tilehist.dialects.hist.counts import CountingOp
-from tilehist.dialects.hist.facts import Tier
+from tilehist.dialects.hist.facts import Role, Tier
+from tilehist.dialects.hist.maps import repeats
+from tilehist.dialects.hist.rank_lists import MOST_WANTED
 from tilehist.dialects.hist.rules import check_byte, check_element, check_unsigned
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.hist.syntax import output
@@ -109,3 +111,45 @@ class ColumnKthOp(TileOp):
         shapes.require(k, shape.valid_rows, "k is {small}, but a column has only {large} elements")
         check_element("the values", self.values, element_of(self.src))
         shapes.produce(self.values, 1, shape.valid_cols)
+
+
+@irdl_op_definition
+class ColumnKthValuesOp(TileOp):
+    """
+    The values of `hist.kth_values` down each column. Ranks and values have a row for each rank.
+
+        values[j, col] = sort(src[:, col])[min(ranks[j, col], rows) - 1]
+
+    `ranks` may have one column for all.
+
+    ```mlir
+    %middles = hist.column_kth_values %frames, %ranks
+        : (!hist.tile<10x?xf32>, !hist.tile<2x1xui64>) -> !hist.tile<2x?xf32>
+    ```
+    """
+
+    name = "hist.column_kth_values"
+    TIER: ClassVar = Tier.FUSED
+    ROLES: ClassVar = {"ranks": Role.RANKS}
+    POSITIONAL: ClassVar = ("src", "ranks")
+    CLAUSES: ClassVar = ("largest",)
+
+    src = operand_def(TileType)
+    ranks = operand_def(TileType)
+    values = output()
+    largest = opt_prop_def(UnitAttr)
+
+    @property
+    def by_rows(self) -> bool:
+        return False
+
+    def check(self, shapes: Shapes) -> None:
+        check_unsigned("ranks", self.ranks)
+        cols, ranks = shapes[self.src].valid_cols, shapes[self.ranks]
+        if not repeats(self.ranks, 1):
+            complaint = "ranks needs {small} valid columns, found {large}"
+            shapes.require(cols, ranks.valid_cols, complaint)
+        complaint = "there are at most {large} ranks for a column, found {small}"
+        shapes.require(ranks.valid_rows, MOST_WANTED, complaint)
+        check_element("the values", self.values, element_of(self.src))
+        shapes.produce(self.values, ranks.valid_rows, cols)

@@ -18,7 +18,7 @@ from tilehist.dialects.hist.tile import TileType
 from tilehist.runtime.sizes import Size
 
 WIDEST_DIGIT = 16
-_MOST_WANTED = 1 << 31
+MOST_WANTED = 1 << 31
 
 
 class ListOp(RowOp, ABC):
@@ -33,7 +33,7 @@ class ListOp(RowOp, ABC):
                 rows, shape.valid_rows, name + " needs {small} valid rows, found {large}"
             )
         complaint = f"there are at most {{large}} {name} for a row, found {{small}}"
-        shapes.require(shape.valid_cols, _MOST_WANTED, complaint)
+        shapes.require(shape.valid_cols, MOST_WANTED, complaint)
         return shape.valid_cols
 
 

@@ -26,6 +26,7 @@ _SHARED_DIALECTS = {"hist": "dialects.hist:HIST", "vec": "dialects.vec:VEC"}
 _SHARED_PASSES = {
     "inline-tile-calls": "passes.hist.inline_tile_calls:InlineTileCallsPass",
     "hist-canonicalize": "passes.hist.stock_passes:HistCanonicalizePass",
+    "hist-choose": "passes.hist.hist_choose:HistChoosePass",
     "hist-expand": "passes.hist.hist_expand:HistExpandPass",
     "expand-hist-select": "passes.hist.hist_expand:ExpandHistSelectPass",
     "hist-cse": "passes.hist.stock_passes:HistCsePass",

@@ -71,6 +71,11 @@ class Arena:
             self._on_heap.add(buffer := builder.on_heap(items, element, "piece"))
             return buffer
 
+    def reserve(self) -> None:
+        """Make the function take scratch, even if nothing borrows any."""
+        assert self._entry.last_op is not None
+        self.borrow(Scratch(1, (1,)), self._entry.last_op)
+
     def release(self, buffer: Buffer, before: Operation) -> None:
         if buffer in self._pieces:
             self._free[self._pieces[buffer]].append(buffer)

@@ -26,6 +26,9 @@ class Tile:
     def row(self, number: Operand) -> Buffer:
         return self.buffer + self.cols * number
 
+    def part(self, row: Operand, col: Operand, rows: Value, cols: Value) -> "Tile":
+        return Tile(self.element, self.row(row) + col, rows, self.cols, rows, cols)
+
 
 def place_in_memory(operand: SSAValue) -> Tile | Value:
     """What a view or an index stands for."""

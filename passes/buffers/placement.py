@@ -12,6 +12,7 @@ from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.passes.buffers.arena import Arena
 from tilehist.passes.buffers.views import part_of, place_of, view_of
 from tilehist.passes.builder import Buffer, Editor, as_value, editing, emit
+from tilehist.passes.hist.hist_choose import takes_scratch
 from tilehist.passes.hist.hist_fuse import reader_of_pieces
 from tilehist.runtime.signature import Scratch
 
@@ -40,12 +41,15 @@ class _Placement:
     ) -> None:
         self._source, self._editor, self._stays_a_value = source, editor, stays_a_value
         self._arena = Arena(source, editor)
-        self._returned, self._tiles_are_fixed = returned or {}, returned is not None
+        self._returned, self._tiles_are_fixed = dict(returned or {}), returned is not None
         self._aliases = set(filter(self._is_alias, source.ops))
 
     def run(self) -> None:
         self._replace_dims()
         self._erase_dead_ops()
+        if self._tiles_are_fixed and takes_scratch(self._source.function):
+            self._arena.reserve()
+            self._write_through_reshapes()
         self._place_block(self._source.function.body.block)
         self._arena.finish()
 
@@ -62,6 +66,16 @@ class _Placement:
         for op in reversed(self._source.ops):
             if op.results and not any(map(self._is_read, op.results)):
                 Rewriter.erase_op(op)
+
+    def _write_through_reshapes(self) -> None:
+        """A tile that is only made to be returned in another shape is made in the result."""
+        for tile in list(self._returned):
+            op = tile.owner
+            if isinstance(op, hist.ReshapeOp) and isinstance(maker := op.src.owner, hist.TileOp):
+                is_own = maker not in self._aliases and op.src not in self._returned
+                if is_own and not (hist.tile_type(op.src).has_valid_region or maker.pads):
+                    self._returned[op.src] = self._returned.pop(tile)
+                    self._aliases.add(op)
 
     def _is_read(self, tile: SSAValue) -> bool:
         return tile.first_use is not None or tile in self._returned

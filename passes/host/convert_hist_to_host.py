@@ -5,9 +5,9 @@ from typing import Any
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.passes.host.histogram.column_histogram import column_histogram
+from tilehist.passes.host.histogram import column_histogram
 from tilehist.passes.host.histogram.row_histogram import histogram
-from tilehist.passes.host.select import between, column_select, prefixes, ranks, row_select
+from tilehist.passes.host.select import between, kth, prefixes, row_select
 from tilehist.passes.host.simd import transposes
 from tilehist.passes.host.simd.byte_tables import byte_table_for
 from tilehist.passes.host.simd.isa import Isa
@@ -22,10 +22,11 @@ from tilehist.runtime.signature import Scratch
 _SCRATCH: dict[type[hist.TileOp], Callable[[Any, Shapes], Sequence[Scratch]]] = {
     hist.BincountOp: bincount_scratch,
     hist.BetweenOp: between.scratch_for,
-    hist.ColumnKthOp: column_select.scratch_for,
-    hist.KthValuesOp: ranks.scratch_for,
+    hist.ColumnHistogramOp: column_histogram.scratch_for,
+    **dict.fromkeys([hist.KthValueOp, hist.KthValuesOp], kth.row_scratch),
+    **dict.fromkeys([hist.ColumnKthOp, hist.ColumnKthValuesOp], kth.column_scratch),
     **dict.fromkeys([hist.CountDigitsOp, hist.SiftOp], prefixes.scratch_for),
-    **dict.fromkeys([hist.KthValueOp, hist.TopKOp, hist.ArgsortOp], row_select.scratch_for),
+    **dict.fromkeys([hist.TopKOp, hist.ArgsortOp], row_select.scratch_for),
 }
 
 
@@ -43,6 +44,7 @@ class ConvertHistToHostPass(TileLowering):
 
     name = "convert-hist-to-host"
     target = "host"
+    fused_ops = ("column_histogram", "column_kth", "column_kth_values")
 
     isa: str = Isa.AVX512_GFNI.value
     kernel: str | None = None
@@ -57,12 +59,13 @@ class ConvertHistToHostPass(TileLowering):
         choice = KernelChoice(self.kernel)
         tuned = {
             hist.HistogramOp: partial(histogram, choice=choice),
-            hist.ColumnHistogramOp: column_histogram,
+            hist.ColumnHistogramOp: column_histogram.column_histogram,
             hist.BetweenOp: partial(between.between, choice=choice),
-            hist.ColumnKthOp: column_select.column_kth,
+            hist.ColumnKthOp: partial(kth.down_columns, choice=choice),
+            hist.ColumnKthValuesOp: partial(kth.down_columns, choice=choice),
             hist.TransposeOp: transposes.transpose,
-            hist.KthValueOp: partial(row_select.kth_value, choice=choice),
-            hist.KthValuesOp: ranks.kth_values,
+            hist.KthValueOp: partial(kth.along_rows, choice=choice),
+            hist.KthValuesOp: partial(kth.along_rows, choice=choice),
             hist.CountDigitsOp: prefixes.count_digits,
             hist.SiftOp: prefixes.sift,
             hist.TopKOp: partial(row_select.topk, choice=choice),

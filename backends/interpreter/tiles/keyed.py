@@ -73,6 +73,14 @@ def column_kth(op: hist.ColumnKthOp, frame: Frame, values: Array) -> None:
         values[0, col] = bits[order[frame.number(op.k) - 1]]
 
 
+@meaning_of(hist.ColumnKthValuesOp)
+def column_kth_values(op: hist.ColumnKthValuesOp, frame: Frame, values: Array) -> None:
+    for col, bits in enumerate(frame[op.src].T):
+        ordered = bits[_order(bits, hist.element_of(op.src), op.largest is not None)]
+        ranks = frame[op.ranks][:, 0 if hist.repeats(op.ranks, 1) else col].astype(np.uint64)
+        values[:, col] = np.insert(ordered, 0, 0)[np.minimum(ranks, len(bits))]
+
+
 @meaning_of(hist.KthValueOp)
 def kth_value(op: hist.KthValueOp, frame: Frame, values: Array) -> None:
     for row, bits in frame.rows(op.src, op.lengths):

@@ -2,7 +2,7 @@
 
 from tilehist.dialects.hist import BINS
 from tilehist.passes import builder as b
-from tilehist.passes.builder import Buffer, Operand, Var
+from tilehist.passes.builder import Buffer, Operand, Value, Var
 from tilehist.passes.host.simd.isa import Isa, lanes_for
 
 
@@ -13,9 +13,9 @@ def clear(isa: Isa, counters: Buffer, count: Operand = BINS) -> None:
 
 
 def write_counts(
-    isa: Isa, counts: Buffer, out: Buffer, cumulative: bool, *, adding: bool = False
+    isa: Isa, counts: Buffer, out: Buffer, cumulative: bool, adding: Value | None = None
 ) -> None:
-    """Write the counts to `out`, or add them. It may be `counts` itself, or be narrower."""
+    """Write the counts to `out`, or if `adding` add them. It may be `counts`, or be narrower."""
     width = lanes_for(isa, counts)
     below = Var(b.zeros(width, counts.element), "below")
     with b.loop(0, BINS, width, name="bin") as bin:
@@ -25,4 +25,6 @@ def write_counts(
             values = sums + below
             below += b.last_lane_everywhere(sums)
         values = values.to(out.element)
-        out.store(bin, values + out.load(bin, width) if adding else values)
+        if adding is not None:
+            values = b.where(adding, values + out.load(bin, width), values)
+        out.store(bin, values)

@@ -5,12 +5,13 @@ A choice that depends only on static sizes is made as the IR is built, and leave
 behind. Any other is made at run time.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist import BINS
 from tilehist.passes import builder as b
-from tilehist.passes.buffers.operands import Operands
+from tilehist.passes.buffers.operands import Operands, Tile
 from tilehist.passes.builder import I8, I32, I64, INDEX, Buffer, Value, Var
 from tilehist.passes.host.histogram import float_bytes, hot_nibbles, hot_values, short_rows
 from tilehist.passes.host.histogram.counters import clear, write_counts
@@ -36,8 +37,23 @@ def histogram(
         length = operands.row_length(op.src, op.lengths, row)
         return Run(isa, src.row(row), length), Digits.of(op, operands, row)
 
+    count_rows(isa, src, row_at, dst, op.cumulative, choice)
+    fill_padding(op, operands)
+
+
+def count_rows(
+    isa: Isa,
+    src: Tile,
+    row_at: Callable[[Value], tuple[Run, Digits]],
+    dst: Tile,
+    cumulative: bool,
+    choice: KernelChoice = UNFORCED,
+    adding: Value | None = None,
+) -> None:
+    """Write each row's counts to `dst`. Where `adding` is set, long rows add theirs to it."""
+
     def count_short_rows() -> None:
-        short_rows.count_short_rows(isa, row_at, src.valid_rows, dst, op.cumulative)
+        short_rows.count_short_rows(isa, row_at, src.valid_rows, dst, cumulative)
 
     def count_long_rows() -> None:
         # Counters that wrap at the result's width or beyond lose nothing that it would keep.
@@ -51,11 +67,10 @@ def histogram(
                 count(run)
             else:
                 float_bytes.count_top_bytes(run, digits.element, counts, count)
-            write_counts(isa, counts, dst.row(row), op.cumulative)
+            write_counts(isa, counts, dst.row(row), cumulative, adding)
 
     is_short = src.valid_cols <= short_rows.MAX_LENGTH
     b.either(is_short & choice.prefers("short-rows"), count_short_rows, count_long_rows)
-    fill_padding(op, operands)
 
 
 def _count_unaligned_start(run: Run, digits: Digits, counts: Buffer) -> Run:

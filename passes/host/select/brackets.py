@@ -1,14 +1,14 @@
 """Guessing from a sample where a rank lies, after Floyd and Rivest. Callers check the guess."""
 
 from dataclasses import dataclass, replace
+from math import isqrt
 from typing import TypeVar
 
 from tilehist.passes import builder as b
 from tilehist.passes.builder import Value, Var
-from tilehist.passes.host.select.radix_select import select
+from tilehist.passes.host.select.radix_select import Work, select
 from tilehist.passes.host.simd.blocks import Run
 from tilehist.passes.host.simd.order import Order
-from tilehist.passes.host.simd.scans import Hits
 
 Number = TypeVar("Number", int, Value)
 
@@ -34,6 +34,16 @@ def stretch_start(number: Number, spacing: Number) -> Number:
     return number * spacing + scrambled * (spacing - STRETCH + 1) // 65536
 
 
+def _square_root(number: Value) -> Value:
+    """Rounded up, and at least 1."""
+    if number.known is not None:
+        return b.index(isqrt(max(number.known, 1) - 1) + 1)
+    root = Var(1, "root")
+    with b.repeat_while(lambda: root * root < number):
+        root += 1
+    return root.get()
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
     """One in `rarity` of a run's elements, within bounds, and where a rank should fall in it."""
@@ -45,19 +55,17 @@ class Sample:
     """About 3.5 standard deviations of the rank in the sample, and a little more."""
 
     @staticmethod
-    def plan(run: Run, rank: Value, rarity: int, work: Hits) -> "Sample":
+    def plan(run: Run, rank: Value, rarity: int, work: Work) -> "Sample":
         stretches = (
             b.minimum(b.maximum(run.length, padded_length(run.length)) // rarity, work.capacity)
             // STRETCH
         )
         size = b.minimum(b.maximum(stretches, FEWEST_STRETCHES), MOST_STRETCHES) * STRETCH
         expected = rank * size // b.maximum(run.length, 1)
-        variance, deviation = expected * (size - expected) // size, Var(1, "deviation")
-        with b.repeat_while(lambda: deviation * deviation < variance):
-            deviation += 1
+        deviation = _square_root(expected * (size - expected) // size)
         return Sample(run, size, expected, deviation * 7 // 2 + 4)
 
-    def key_at(self, rank: Value, order: Order, work: Hits) -> tuple[Value, Value]:
+    def key_at(self, rank: Value, order: Order, work: Work) -> tuple[Value, Value]:
         """The sample's key of this rank, and whether it occurs more than once."""
         stretches = self.size // STRETCH
         spacing = self.run.length // stretches

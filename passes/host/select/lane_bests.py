@@ -8,6 +8,8 @@ from tilehist.dialects.vec import Predicate
 from tilehist.passes import builder as b
 from tilehist.passes.builder import I32, INDEX, Buffer, Value, Var
 from tilehist.passes.host.simd.blocks import CACHE_LINE, Run
+from tilehist.passes.host.simd.isa import lanes_for
+from tilehist.passes.host.simd.loops import covering
 from tilehist.passes.host.simd.order import Order
 from tilehist.runtime.elements import Element, Kind
 
@@ -31,6 +33,16 @@ def best_keys(run: Run, order: Order, width: int) -> Value:
     with b.loop(0, run.length, step_for(width)) as start:
         _take_step(run.elements + start, order, best)
     return order.key(_comparable(best, order.element))
+
+
+@b.outlined
+def greatest_key(run: Run, order: Order) -> Value:
+    """The run must have at least `LONGEST_STEP` elements."""
+    width, opposite = lanes_for(run.isa, run.elements), Order(order.element, not order.reverse)
+    best = Var(_comparable(run.elements.load(0, width), order.element), "best")
+    with covering(run.length, step_for(width)) as start:
+        _take_step(run.elements + start, opposite, best)
+    return b.reduce("maxui", order.key(_comparable(best, order.element)))
 
 
 def best_element(run: Run, order: Order, width: int) -> tuple[Value, Value]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from tilehist.dialects.hist import BINS
 from tilehist.passes import builder as b
-from tilehist.passes.builder import I64, INDEX, Constant, Value, Var
+from tilehist.passes.builder import I64, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.histogram.counters import clear, write_counts
 from tilehist.passes.host.histogram.stage import count_by_compressing
 from tilehist.passes.host.select.bit_select import FEW, select_among_few
@@ -18,6 +18,15 @@ from tilehist.passes.host.simd.blocks import Run
 from tilehist.passes.host.simd.isa import count_lanes
 from tilehist.passes.host.simd.order import KeyRange, Order
 from tilehist.passes.host.simd.scans import Hits, extremes, gather_range
+from tilehist.runtime.signature import Scratch
+from tilehist.runtime.sizes import Size, formula
+
+ROW_SHARE = 5
+"""Candidates get a fifth of a row's bytes, which is several times what a sample's bracket needs."""
+_SPARE_CANDIDATES = 4096
+"""Room beyond that share, so that short rows have enough too."""
+_MOST_CANDIDATES = 1 << 22
+"""The share stops growing here. The bracket of a median still fits up to 300 million elements."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,27 +36,55 @@ class Answer:
     key: Value
     nth: Value
     equal: Value
+    kept: Value
+    """So many elements now lie at the start of the work buffer: all in a range around `key`."""
 
 
-def select(run: Run, order: Order, rank: Value, work: Hits, *, tight: bool = True) -> Answer:
+@dataclass(frozen=True, eq=False)
+class Work(Hits):
+    """Room for the candidates of one row."""
+
+    is_few: bool
+    """Whether the row is known to be so short that `bit_select` does all the work."""
+
+    @staticmethod
+    def scratch(item_bytes: int, length: Size, share: int = ROW_SHARE) -> Scratch:
+        """There is room for one candidate per `share` elements."""
+        shared = formula("min", formula("div", length, share), _MOST_CANDIDATES)
+        capacity = formula("min", formula("add", shared, _SPARE_CANDIDATES), length)
+        return Scratch(item_bytes, (capacity,))
+
+    @staticmethod
+    def of(values: Buffer, length: Value, share: int = ROW_SHARE) -> "Work":
+        capacity = b.minimum(length // share, _MOST_CANDIDATES) + _SPARE_CANDIDATES
+        return Work(values, None, b.minimum(capacity, length), (length <= FEW).known == 1)
+
+
+def select(run: Run, order: Order, rank: Value, work: Work, *, tight: bool = True) -> Answer:
     """
     The element of `rank`, from 1. The run is left alone, unless it lies in `work`.
 
     `tight` spends a pass on finding the range of the keys, which pays for any but a long row.
     """
-    answer = [Var(Constant(0, run.elements.element), "key"), Var(0, "nth"), Var(0, "equal")]
-    with b.when(run.length <= FEW):
-        b.assign(answer, select_among_few(run, order, rank))
-    with b.otherwise():
+    answer = [Var(Constant(0, run.elements.element), "key")]
+    answer += [Var(0, name) for name in ("nth", "equal", "kept")]
+
+    def among_few() -> None:
+        kept = run.length if run.elements is work.values else 0
+        b.assign(answer, (*select_among_few(run, order, rank), kept))
+
+    def among_many() -> None:
         keys = KeyRange(order, *extremes(run, order.all_keys)) if tight else order.all_keys
         b.assign(answer, _radix_select(run, keys, rank, work))
+
+    b.either((run.length <= FEW) | work.is_few, among_few, among_many)
     return Answer(*(part.get() for part in answer))
 
 
 @b.outlined
-def _radix_select(run: Run, keys: KeyRange, rank: Value, work: Hits) -> tuple[Value, Value, Value]:
+def _radix_select(run: Run, keys: KeyRange, rank: Value, work: Work) -> tuple[Value, ...]:
     low, high, rank, count = Var(keys.low), Var(keys.high), Var(rank, "rank"), Var(run.length)
-    keys = KeyRange(keys.order, low, high)
+    keys, in_work = KeyRange(keys.order, low, high), Var(0, "in_work")
 
     def narrow(source: Run) -> None:
         b.assign((low, high, rank, count), _narrow(source, keys, rank))
@@ -66,6 +103,7 @@ def _radix_select(run: Run, keys: KeyRange, rank: Value, work: Hits) -> tuple[Va
     def keep_bin(source: Run) -> None:
         # This is the bin's count again, unless the row was overwritten in the meantime.
         count.set(b.minimum(gather_range(source, keys, work)[0], work.capacity))
+        in_work.set(count)
 
     kept = replace(run, elements=work.values, length=count)
     with b.when(low < high):
@@ -78,7 +116,7 @@ def _radix_select(run: Run, keys: KeyRange, rank: Value, work: Hits) -> tuple[Va
             keep_bin(whole)
     with b.when((low < high) & (count > 0)):
         b.assign((low, rank, count), select_among_few(kept, keys.order, rank))
-    return low.get(), rank.get(), count.get()
+    return low.get(), rank.get(), count.get(), in_work.get()
 
 
 @b.outlined
@@ -94,9 +132,5 @@ def _narrow(run: Run, keys: KeyRange, rank: Value) -> tuple[Value, Value, Value,
     before = b.where(bin > 0, counts[b.maximum(bin, 1) - 1], 0).to(INDEX)
     low = keys.low + (bin.to(I64).to(keys.low.type) << keys.shift)
     span = (Constant(1, low.type) << keys.shift) - 1
-    return (
-        low,
-        low + b.minimum(span, keys.high - low),
-        rank - before,
-        counts[bin].to(INDEX) - before,
-    )
+    high = low + b.minimum(span, keys.high - low)
+    return low, high, rank - before, counts[bin].to(INDEX) - before

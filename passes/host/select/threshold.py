@@ -6,6 +6,8 @@ select finishes among them. A key that the sample shows to be tied is counted, n
 the counts show that the sample misled, radix select runs on the whole row.
 """
 
+from collections.abc import Generator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 from tilehist.dialects.common.types import signless
@@ -14,9 +16,11 @@ from tilehist.passes.builder import I1, INDEX, Constant, Value, Var
 from tilehist.passes.host.select import brackets
 from tilehist.passes.host.select.bit_select import FEW
 from tilehist.passes.host.select.brackets import ONE_SIDED_RARITY, TWO_SIDED_RARITY, Sample
-from tilehist.passes.host.select.radix_select import select
+from tilehist.passes.host.select.lane_bests import LONGEST_STEP, greatest_key
+from tilehist.passes.host.select.radix_select import Answer, Work, select
 from tilehist.passes.host.simd.blocks import Run
 from tilehist.passes.host.simd.kernel_choice import KernelChoice
+from tilehist.passes.host.simd.loops import only_if
 from tilehist.passes.host.simd.order import KeyRange, Order
 from tilehist.passes.host.simd.scans import Hits, gather_range, gather_up_to, locate, tally
 
@@ -24,6 +28,39 @@ _OUTER_SHARE = 6
 """Ranks that are not within a sixth of the row from either end count as its middle."""
 _SPARE_ROOM = 4
 """The candidates must have room for a quarter more than the sample leads one to expect."""
+_SEGMENT_BYTES = 1 << 14
+"""Half of a small L1 cache, so that a second look at a segment finds it there."""
+
+
+class LastKey:
+    """A run's greatest key, which is looked for while other passes have the run in the cache."""
+
+    def __init__(self, run: Run, order: Order, is_wanted: Value) -> None:
+        self._run, self._order = run, order
+        self._key = Var(Constant(0, run.elements.element), "last_key")
+        self._seen = Var(b.where(is_wanted, 0, run.length), "seen")
+
+    def get(self) -> Value:
+        self._look_up_to(self._run.length)
+        return self._key.get()
+
+    @contextmanager
+    def segments(self) -> Generator[Run]:
+        """A loop over the run, for a pass of the caller's."""
+        run = self._run
+        step = b.where(
+            self._seen < run.length, _SEGMENT_BYTES // self._order.element.size, run.length
+        )
+        with b.loop(0, run.length, step, name="segment") as start:
+            end = b.minimum(start + step, run.length)
+            yield run.part(start, end - start)
+            self._look_up_to(end)
+
+    def _look_up_to(self, end: Value) -> None:
+        with b.when(self._seen < end):
+            start = b.minimum(self._seen, end - LONGEST_STEP)
+            found = greatest_key(self._run.part(start, end - start), self._order)
+            b.assign((self._key, self._seen), (b.maximum(self._key, found), end))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +76,12 @@ def _is_sampled(choice: KernelChoice, run: Run, rank: Value) -> Value:
     pays = run.length >= brackets.MIN_LENGTH
     if not run.isa.is_avx512:
         # Around the middle of a few keys, the bracket is too wide to gather without a compress.
-        pays &= (run.length > FEW) | (
-            b.minimum(rank, run.length - rank) * _OUTER_SHARE < run.length
-        )
+        is_outer = b.minimum(rank, run.length - rank) * _OUTER_SHARE < run.length
+        pays &= (run.length > FEW) | is_outer
     return can_be & choice.prefers("sampling", pays)
 
 
-def _edge(sample: Sample, rank: Value, order: Order, work: Hits, outermost: int) -> _Edge:
+def _edge(sample: Sample, rank: Value, order: Order, work: Work, outermost: int) -> _Edge:
     """The sample's key of this rank; the outermost of all keys if the sample has no such rank."""
     key, is_tied = Var(Constant(outermost, signless(order.element))), Var(Constant(0, I1))
     with b.when((rank > 0) & (rank <= sample.size)):
@@ -53,74 +89,90 @@ def _edge(sample: Sample, rank: Value, order: Order, work: Hits, outermost: int)
     return _Edge(key.get(), is_tied.get())
 
 
-@b.outlined
 def threshold(
-    choice: KernelChoice, run: Run, order: Order, rank: Value, work: Hits
-) -> tuple[Value, Value]:
-    """The key of the element of `rank`, and that element's rank among its equals; both from 1."""
-    kind = signless(order.element)
-    key, nth = Var(Constant(0, kind), "key"), Var(0, "nth")
-    is_found = Var(Constant(0, I1), "is_found")
+    choice: KernelChoice,
+    run: Run,
+    order: Order,
+    rank: Value,
+    work: Work,
+    last: LastKey | None = None,
+) -> Answer:
+    """The element of `rank`, from 1. A pass over the run also serves `last`."""
+    kind, is_found = signless(order.element), Var(Constant(0, I1), "is_found")
+    answer = [Var(Constant(0, kind), "key"), *(Var(0, name) for name in ("nth", "equal", "kept"))]
+
+    def segments() -> AbstractContextManager[Run]:
+        return nullcontext(run) if last is None else last.segments()
 
     def settle(source: Run, rank: Value, *, tight: bool = True) -> None:
-        answer = select(source, order, rank, work, tight=tight)
-        b.assign((key, nth, is_found), (answer.key, answer.nth, 1))
+        found = select(source, order, rank, work, tight=tight)
+        b.assign((*answer, is_found), (found.key, found.nth, found.equal, found.kept, 1))
 
     def try_tie(edge: _Edge) -> None:
         with b.when(~is_found & edge.is_tied):
-            below, equal = tally(run, order, edge.key)
+            below, equal = Var(0, "below"), Var(0, "equal")
+            with segments() as segment:
+                more_below, more_equal = tally(segment, order, edge.key)
+                b.assign((below, equal), (below + more_below, equal + more_equal))
             with b.when((below < rank) & (rank <= below + equal)):
-                b.assign((key, nth, is_found), (edge.key, rank - below, 1))
+                b.assign((*answer, is_found), (edge.key, rank - below, equal, 0, 1))
 
-    with b.when(_is_sampled(choice, run, rank)):
+    def by_sampling() -> None:
         sample = Sample.plan(run, rank, TWO_SIDED_RARITY, work)
         low = _edge(sample, sample.expected_rank - sample.margin, order, work, outermost=0)
         high = _edge(sample, sample.expected_rank + sample.margin, order, work, outermost=-1)
         between = KeyRange(order, low.key + low.is_tied.to(kind), high.key - high.is_tied.to(kind))
         may_lie_below = Var(Constant(1, I1), "may_lie_below")
         with b.when((low.key < high.key) & (between.low <= between.high)):
-            found, below = gather_range(run, between, work)
+            found, below = Var(0, "found"), Var(0, "below")
+            with segments() as segment, b.when(found <= work.capacity):
+                more, more_below = gather_range(segment, between, work.after(found.get()))
+                b.assign((found, below), (found + more, below + more_below))
             may_lie_below.set(rank <= below)
             with b.when((found <= work.capacity) & (below < rank) & (rank <= below + found)):
-                settle(replace(run, elements=work.values, length=found), rank - below)
+                settle(replace(run, elements=work.values, length=found.get()), rank - below)
         with b.when(may_lie_below):
             try_tie(low)
         try_tie(high)
+
+    only_if(_is_sampled(choice, run, rank), by_sampling)
     with b.when(~is_found):
         settle(run, rank, tight=False)
-    return key.get(), nth.get()
+    return Answer(*(part.get() for part in answer))
 
 
-@b.outlined
 def top(
-    choice: KernelChoice, run: Run, order: Order, best: Hits, candidates: Hits, work: Hits
+    choice: KernelChoice, run: Run, order: Order, best: Hits, candidates: Hits, work: Work
 ) -> None:
     """Fill `best` with the elements of least key, in the row's order."""
     k, kind = best.capacity, signless(order.element)
-    is_sampled = Var(Constant(0, I1), "is_sampled")
-    with b.when(_is_sampled(choice, run, k)):
-        sample = Sample.plan(run, k, ONE_SIDED_RARITY, work)
-        sample_rank = sample.expected_rank + sample.margin
-        likely = sample_rank * run.length // sample.size
-        needed = likely + likely // _SPARE_ROOM
-        is_sampled.set((sample_rank <= sample.size) & (needed <= candidates.capacity))
-        with b.when(is_sampled):
-            last, is_tied = sample.key_at(sample_rank, order, work)
-            found, is_filled = Var(0, "found"), Var(Constant(0, I1), "is_filled")
-            with b.when(~is_tied | (last > 0)):
-                found.set(gather_up_to(run, order, last - is_tied.to(kind), candidates, b.index(0)))
-            with b.when((k <= found) & (found <= candidates.capacity)):
-                shortlist = replace(run, elements=candidates.values, length=found.get())
-                answer = select(shortlist, order, k, work)
-                is_filled.set(_collect(shortlist, order, answer.key, answer.nth, best))
-                _look_up_indices(best, candidates)
-            with b.when((found < k) & is_tied):
-                is_filled.set(_collect(run, order, last, k - found, best))
-            with b.when(~is_filled):
-                answer = select(run, order, k, work, tight=False)
-                _collect(run, order, answer.key, answer.nth, best)
-    with b.when(~is_sampled):
-        _collect(run, order, *threshold(choice, run, order, k, work), best)
+
+    def from_threshold() -> None:
+        answer = threshold(choice, run, order, k, work)
+        _collect(run, order, answer.key, answer.nth, best)
+
+    def from_bound(sample: Sample, sample_rank: Value) -> None:
+        last, is_tied = sample.key_at(sample_rank, order, work)
+        found, is_filled = Var(0, "found"), Var(Constant(0, I1), "is_filled")
+        with b.when(~is_tied | (last > 0)):
+            found.set(gather_up_to(run, order, last - is_tied.to(kind), candidates, b.index(0)))
+        with b.when((k <= found) & (found <= candidates.capacity)):
+            shortlist = replace(run, elements=candidates.values, length=found.get())
+            answer = select(shortlist, order, k, work)
+            is_filled.set(_collect(shortlist, order, answer.key, answer.nth, best))
+            _look_up_indices(best, candidates)
+        with b.when((found < k) & is_tied):
+            is_filled.set(_collect(run, order, last, k - found, best))
+        with b.when(~is_filled):
+            answer = select(run, order, k, work, tight=False)
+            _collect(run, order, answer.key, answer.nth, best)
+
+    sample = Sample.plan(run, k, ONE_SIDED_RARITY, work)
+    sample_rank = sample.expected_rank + sample.margin
+    likely = sample_rank * run.length // sample.size
+    fits = (sample_rank <= sample.size) & (likely + likely // _SPARE_ROOM <= candidates.capacity)
+    is_bounded = _is_sampled(choice, run, k) & fits
+    b.either(is_bounded, lambda: from_bound(sample, sample_rank), from_threshold)
 
 
 @b.outlined

@@ -41,6 +41,10 @@ class Block:
             return mask
         return mask & (self.active if mask.is_vector else b.to_bits(self.active))
 
+    def padded(self, values: Value, padding: Operand) -> Value:
+        """64 values, with `padding` in the lanes that do not exist."""
+        return values if self.active is None else b.where(self.active, values, padding)
+
 
 @dataclass(frozen=True, eq=False)
 class Run:

@@ -7,7 +7,7 @@ from xdsl.ir import Attribute
 
 from tilehist.dialects.common.types import bits_of
 from tilehist.passes import builder as b
-from tilehist.passes.builder import I8, I64, INDEX, Buffer, Constant, Value
+from tilehist.passes.builder import I8, I64, INDEX, Buffer, Constant, Value, Var
 
 _UNROLLED = 4
 
@@ -21,6 +21,21 @@ def covering(count: Value, width: int) -> Generator[Value]:
     with b.loop(0, count, width) as position:
         is_exact = count.known is not None and count.known % width == 0
         yield position if is_exact else b.minimum(position, count - width)
+
+
+def only_if(condition: Value, then: Callable[[], object]) -> None:
+    """`when`, for a body that is large: it is not even built if it cannot be reached."""
+    b.either(condition, then, lambda: None)
+
+
+def insert_sorted(words: Buffer, count: Value, new: Value) -> None:
+    """Add a word to `count` ascending ones. It sinks through them all, which takes no branch."""
+    word = Var(new, "word")
+    with b.loop(0, count) as place:
+        other = words[place]
+        words[place] = b.minimum(word, other)
+        word.set(b.maximum(word, other))
+    words[count] = word
 
 
 def in_groups(count: Value, visit: Callable[[list[Value]], None]) -> None:

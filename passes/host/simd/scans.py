@@ -1,12 +1,14 @@
 """The passes over a run that selection and sorting are made of. Each reads it once at most."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Self
 
 from tilehist.passes import builder as b
 from tilehist.passes.builder import I8, I16, I64, INDEX, Buffer, Operand, Value, Var
 from tilehist.passes.host.simd.blocks import BLOCK, Block, Run
-from tilehist.passes.host.simd.isa import Isa, compress, count_lanes
+from tilehist.passes.host.simd.isa import Isa, compress, count_lanes, lanes_for
 from tilehist.passes.host.simd.loops import in_groups
 from tilehist.passes.host.simd.order import KeyRange, Order
 
@@ -23,9 +25,11 @@ class Hits:
     indices: Buffer | None
     capacity: Value
 
-    def after(self, used: Value) -> "Hits":
+    def after(self, used: Value) -> Self:
         indices = None if self.indices is None else self.indices + used
-        return Hits(self.values + used, indices, self.capacity - used)
+        return replace(
+            self, values=self.values + used, indices=indices, capacity=self.capacity - used
+        )
 
 
 @b.outlined
@@ -155,14 +159,25 @@ def extremes(run: Run, keys: KeyRange) -> tuple[Value, Value]:
     return b.reduce("minui", least), b.reduce("maxui", greatest)
 
 
+@b.outlined
+def key_after(run: Run, order: Order, key: Value) -> Value:
+    """The least key above `key`. If there is none, the result is not above it."""
+    width = lanes_for(run.isa, run.elements)
+    least = Var(~b.zeros(width, key.type), "least")
+
+    def narrow(block: Block) -> None:
+        distances = order.keys(block.vectors) - (key + 1)  # Those of lesser keys wrap.
+        least.set(reduce(b.minimum, b.split(block.padded(distances, -1), width), least))
+
+    run.each_block(narrow)
+    return b.reduce("minui", least) + (key + 1)
+
+
 def store_keys(run: Run, order: Order, keys: Buffer, padding: Operand) -> None:
     """Write out the run's keys, and fill up their last block with `padding`."""
 
     def store(block: Block) -> None:
-        values = order.keys(block.vectors)
-        keys.store(
-            block.position,
-            values if block.active is None else b.where(block.active, values, padding),
-        )
+        own = order.keys(block.vectors).to(keys.element)
+        keys.store(block.position, block.padded(own, padding))
 
     run.each_block(store)

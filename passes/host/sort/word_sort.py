@@ -17,6 +17,7 @@ from tilehist.passes.host.simd.loops import (
     bit_length,
     covering,
     in_groups,
+    insert_sorted,
     lane_bits,
     local_row,
     low_bits,
@@ -107,13 +108,7 @@ def keep_bits(words: Buffer, count: Value, keep: Value) -> None:
 
 def _insert(words: Buffer, out: Buffer, count: Value) -> None:
     with b.loop(0, count) as position:
-        # Without a branch: the new word sinks through all that are sorted.
-        word = Var(words[position], "word")
-        with b.loop(0, position) as place:
-            other = out[place]
-            out[place] = b.minimum(word, other)
-            word.set(b.maximum(word, other))
-        out[position] = word
+        insert_sorted(out, position, words[position])
 
 
 def _copy_aside(words: Buffer, spare: Buffer, count: Value) -> tuple[Value, Value]:

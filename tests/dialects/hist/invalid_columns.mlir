@@ -22,3 +22,11 @@ func.func @a_row_for_each_row(%x: !hist.tile<9x3xui8>) -> !hist.tile<9x256xui32>
   %0 = hist.column_histogram %x byte 0 : (!hist.tile<9x3xui8>) -> !hist.tile<9x256xui32>
   func.return %0 : !hist.tile<9x256xui32>
 }
+
+// -----
+
+func.func @ranks_for_each_column(%x: !hist.tile<9x3xui8>, %ranks: !hist.tile<1x2xui8>) -> !hist.tile<1x3xui8> {
+  // CHECK: invalid_columns.mlir:30:3: error: hist.column_kth_values: ranks needs 3 valid columns, found 2
+  %0 = hist.column_kth_values %x, %ranks : (!hist.tile<9x3xui8>, !hist.tile<1x2xui8>) -> !hist.tile<1x3xui8>
+  func.return %0 : !hist.tile<1x3xui8>
+}

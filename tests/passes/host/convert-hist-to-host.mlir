@@ -68,5 +68,5 @@ func.func @median(%src: !hist.tile<?x?xui16>, %k: index) -> !hist.tile<?x1xui16>
   func.return %value : !hist.tile<?x1xui16>
 }
 // CHECK-LABEL: func.func @median
-// CHECK-SAME:  scratch = ["2 * (min(src.cols,20971520) / 5 + 4096)"]
+// CHECK-SAME:  scratch = {{.*}}"2 * (min(add(min(div(src.cols,5),4194304),4096),src.cols) / 1 + 0)"
 // CHECK:       func.call @threshold

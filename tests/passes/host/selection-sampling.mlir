@@ -10,5 +10,5 @@ func.func @kth(%src: !hist.tile<2x300xui8>) -> !hist.tile<2x1xui8> {
 }
 
 // CHECK-NOT:  @shortlist
-// CHECK:      func.call @threshold
+// CHECK:      func.call @gather_range
 // CHECK:      func.call @tally

@@ -15,11 +15,12 @@ CPUS = ["icelake-server", "x86-64-v3", "x86-64"]
 
 
 def one_op(op, element, result, cpu, *, k=False, interpret=False):
-    """A function of a source with any shape and pitch."""
-    src = f"!hist.tile<?x?x{element}, valid = [?, ?]>"
+    """A function of `%src`, with any shape and pitch, or of its transpose `%rows`."""
+    src, rows = f"!hist.tile<?x?x{element}, valid = [?, ?]>", f"!hist.tile<?x?x{element}>"
     text = f"""
     func.func @f(%src: {src}{", %k: index" * k}) -> !hist.tile<{result}> {{
-      %dst = {op} : ({src}{", index" * k}) -> !hist.tile<{result}>
+      %rows = hist.transpose %src : ({src}) -> {rows}
+      %dst = {op} : ({rows if "%rows" in op else src}{", index" * k}) -> !hist.tile<{result}>
       func.return %dst : !hist.tile<{result}>
     }}"""
     function = prepare(text, "host", cpu=cpu, interpret=interpret)
@@ -41,14 +42,17 @@ def test_transpose(element, cpu):
 
 
 @pytest.mark.parametrize(
-    ("cpu", "counts"), [(CPUS[0], "ui32"), (CPUS[1], "ui8"), (CPUS[2], "ui64")]
+    ("cpu", "counts", "is_chosen"),
+    [(CPUS[0], "ui32", True), (CPUS[1], "ui8", False), (CPUS[2], "ui64", False)],
 )
-def test_column_histogram(cpu, counts):
-    count = one_op("hist.column_histogram %src byte 3", "si32", f"?x256x{counts}", cpu)
+def test_column_histogram(cpu, counts, is_chosen):
+    """Made by `hist-choose`, the op has scratch for its panels. Alone, it has only the stack."""
+    op = "hist.histogram %rows byte 3" if is_chosen else "hist.column_histogram %src byte 3"
+    count = one_op(op, "si32", f"?x256x{counts}", cpu)
     rng = np.random.default_rng(1)
-    shapes = [(0, 2), (7, 1), (4100, 2), (50, 5), (9, 3), (7, 4)] + [(50_001, 3)] * find_cpu(
-        cpu
-    ).runs_here
+    shapes = [(0, 2), (7, 1), (4100, 2), (50, 5), (9, 3), (7, 4), (255, 17), (1025, 16)]
+    if find_cpu(cpu).runs_here:
+        shapes += [(50_001, 3), (8192, 1), (70_000, 5), (16_385, 19)]
     for shape in shapes:
         src = uniform(rng, shape, np.int32)
         expected = [np.bincount((column >> 24) + 128, minlength=256).cumsum() for column in src.T]
@@ -69,9 +73,10 @@ def test_column_kth(element, largest, cpu):
     select = one_op(op, element, f"1x?x{element}", cpu, k=True)
     rng, dtype = np.random.default_rng(2), DTYPES[element]
     cases = [(1, 64, [1]), (5, 3, [2]), (26, 70, [1, 3, 5, 7, 12, 13, 15, 26])]
-    cases += [(253, 64, [200])]
+    cases += [(253, 64, [200]), (300, 17, [1, 150])]
     if find_cpu(cpu).runs_here:
         cases += [(27, 130, range(1, 28)), (65, 64, [1, 65]), (252, 64, [252]), (1001, 99, [500])]
+        cases += [(17_000, 65, [9000]), (40, 63, [2, 20, 39])]
     for rows, cols, ranks in cases:
         src = uniform(rng, (rows, cols), dtype)
         # Every other column is all ties: zeros, NaNs and infinities, or a few integers.
