@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from tilehist.api.quantiles import median, nanmedian, nanquantile, quantile
     from tilehist.api.selecting import argsort, kth_value, topk
     from tilehist.program import Program, compile
-    from tilehist.tracing.whole import trace
     from tilehist.tracing.arguments import Spec
     from tilehist.tracing.jit import jit
+    from tilehist.tracing.whole import trace
 
 __all__ = [
     "Error",

@@ -34,6 +34,7 @@ from tilehist.passes.buffers.hist_stream import HistStreamPass
 from tilehist.passes.buffers.operands import Operands, OpLowering, Tile, place_in_memory
 from tilehist.passes.builder import Buffer, Editor, Value
 from tilehist.passes.floats.unit import FloatUnit
+from tilehist.passes.hist.hist_choose import HistChoosePass
 from tilehist.passes.hist.hist_expand import HistExpandPass
 from tilehist.passes.hist.hist_fuse import HistFusePass
 from tilehist.passes.hist.hist_legalize_map import HistLegalizeMapPass
@@ -67,6 +68,8 @@ class TileLowering(ModulePass, ABC):
     """Whether tile ops may stand in loops and among loads and stores, as on a CPU."""
     has_floats: ClassVar[bool] = True
     """Whether the target's low-level IR has arithmetic on floats."""
+    fused_ops: ClassVar[tuple[str, ...]] = ()
+    """The fused ops that pay on this target, as `hist-choose` names them."""
     on_values: ClassVar[Sequence[ModulePass]] = ()
     """Passes of the target's own, for while tiles are still values."""
 
@@ -80,6 +83,7 @@ class TileLowering(ModulePass, ABC):
             InlineTileCallsPass(),
             HistSplitChecksPass(),
             HistCanonicalizePass(),
+            *([HistChoosePass(self.fused_ops)] if self.fused_ops else []),
             *([HistExpandPass(expanded)] if (expanded := self._expanded()) else []),
             HistCsePass(),
             HistFusePass(),

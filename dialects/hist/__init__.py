@@ -48,7 +48,12 @@ from tilehist.dialects.hist import (
 from tilehist.dialects.hist.base import BINS, ElementwiseOp, TileOp
 from tilehist.dialects.hist.bins import BincountOp, Binning, CountRangesOp, SearchOp
 from tilehist.dialects.hist.clauses import Pad, PadAttr, Reduction, ReductionAttr
-from tilehist.dialects.hist.columns import ColumnHistogramOp, ColumnKthOp, TransposeOp
+from tilehist.dialects.hist.columns import (
+    ColumnHistogramOp,
+    ColumnKthOp,
+    ColumnKthValuesOp,
+    TransposeOp,
+)
 from tilehist.dialects.hist.counts import (
     AddOp,
     CopyOp,
@@ -90,6 +95,7 @@ __all__ = [
     "CollectOp",
     "ColumnHistogramOp",
     "ColumnKthOp",
+    "ColumnKthValuesOp",
     "Combiner",
     "ConcatOp",
     "ConstantOp",

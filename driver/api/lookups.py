@@ -52,7 +52,9 @@ def _gather(rows: TracedRows, table: Matrix, length: Any, is_safe: bool) -> list
     """Unless it `is_safe`, also each row's largest position. A negative one counts as huge."""
     positions = rows.x
     if not is_safe and (rows.dtype.kind == "i" or rows.dtype.itemsize == 8):  # To NumPy, signed.
-        needed = np.dtype(np.int64) if isinstance(length, Dim) else np.min_scalar_type(-2 * length - 1)
+        needed = (
+            np.dtype(np.int64) if isinstance(length, Dim) else np.min_scalar_type(-2 * length - 1)
+        )
         signed = positions.astype(f"i{max(rows.dtype.itemsize, needed.itemsize)}", copy=False)
         positions = np.where(signed < 0, signed + length, signed)
         positions = positions.astype(unsigned_dtype(8 * positions.itemsize))

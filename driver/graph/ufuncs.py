@@ -212,7 +212,9 @@ def view(x: Tile, dtype: Any = None) -> Tile:
 def _one_element(operand: Any) -> Any:
     if isinstance(operand, Dim):
         return 0
-    return operand if operand is None or _is_weak(operand) else np.zeros(1, as_operand(operand).dtype)
+    return (
+        operand if operand is None or _is_weak(operand) else np.zeros(1, as_operand(operand).dtype)
+    )
 
 
 @rule_for(np.where)

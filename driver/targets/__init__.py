@@ -28,6 +28,7 @@ _SHARED_PASSES = {
     "inline-tile-calls": "passes.hist.inline_tile_calls:InlineTileCallsPass",
     "hist-split-checks": "passes.hist.hist_split_checks:HistSplitChecksPass",
     "hist-canonicalize": "passes.hist.stock_passes:HistCanonicalizePass",
+    "hist-choose": "passes.hist.hist_choose:HistChoosePass",
     "hist-expand": "passes.hist.hist_expand:HistExpandPass",
     "expand-hist-select": "passes.hist.hist_expand:ExpandHistSelectPass",
     "hist-cse": "passes.hist.stock_passes:HistCsePass",

@@ -1,7 +1,7 @@
 """A function's arguments and results: the arrays in them, and `Spec`, which stands for one."""
 
-import gc
 import dataclasses
+import gc
 import inspect
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -38,7 +38,9 @@ class Spec:
     dtype: np.dtype[Any]
 
     def __init__(self, shape: Iterable[int | str] | int | str, dtype: Any) -> None:
-        given = cast(Iterable[Any], shape if np.iterable(shape) and type(shape) is not str else [shape])
+        given = cast(
+            Iterable[Any], shape if np.iterable(shape) and type(shape) is not str else [shape]
+        )
         try:
             kind: np.dtype[Any] = np.dtype(dtype)
         except (TypeError, ValueError):
@@ -60,7 +62,9 @@ def _size(size: Any) -> int | str:
 def is_tensor(value: Any) -> bool:
     """Whether it is another library's array, such as PyTorch's, which `jit` reads as NumPy's."""
     kind = type(value)
-    return hasattr(kind, "__dlpack__") and hasattr(kind, "ndim") and not isinstance(value, np.ndarray)
+    return (
+        hasattr(kind, "__dlpack__") and hasattr(kind, "ndim") and not isinstance(value, np.ndarray)
+    )
 
 
 def as_numpy(tensor: Any, name: str) -> Array:

@@ -225,7 +225,9 @@ class Deferral(Recorder):
                     node.array = self.real(self._inside(partial(self.evaluate, node, state)))
                     del self._pending[node]
                     vars(node).update(shape=node.array.shape, has_shape=True, origin=None)
-                    vars(node).update(operands=(), base=None, select=None)  # These may now be freed.
+                    vars(node).update(
+                        operands=(), base=None, select=None
+                    )  # These may now be freed.
         return cast(Array, node.array)
 
     def evaluate(self, node: Node, state: Pending) -> Any:
@@ -287,7 +289,11 @@ class Deferral(Recorder):
                     return operand
             if type(value) is np.ndarray:
                 plain = (x for x in operands if not is_tile(x))
-                return value if any(np.may_share_memory(value, x) for x in plain) else self.tile_for(value)
+                return (
+                    value
+                    if any(np.may_share_memory(value, x) for x in plain)
+                    else self.tile_for(value)
+                )
             for operand in filter(is_tile, operands):  # Such as `x.flat`, or a masked array.
                 self.expose(self.real(operand))
             return value
@@ -312,7 +318,11 @@ class Deferral(Recorder):
         if not isinstance(node, Mapped):
             return
         for x in (x.array for x in node.operands if x.array is not None and x.array.ndim > 1):
-            steps = [abs(step) for step, size in zip(x.strides, x.shape, strict=True) if step and size > 1]
+            steps = [
+                abs(step)
+                for step, size in zip(x.strides, x.shape, strict=True)
+                if step and size > 1
+            ]
             if steps != sorted(steps, reverse=True):
                 raise Refusal("a result in Fortran's order")
         last, divides = node.operands[-1], node.rule in ("floor_divide", "remainder")

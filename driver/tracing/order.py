@@ -87,7 +87,10 @@ def _from_an_end(part: Any) -> tuple[bool, int, Size] | None:
             return None
         distance = ~int(part) if part < 0 else int(part)
         return bool(part < 0), distance, distance + 1
-    start, stop = (end if end is None or isinstance(end, Dim) else operator.index(end) for end in (part.start, part.stop))
+    start, stop = (
+        end if end is None or isinstance(end, Dim) else operator.index(end)
+        for end in (part.start, part.stop)
+    )
     if part.step is not None or isinstance(start, Dim) or (start is None and stop is None):
         return None
     if start is not None and start < 0:
@@ -115,7 +118,11 @@ def _sorting(function: Callable[..., Any], gives_indices: bool, is_partition: bo
             found.held.origin = order
             return found
         options = {**keywords, "axis": axis}
-        made = partial(_partitioned, function, kth, options) if is_partition else partial(whole, axis=axis)
+        made = (
+            partial(_partitioned, function, kth, options)
+            if is_partition
+            else partial(whole, axis=axis)
+        )
         return recorder.later(x.shape, dtype, made, x, order)
 
     return rule
@@ -132,7 +139,9 @@ def _check(function: Any, x: Any, axis: int, kth: Any, rest: Any, keywords: Any)
             moves.require(needed, x.shape[axis], complaint)
         elif needed > x.shape[axis]:
             raise ValueError(complaint.format(large=x.shape[axis]))
-    function(np.zeros(1), *[0] * (function in (np.partition, np.argpartition)), -1, *rest, **keywords)
+    function(
+        np.zeros(1), *[0] * (function in (np.partition, np.argpartition)), -1, *rest, **keywords
+    )
 
 
 def _partitioned(function: Any, kth: Any, keywords: Any, x: Any) -> Any:
@@ -147,7 +156,10 @@ for _function, _indices, _partitions in [
     (np.argpartition, True, True),
 ]:
     RULES[_function] = _sorting(_function, _indices, _partitions)
-RULES[np.ndarray.argsort], RULES[np.ndarray.argpartition] = RULES[np.argsort], RULES[np.argpartition]
+RULES[np.ndarray.argsort], RULES[np.ndarray.argpartition] = (
+    RULES[np.argsort],
+    RULES[np.argpartition],
+)
 
 
 @rule_for(operator.getitem, whole_only=True)

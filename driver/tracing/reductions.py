@@ -35,7 +35,9 @@ def _reduced(x: Any, by: str, axis: Any, dtype: DType, keepdims: bool) -> Any:
     kept = x.shape[len(axes) :]
     matrix = _as_numbers(x, dtype) if kept else _reduced(x, by, -1, dtype, False)
     height, width = (product(x.shape[: len(axes)]), product(kept)) if kept else (matrix.size, 1)
-    (row,) = emit("reduce", (1, width, dtype), src=with_shape(matrix, (height, width)), by=by, axis=0)
+    (row,) = emit(
+        "reduce", (1, width, dtype), src=with_shape(matrix, (height, width)), by=by, axis=0
+    )
     return row.reshape((1,) * len(axes) * keepdims + kept)[()]
 
 

@@ -75,7 +75,9 @@ def _getitem(x: Tile, key: Any) -> Any:
         if x.ndim == len(parts) == 1 and isinstance(parts[0], np.ndarray):
             return take(x, parts[0])
         raise Refusal("this kind of indexing")
-    key = tuple(slice(*map(_number, (p.start, p.stop, p.step))) if type(p) is slice else p for p in parts)
+    key = tuple(
+        slice(*map(_number, (p.start, p.stop, p.step))) if type(p) is slice else p for p in parts
+    )
     order = x.held.origin
     found = order.after(key) if isinstance(order, Order) else None
     if found is None and x.node.array is not None:
@@ -133,7 +135,9 @@ def _bincount(x: Tile, weights: Any = None, minlength: Any = 0) -> Any:
         raise Refusal("this count under a mask")
     wide = values.astype(np.int64 if values.itemsize > 2 else np.int32, copy=False)
     bins = np.where(mask, np.where(wide < 0, wide, wide + 1), 0).ravel()
-    counts = RULES[np.bincount](bins, weights if weights is None else weights.ravel(), minlength + 1)
+    counts = RULES[np.bincount](
+        bins, weights if weights is None else weights.ravel(), minlength + 1
+    )
     return counts[1:].copy()
 
 

@@ -123,7 +123,10 @@ def record(
         return value
 
     with recording.activated():
-        given = [with_tiles(*pair) for pair in zip(arguments, [*names, *["arg"] * len(arguments)], strict=False)]
+        given = [
+            with_tiles(*pair)
+            for pair in zip(arguments, [*names, *["arg"] * len(arguments)], strict=False)
+        ]
         named = {name: with_tiles(keywords[name], name) for name in in_order}
         returned = function(*given, **{name: named[name] for name in keywords})
         replace_in_place(returned, collect)

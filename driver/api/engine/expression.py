@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import prod
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist.api import layouts, pieces, slices
+from tilehist.api.engine import layouts, pieces
 
 from support.reference import assert_same_bits
 
@@ -36,8 +36,7 @@ LAYOUTS = {
 def any_piece_size(request, monkeypatch):
     if request.param == "small pieces":
         monkeypatch.setattr(pieces, "PIECE_WORK", 20_000)
-        for module in (pieces, slices):
-            monkeypatch.setattr(module, "PANEL_BYTES", 40_000)
+        monkeypatch.setattr(pieces, "PANEL_BYTES", 40_000)
 
 
 @pytest.mark.usefixtures("any_piece_size")
@@ -81,7 +80,9 @@ def test_next_to_nothing(shape, axis):
 def test_boxes_cover_an_array_in_order():
     x = np.arange(2 * 5 * 7).reshape(2, 5, 7)
     for most in (1, 3, 7, 15, 35, 69, 70):
-        starts, boxes = zip(*layouts.boxes(x, most), strict=True)
+        starts, sizes, indices = zip(*layouts.boxes(x.shape, most), strict=True)
+        boxes = [x[index] for index in indices]
+        assert [box.size for box in boxes] == list(sizes)
         assert np.concatenate([box.ravel() for box in boxes]).tolist() == list(range(70))
         assert [box.flat[0] for box in boxes] == list(starts)
         assert max(box.size for box in boxes) <= most
@@ -94,6 +95,7 @@ def test_boxes_cover_an_array_in_order():
         lambda x: tilehist.histogram(x.reshape(-1, 100), axis=0, threads=1),
         lambda x: tilehist.histogram(x.T, axis=None, threads=1),
         lambda x: tilehist.histogram(x[1:, 1:], axis=None, threads=1),
+        lambda x: tilehist.median(x.reshape(30, 100, 3000), axis=(0, 2), threads=1),
         lambda x: tilehist.kth_value(x, 1500, axis=0, threads=1),
         lambda x: tilehist.topk(x, 2, largest=False, axis=0, threads=1),
     ],
