@@ -1,7 +1,7 @@
 """`tilehist.bincount`."""
 
 from functools import partial
-from typing import Any, Unpack
+from typing import Any, Never, Unpack
 
 import numpy as np
 
@@ -25,7 +25,7 @@ _ELEMENTS_PER_BIN = 16
 @array_function
 def bincount(
     x: Any,
-    *,
+    *weights: Never,
     minlength: int = 0,
     axis: int | None = -1,
     threads: int | None = None,
@@ -40,8 +40,10 @@ def bincount(
     >>> bincount([3, 0, 3], minlength=5)
     array([1, 0, 0, 2, 0])
     """
-    if "weights" in options:
-        raise UnknownOption("unexpected keyword 'weights'; tilehist.numpy.bincount takes them")
+    if weights or "weights" in options:
+        raise UnknownOption(
+            "this takes no weights, and `minlength` only by name; see tilehist.numpy"
+        )
     is_empty_list = type(x) in (list, tuple) and not x  # NumPy would make floats of it.
     source = as_source(np.empty(0, np.int64) if is_empty_list else x, "x")
     return counts_of(source, minlength, axis, how_of(threads, options))

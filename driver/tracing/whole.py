@@ -117,9 +117,11 @@ def record(
     results: list[Tile] = []
 
     def collect(value: Any) -> Any:
-        if is_tile(value) or (for_people and isinstance(value, np.ndarray | np.generic | Dim)):
-            if for_people or not any(value is known for known in results):
-                results.append(as_tile(value))
+        if for_people:
+            is_result = isinstance(value, np.ndarray | np.generic | Dim)
+        else:
+            is_result = is_tile(value) and not any(value is known for known in results)
+        results.extend([as_tile(value)] if is_result else [])
         return value
 
     with recording.activated():

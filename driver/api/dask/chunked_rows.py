@@ -58,15 +58,11 @@ class ChunkedRows(Rows):
     def _gather_thin_rows(self) -> None:
         """In a stack with a frame in each chunk, cut the frames instead, and keep each row whole."""
         (x,) = self._arrays
-        if (
-            prod(x.chunksize[axis] for axis in self.axes)
-            < min(_THIN, self.cols)
-            <= self.cols
-            <= _SHORT
-        ):
+        widest = prod(x.chunksize[axis] for axis in self.axes)
+        if self.count > 1 and widest < min(_THIN, self.cols) and self.cols <= _SHORT:
             sizes = {axis: -1 if axis in self.axes else "auto" for axis in range(x.ndim)}
             room = max(prod(x.chunksize) * x.itemsize, self.cols * x.itemsize, _LEAST_BYTES)
-            self._arrays = [x.rechunk(sizes, block_size_limit=room)] if x.size else [x]
+            self._arrays = [x.rechunk(sizes, block_size_limit=room)]
 
     def fold(self, scan: Callable[..., Totals], *operands: Any) -> list[Matrix]:
         chunks, bands = self.chunks, len(self.chunks.lengths)

@@ -1,6 +1,7 @@
 """`histogram`, `kth_value`, `topk` and `argsort`, on arrays as they come."""
 
 import multiprocessing
+import subprocess
 import sys
 import threading
 import tracemalloc
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist.api.engine import kernels
+from tilehist.api.engine import compiler, kernels, repeats
 from tilehist.runtime import arrays
 
 from support import reference
@@ -281,10 +282,10 @@ def test_calls_after_a_fork():
 
 
 def test_threads_that_make_the_same_first_call_compile_once(monkeypatch):
-    loads, load = [], kernels._load_or_compile
+    loads, load = [], kernels.code_for
     monkeypatch.setenv("TILEHIST_CACHE_DIR", "")
     monkeypatch.setattr(kernels, "_kernels", {})
-    monkeypatch.setattr(kernels, "_load_or_compile", lambda *key: loads.append(key) or load(*key))
+    monkeypatch.setattr(kernels, "code_for", lambda *key: loads.append(key) or load(*key))
     together = threading.Barrier(8)
 
     def first_call(_):
@@ -299,8 +300,52 @@ def test_threads_that_make_the_same_first_call_compile_once(monkeypatch):
 
 def test_a_new_shape_compiles_nothing(monkeypatch):
     tilehist.histogram(BASE)
-    monkeypatch.setattr(kernels, "_load_or_compile", None)
+    monkeypatch.setattr(kernels, "code_for", None)
     assert_same_bits(tilehist.histogram(BASE[:2, :9]), counted(BASE[:2, :9]))
+
+
+def test_a_first_selection_is_for_its_own_shape_and_a_second_for_any(monkeypatch, tmp_path):
+    monkeypatch.setenv("TILEHIST_CACHE_DIR", str(tmp_path))
+    compiled, compile_plan = [], compiler.compile_plan
+    monkeypatch.setattr(compiler, "compile_plan", lambda *a: compiled.append(1) or compile_plan(*a))
+    for cols, count in [(9, 1), (9, 1), (8, 2), (7, 2), (9, 2)]:
+        for known in (kernels._kernels, kernels._first_sizes, repeats.known):
+            known.clear()  # As in a new process.
+        found = tilehist.kth_value(BASE[:, :cols], 2, target="scalar")
+        assert_same_bits(found, np.sort(BASE[:, :cols])[:, 1])
+        assert len(compiled) == count
+
+
+def test_numpys_calls_are_pointed_to_their_module():
+    for call in (
+        lambda: tilehist.histogram(BASE, 10),
+        lambda: tilehist.histogram(BASE, [0, 1, 2]),
+        lambda: tilehist.histogram(BASE, "auto"),
+        lambda: tilehist.histogram(BASE, 1, (0, 5)),
+        lambda: tilehist.histogram(BASE, bins=10),
+        lambda: tilehist.histogram(BASE, density=True),
+        lambda: tilehist.bincount([1], weights=[0.5]),
+        lambda: tilehist.bincount([1], [0.5]),
+    ):
+        with pytest.raises(tilehist.Error, match=r"tilehist\.numpy"):
+            call()
+
+
+LIMITED = """
+import resource, numpy as np, tilehist
+x = np.zeros((1 << 22, 1), np.uint8)
+tilehist.histogram(x[:2])
+resource.setrlimit(resource.RLIMIT_AS, (3 << 30, 3 << 30))
+try:
+    tilehist.histogram(x)
+except MemoryError as error:
+    print(isinstance(error, tilehist.Error), error)
+"""
+
+
+def test_a_result_beyond_the_address_space_is_our_error():
+    printed = subprocess.check_output([sys.executable, "-c", LIMITED], text=True)
+    assert printed.startswith("True there is not enough memory for this call: Unable to allocate 4")
 
 
 @pytest.mark.parametrize(

@@ -44,13 +44,16 @@ def test_empty():
     [
         ([3, -2], 0, "negative numbers, found -2"),
         (np.int8([-128]), 0, "negative numbers, found -128"),
-        ([65536], 0, "x holds 65536, but there are at most 65,536 bins"),
-        ([2**63], 0, "at most 65,536 bins"),
+        ([2**63], 0, "bytes of memory"),
         ([1.0], 0, "must hold integers, found float64"),
-        ([1], 65537, "minlength must be from 0 to 65,536"),
-        ([1], -1, "minlength must be from 0"),
+        ([1], -1, "minlength must not be negative"),
     ],
 )
 def test_mistakes(x, minlength, complaint):
     with pytest.raises(tilehist.Error, match=complaint):
         tilehist.bincount(x, minlength=minlength)
+
+
+def test_any_number_of_bins():
+    x = np.arange(0, 3_000_000, 1000)
+    np.testing.assert_array_equal(tilehist.bincount(x), np.bincount(x))

@@ -153,3 +153,41 @@ def test_the_docstrings_examples(module):
     public = {name: on_loops(getattr(tilehist, name)) for name in tilehist.__all__}
     failed, attempted = doctest.testmod(module, globs=public | {"np": np})
     assert (failed, attempted > 0) == (0, True)
+
+
+@pytest.fixture(params=["one kernel", "step by step"])
+def way(request):
+    return {} if request.param == "one kernel" else {"target": "scalar"}
+
+
+def test_a_rank_is_exact_whatever_the_type_of_q(way):
+    x = np.arange(2**24 + 2, dtype="i4")
+    assert tilehist.quantile(x, np.float32(1), **way) == 2**24 + 1
+    assert tilehist.quantile(x[:70_002], np.float16(0.5), **way) == 35_000.5
+    assert tilehist.quantile(x[:70_002], np.float16(1), method="lower", **way) == 70_001
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_finite_data_has_quantiles_between_its_neighbours(way, dtype):
+    most = np.finfo(dtype).max
+    x = np.array([[most, most], [-most, most], [-most, -most]], dtype)
+    assert_same_bits(tilehist.median(x, axis=1, **way), np.array([most, 0, -most], dtype))
+    found = tilehist.nanquantile(x, np.array([0, 0.25, 0.5, 1], dtype), axis=1, **way)
+    assert found[:, 1].tolist() == pytest.approx(
+        [-float(most), -float(most) / 2, 0, float(most)], rel=1e-3
+    )
+    assert (found[:, 0] == most).all()
+
+
+def test_a_quantile_that_falls_on_an_element_is_that_element(way):
+    x = [-np.inf, 2.0, 7, np.inf, np.inf]
+    found = tilehist.quantile(x, [0, 0.25, 0.5, 0.75, 0.875, 1], **way)
+    assert found.tolist() == [-np.inf, 2, 7, np.inf, np.inf, np.inf]
+    assert tilehist.quantile(x, 0.5, method="midpoint", **way) == 7
+
+
+@pytest.mark.parametrize("data", [np.uint8, np.float32])
+@pytest.mark.parametrize("fraction", [np.float16, np.float32])
+def test_a_narrow_q_gives_numpys_type_and_bits(data, fraction):
+    x, q = np.arange(200).astype(data) ** 2, np.array([0.1, 0.333, 0.77], fraction)
+    assert_same_bits(tilehist.quantile(x, q, target="scalar"), np.quantile(x, q))
