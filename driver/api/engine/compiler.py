@@ -47,8 +47,8 @@ def _merges(function: FuncOp, cut: int) -> list[str] | None:
             if isinstance(op, hist.ElementwiseOp):
                 along.update(op.results)
             elif op.combiner is not None:
-                name = op.combiner.name.partition(".")[2][:3]
-                merges[op.results[0]] = {"add": "add", "min": "minimum", "max": "maximum"}[name]
+                by = op.by.data if isinstance(op, hist.ReduceOp) else hist.Reduction.ADD
+                merges[op.results[0]] = {"add": "add", "min": "minimum", "max": "maximum"}[by]
     merges |= dict.fromkeys(along, "along")
     assert function.body.block.last_op is not None
     returned: Sequence[SSAValue] = function.body.block.last_op.operands
