@@ -7,7 +7,7 @@ from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.host.histogram.column_histogram import column_histogram
 from tilehist.passes.host.histogram.row_histogram import histogram
-from tilehist.passes.host.ranges import counts, slots
+from tilehist.passes.host.ranges import counts, finder
 from tilehist.passes.host.select import between, column_select, prefixes, ranks, row_select
 from tilehist.passes.host.simd import transposes
 from tilehist.passes.host.simd.byte_tables import byte_table_for
@@ -22,7 +22,7 @@ from tilehist.runtime.signature import Scratch
 _SCRATCH: dict[type[hist.TileOp], Callable[[Any, Shapes], Sequence[Scratch]]] = {
     hist.BincountOp: counts.bincount_scratch,
     hist.CountRangesOp: counts.count_ranges_scratch,
-    hist.SearchOp: slots.search_scratch,
+    hist.SearchOp: finder.search_scratch,
     hist.BetweenOp: between.scratch_for,
     hist.ColumnKthOp: column_select.scratch_for,
     hist.KthValuesOp: ranks.scratch_for,
@@ -62,7 +62,7 @@ class ConvertHistToHostPass(TileLowering):
             hist.ColumnHistogramOp: column_histogram,
             hist.BincountOp: counts.bincount,
             hist.CountRangesOp: counts.count_ranges,
-            hist.SearchOp: slots.search,
+            hist.SearchOp: finder.search,
             hist.BetweenOp: partial(between.between, choice=choice),
             hist.ColumnKthOp: column_select.column_kth,
             hist.TransposeOp: transposes.transpose,

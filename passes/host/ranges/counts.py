@@ -1,17 +1,19 @@
 """`hist.count_ranges` and `hist.bincount` on the host: slots of either kind go into one tally."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 
 from tilehist.dialects import hist
 from tilehist.dialects.hist import BINS
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import I32, I64, INDEX, Buffer, Value
+from tilehist.passes.builder import I1, I8, I32, I64, INDEX, Buffer, Value, Var
 from tilehist.passes.host.histogram.counters import clear
 from tilehist.passes.host.histogram.stage import count_directly
-from tilehist.passes.host.ranges.slots import BLOCK, Finder, finder_scratch
+from tilehist.passes.host.ranges.blocks import BLOCK, Backlog
+from tilehist.passes.host.ranges.finder import Finder, blocks, finder_scratch
 from tilehist.passes.host.ranges.tally import Layout, Tally, tally_scratch, tallying
 from tilehist.passes.host.simd.blocks import PLAIN_BYTES, Run
 from tilehist.passes.host.simd.isa import Isa
@@ -31,9 +33,8 @@ _ELEMENTS_PER_BIN = 4
 
 def count_ranges_scratch(op: hist.CountRangesOp, shapes: Shapes) -> Sequence[Scratch]:
     sides = (formula("add", shapes[edges].valid_cols, 1) for _, edges in op.pairs)
-    slots = reduce(lambda left, right: formula("mul", left, right), sides)
     own = (piece for _, edges in op.pairs for piece in finder_scratch(edges, shapes))
-    return [tally_scratch(op, slots), *own]
+    return [tally_scratch(op, reduce(partial(formula, "mul"), sides)), *own]
 
 
 def count_ranges(isa: Isa, op: hist.CountRangesOp, operands: Operands) -> None:
@@ -44,35 +45,64 @@ def count_ranges(isa: Isa, op: hist.CountRangesOp, operands: Operands) -> None:
     layout = Layout(pitch, 1, width)
     if lines:
         layout = Layout((lines[0] + 1) * pitch, pitch + 1, width, lines[0], pitch)
-
-    def joined(slots: Sequence[Value]) -> Value:
-        return reduce(lambda line, slot: line * pitch.to(I32) + slot, slots)
-
-    def block_at(col: Value, count: Value) -> Buffer:
-        found = [finder.block(col, count) for finder in finders]
-        if lines:
-            for step in Registers(isa.register_bytes).steps(count, 32):
-                step.store(found[0], joined([step.load(slots) for slots in found]))
-        return found[0]
-
     with b.loop(0, src.valid_rows, name="row") as row:
         for finder in finders:
             finder.start_row(row)
-        elements, is_listed = src.row(row), reduce(Value.__and__, (f.is_listed for f in finders))
         with tallying(isa, op, operands, row, src.valid_cols, layout) as tally:
+            _Ranges(finders, pitch.to(I32), tally).add_all()
 
-            def by_blocks() -> None:
-                tally.add_blocks(block_at, elements)
 
-            def from_lists() -> None:
-                tally.add(lambda col: joined([finder.listed(col) for finder in finders]))
+@dataclass(frozen=True, eq=False)
+class _Ranges:
+    """A row's way into the tally. In two dimensions, the first slot picks a line of `pitch`."""
 
-            if src.element.size == 1 and not lines and op.weights is None:
-                by_value = finders[0].by_value.__getitem__
-                b.either(is_listed, lambda: _add_bytes(tally, elements, by_value), by_blocks)
-            else:
-                is_quick = reduce(Value.__and__, (f.plan.seldom_gathers for f in finders))
-                b.either(is_listed & ~is_quick, from_lists, by_blocks)
+    finders: Sequence[Finder]
+    pitch: Value
+    tally: Tally
+
+    def add_all(self) -> None:
+        first, *others = self.finders
+        is_listed = reduce(Value.__and__, (finder.is_listed for finder in self.finders))
+        is_quick = reduce(Value.__and__, (finder.plan.seldom_looks_up for finder in self.finders))
+        if first.elements.element == I8 and not others and self.tally.weights is None:
+            by_values = partial(_add_bytes, self.tally, first.elements, first.listed)
+            b.either(is_listed, by_values, self._add_blocks)
+            return
+
+        def by_plans() -> None:
+            by_popcount = partial(self.tally.add_as_bytes, self._stage, first.elements)
+            suits = b.Constant(0, I1) if others else self.tally.suits_popcount
+            b.either(suits, by_popcount, self._add_blocks)
+
+        b.either(is_listed & ~is_quick, partial(self.tally.add, self._listed), by_plans)
+
+    def _joined(self, slots: Sequence[Value]) -> Value:
+        return reduce(lambda line, slot: line * self.pitch + slot, slots)
+
+    def _listed(self, col: Value) -> Value:
+        return self._joined([finder.listed(finder.elements[col]) for finder in self.finders])
+
+    def _add_blocks(self) -> None:
+        (first, *others), tally = self.finders, self.tally
+        is_waiting = Var(b.Constant(0, I1), "is_waiting")
+        with blocks(tally.start, tally.stop) as (col, count):
+            first.find(col, count, Backlog(is_waiting.get(), tally, col - BLOCK))
+            for second in others:
+                second.find(col, count)
+                for step in Registers(tally.isa.register_bytes).steps(count, 32):
+                    both = step.load(first.slots), step.load(second.slots)
+                    step.store(first.slots, self._joined(both))
+            is_waiting.set(col + 2 * BLOCK <= tally.stop)
+            with b.when(~is_waiting):
+                replace(tally, start=col, stop=col + count).add(lambda at: first.slots[at - col])
+
+    def _stage(self, stage: Run, start: Value) -> None:
+        (finder,) = self.finders
+        with blocks(0, stage.length) as (at, count):
+            # An empty backlog lets this share its code with `_add_blocks`.
+            finder.find(start + at, count, Backlog(b.Constant(0, I1), self.tally, at))
+            for step in Registers(stage.isa.register_bytes).steps(count, 32):
+                step.store(stage.elements + at, step.load(finder.slots).to(I8))
 
 
 def _add_bytes(tally: Tally, elements: Buffer, slot_of: Callable[[Value], Value]) -> None:
@@ -81,7 +111,7 @@ def _add_bytes(tally: Tally, elements: Buffer, slot_of: Callable[[Value], Value]
     clear(tally.isa, counts)
     count_directly(run.part(tally.start, tally.stop - tally.start), PLAIN_BYTES, counts)
     with b.loop(0, BINS, name="value") as value:
-        tally.tables[0][slot_of(value).to(INDEX)] += counts[value]
+        tally.tables[0][slot_of(value.to(I8)).to(INDEX)] += counts[value]
 
 
 def bincount_scratch(op: hist.BincountOp, shapes: Shapes) -> Sequence[Scratch]:
@@ -98,29 +128,29 @@ def bincount(isa: Isa, op: hist.BincountOp, operands: Operands) -> None:
             with tallying(isa, op, operands, row, length, Layout(bins + 1, 0, bins)) as tally:
                 _add_values(tally, src.row(row), src.element, bins)
 
-        def in_place() -> None:
-            bincount_row(Registers(isa.register_bytes), op, operands, row)
-
         pays = (length > _ELEMENTS_PER_BIN * bins) & (bins <= _MOST_TALLIED)
+        in_place = partial(bincount_row, Registers(isa.register_bytes), op, operands, row)
         b.either(pays & (op.weights is None), in_a_tally, in_place)
 
 
 def _add_values(tally: Tally, elements: Buffer, element: Element, bins: Value) -> None:
     """Each value is its own slot, and the one after the bins takes all others."""
+    kind = I64 if element.bits == 64 else I32
 
     def slot_of(values: Value) -> Value:
-        wide = widen(values, element, I64 if element.bits == 64 else I32)
-        return b.minimum(wide, bins.to(I64 if element.bits == 64 else I32)).to(I32)
+        return b.minimum(widen(values, element, kind), bins.to(kind))
 
-    def block_at(col: Value, count: Value) -> Buffer:
-        slots, run = local_row(BLOCK, I32, "slots"), Run(tally.isa, elements + col, count)
-        for step in Registers(tally.isa.register_bytes).steps(count, 32, max(element.bits, 32)):
-            if step.lanes:
-                run.prefetch(step.col, step.lanes)
-            step.store(slots, slot_of(step.load(run.elements)))
-        return slots
+    def stage(run: Run, start: Value) -> None:
+        source = replace(run, elements=elements + start, upcoming=None)
+        for step in Registers(run.isa.register_bytes).steps(run.length, 32):
+            source.prefetch(step.col, step.lanes)
+            step.store(run.elements, slot_of(step.load(source.elements)).to(I8))
+
+    def one_by_one() -> None:
+        tally.add(lambda col: slot_of(elements[col]), elements)
 
     if element.size == 1:
-        _add_bytes(tally, elements, lambda value: slot_of(value.to(elements.element)))
+        suits = tally.stop - tally.start >= _ELEMENTS_PER_BIN * BINS
+        b.either(suits, partial(_add_bytes, tally, elements, slot_of), one_by_one)
     else:
-        tally.add_blocks(block_at, elements)
+        b.either(tally.suits_popcount, partial(tally.add_as_bytes, stage, elements), one_by_one)

@@ -13,7 +13,7 @@ and a table gives what to add to the fraction so that it carries just at the cel
 with several edges is *crowded*, and all guesses from it are in doubt.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -23,7 +23,7 @@ from tilehist.dialects.vec import Predicate
 from tilehist.passes import builder as b
 from tilehist.passes.builder import I8, I32, INDEX, Buffer, Value, Var
 from tilehist.passes.host.ranges.rulers import EvenRuler, KeyRuler, Ruler, is_native_float
-from tilehist.passes.host.ranges.thresholds import PADDING, Thresholds, lanes_of, load_thresholds
+from tilehist.passes.host.ranges.thresholds import LANES, Thresholds, load_thresholds
 from tilehist.passes.host.simd.isa import count_lanes
 from tilehist.passes.host.simd.loops import bit_length
 from tilehist.runtime.elements import Element
@@ -58,15 +58,18 @@ class Plan:
     doubt: Value
     steps: Value
 
-    @property
-    def rulers(self) -> dict[Method, Ruler]:
-        """That of each method that this element type can have."""
-        rulers = {Method.EQUAL_BINS: self.ruler, Method.CELLS_BY_KEY: self.ruler.keys}
-        by_value = is_native_float(self.thresholds.element)
-        return rulers | ({Method.CELLS_BY_VALUE: self.ruler} if by_value else {})
+    def table_ruler(self) -> Iterator[Ruler]:
+        """The ruler that gives the cells. If there is a choice, each comes under its own branch."""
+        if not is_native_float(self.thresholds.element):
+            yield self.ruler.keys
+            return
+        with b.when(self.method == Method.CELLS_BY_KEY):
+            yield self.ruler.keys
+        with b.otherwise():
+            yield self.ruler
 
     @property
-    def seldom_gathers(self) -> Value:
+    def seldom_looks_up(self) -> Value:
         is_narrow = self.doubt <= _unit(self.fraction_bits) >> _SELDOM_BITS
         return (self.method == Method.EQUAL_BINS) & is_narrow
 
@@ -74,8 +77,8 @@ class Plan:
 def plan_scratch(element: Element, edges: Size) -> list[Scratch]:
     cells = formula("max", formula("mul", edges, 4), 1 << _USUAL_CELL_BITS)
     return [
-        Scratch(max(element.size, 4), (edges,), extra=PADDING),
-        Scratch(4, (formula("min", cells, 1 << _MOST_CELL_BITS),), extra=2 * PADDING),
+        Scratch(max(element.size, 4), (edges,), extra=LANES),
+        Scratch(4, (formula("min", cells, 1 << _MOST_CELL_BITS),), extra=2 * LANES),
     ]
 
 
@@ -145,10 +148,10 @@ def _key_ruler(
 @b.outlined
 def _misfit(thresholds: Thresholds, ruler: EvenRuler, fraction_bits: Value) -> tuple[Value, Value]:
     """How far before its whole number an edge can be passed, and how far after it still failed."""
-    lanes, sign = lanes_of(thresholds.isa), 1 << 31
-    early, late = Var(b.zeros(lanes, I32), "early"), Var(b.zeros(lanes, I32) + sign, "late")
+    sign = 1 << 31
+    early, late = Var(b.zeros(LANES, I32), "early"), Var(b.zeros(LANES, I32) + sign, "late")
     for edge, keys in thresholds.vectors():
-        numbers = b.minimum(b.step(lanes, I32) + (edge + 1).to(I32), thresholds.count.to(I32))
+        numbers = b.minimum(b.step(LANES, I32) + (edge + 1).to(I32), thresholds.count.to(I32))
         failing, passing = thresholds.places(ruler, keys)
         early.set(_signed_maximum(early, (numbers << fraction_bits) - passing))
         late.set(_signed_maximum(late, failing - (numbers << fraction_bits)))
@@ -160,7 +163,7 @@ def _crowding(thresholds: Thresholds, ruler: Ruler, fraction_bits: Value) -> Val
     """How many edges share a cell with the next, padding included."""
     shared = Var(0, "shared")
     for edge, keys in thresholds.vectors():
-        pair = keys, thresholds.keys.load(edge + 1, b.lanes(keys))
+        pair = keys, thresholds.keys.load(edge + 1, LANES)
         own, following = (ruler.place(thresholds.bits_of(k)) >> fraction_bits for k in pair)
         shared += count_lanes(own == following)
     return shared.get()
@@ -170,25 +173,22 @@ def _crowding(thresholds: Thresholds, ruler: Ruler, fraction_bits: Value) -> Val
 def _fill_table(plan: Plan, cells: Value) -> tuple[Value, Value]:
     """Returns the doubt, which is 1 if a place can lie on both sides of an edge, and the steps."""
     thresholds, table, bits = plan.thresholds, plan.table, plan.fraction_bits
-    lanes = lanes_of(thresholds.isa)
-    places, ties = b.local(lanes, I32, "places"), Var(b.zeros(lanes, b.I1), "ties")
+    places, ties = b.local(LANES, I32, "places"), Var(b.zeros(LANES, b.I1), "ties")
     filled, sharing, fullest = Var(0, "filled"), Var(0, "sharing"), Var(0, "fullest")
 
     def fill_up_to(cell: Value, slot: Value) -> None:
         """Always one store, so that edges that are close cost no branch."""
-        entries = b.splat(slot.to(I32) << bits, lanes)
+        entries = b.splat(slot.to(I32) << bits, LANES)
         table.store(filled, entries)
-        with b.loop(filled + lanes, cell, lanes, name="cell") as start:
+        with b.loop(filled + LANES, cell, LANES, name="cell") as start:
             table.store(start, entries)
 
     for first, keys in thresholds.vectors():
-        for method, ruler in plan.rulers.items():
-            if method is not Method.EQUAL_BINS:
-                with b.when(plan.method == method):
-                    failing, passing = thresholds.places(ruler, keys)
-                    ties |= b.compare(Predicate.SGE, failing, passing)
-                    places.store(0, passing)
-        with b.loop(first, b.minimum(first + lanes, thresholds.count), name="edge") as edge:
+        for ruler in plan.table_ruler():
+            failing, passing = thresholds.places(ruler, keys)
+            ties |= b.compare(Predicate.SGE, failing, passing)
+            places.store(0, passing)
+        with b.loop(first, b.minimum(first + LANES, thresholds.count), name="edge") as edge:
             place = places[edge - first]
             cell, above = (place >> bits).to(INDEX), (edge + 1).to(I32) << bits
             fill_up_to(cell, edge)

@@ -8,9 +8,8 @@ from tilehist.dialects import hist
 from tilehist.dialects.hist import BINS
 from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import I8, INDEX, Buffer, Operand, Value
+from tilehist.passes.builder import I1, I8, INDEX, Buffer, Operand, Value
 from tilehist.passes.host.histogram import popcount
-from tilehist.passes.host.ranges.slots import blocks
 from tilehist.passes.host.simd.blocks import PLAIN_BYTES, Run
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.simd.loops import local_row
@@ -25,7 +24,7 @@ _CACHED_COUNTERS = 8192
 """As many 32-bit counters as fill an L1 cache of 32 KiB."""
 _STAGGER = 16
 """Keeps equal slots of two tables from being a whole number of pages apart."""
-_ELEMENTS_PER_SLOT = 32
+_ELEMENTS_PER_COUNTER = 8
 """With fewer, clearing and adding up several tables costs more than they save."""
 _WINDOW = 1 << 31
 """So many elements cannot overflow a counter."""
@@ -44,69 +43,64 @@ class Layout:
     pitch: Operand = 0
 
 
-def tally_scratch(op: hist.Binning, slots: Size) -> Scratch:
-    if op.weights is not None:
-        return Scratch(hist.element_of(op.dst).size, (slots,))
-    return Scratch(4, (formula("max", slots, _CACHED_COUNTERS),), extra=_MOST_TABLES * _STAGGER)
-
-
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """Takes the slots of a row's elements from `start` to `stop`."""
+    """Takes the slots of a row's elements from column `start` to `stop`."""
 
     isa: Isa
     slots: Value
-    tables: list[Buffer]
+    tables: tuple[Buffer, ...]
     """Neighbours are often equal, and would wait for each other's increment. So they take turns."""
     weights: Weights | None
     start: Value
     stop: Value
 
-    def add(self, slot_at: Callable[[Value], Value]) -> None:
-        """`slot_at(col)` gives one slot."""
-        self._add(self.start, self.stop - self.start, lambda at: slot_at(self.start + at))
-
-    def add_blocks(self, block_at: Callable[[Value, Value], Buffer], source: Buffer) -> None:
-        """`block_at(col, count)` gives up to `BLOCK` slots, which it makes of `source`."""
-
-        def one_by_one() -> None:
-            with blocks(self.start, self.stop) as (col, count):
-                self._add(col, count, block_at(col, count).__getitem__)
-
-        def as_bytes() -> None:
-            stage = local_row(_STAGED + popcount.MIN_LENGTH, I8, "stage")
-            # The last few join those before them, since that kernel takes no short run.
-            last = self.stop - popcount.MIN_LENGTH
-            with b.loop(self.start, last + 1, _STAGED, name="staged") as start:
-                stop = b.where(start + _STAGED > last, self.stop, start + _STAGED)
-                with blocks(start, stop) as (col, count):
-                    slots, bytes = block_at(col, count), stage + (col - start)
-                    for step in Registers(self.isa.register_bytes).steps(count, 32):
-                        step.store(bytes, step.load(slots).to(I8))
-                run = Run(self.isa, stage, stop - start, upcoming=source + stop)
-                popcount.count_by_popcount(run, PLAIN_BYTES, self.tables[0])
-
-        has_popcount = self.isa is Isa.AVX512_GFNI and self.weights is None
-        pays = (self.slots <= BINS) & (self.stop - self.start >= 2 * popcount.MIN_LENGTH)
-        b.either(pays & has_popcount, as_bytes, one_by_one)
-
-    def _add(self, first: Value, count: Value, slot_at: Callable[[Value], Value]) -> None:
-        def add_some(at: Value, turns: int) -> None:
+    def add_group(self, col: Value, count: int, slot_at: Callable[[int], Value]) -> None:
+        """Add `count` elements from `col` on, without a loop."""
+        for first in range(0, count, _MOST_TABLES):
+            turns = range(first, min(first + _MOST_TABLES, count))
             # A load may have to wait until the addresses of earlier stores are known.
-            slots = [slot_at(at + turn).to(INDEX) for turn in range(turns)]
-            for turn, slot in enumerate(slots):
+            slots = [slot_at(turn).to(INDEX) for turn in turns]
+            for turn, slot in zip(turns, slots, strict=True):
                 if self.weights is None:
                     self.tables[turn % len(self.tables)][slot] += 1
                 else:
-                    self.weights.add(self.tables[0], slot, first + at + turn)
+                    self.weights.add(self.tables[0], slot, col + turn)
+        if self.weights is not None and count > 1:
+            Run(self.isa, self.weights.row, self.stop).prefetch(col, count)
 
-        whole = b.round_down(count, _UNROLL)
-        with b.loop(0, whole, _UNROLL) as at:
-            if self.weights is not None:
-                Run(self.isa, self.weights.row, count).prefetch(first + at, _UNROLL)
-            add_some(at, _UNROLL)
-        with b.loop(whole, count) as at:
-            add_some(at, 1)
+    def add(self, slot_at: Callable[[Value], Value], *sources: Buffer) -> None:
+        """Add them all. `slot_at(col)` gives one slot, for which it reads `sources`."""
+        whole = self.start + b.round_down(self.stop - self.start, _UNROLL)
+        with b.loop(self.start, whole, _UNROLL, name="col") as col:
+            for source in sources:
+                Run(self.isa, source, self.stop).prefetch(col, _UNROLL)
+            self.add_group(col, _UNROLL, lambda turn: slot_at(col + turn))
+        with b.loop(whole, self.stop, name="col") as col:
+            self.add_group(col, 1, lambda _: slot_at(col))
+
+    @property
+    def suits_popcount(self) -> Value:
+        if self.isa is not Isa.AVX512_GFNI or self.weights is not None:
+            return b.Constant(0, I1)
+        return (self.slots <= BINS) & (self.stop - self.start >= 2 * popcount.MIN_LENGTH)
+
+    def add_as_bytes(self, write: Callable[[Run, Value], None], source: Buffer) -> None:
+        """If it `suits_popcount`: `write(stage, col)` fills a run with the slots from `col` on."""
+        stage = local_row(_STAGED + popcount.MIN_LENGTH, I8, "stage")
+        # The last few join those before them, since that kernel takes no short run.
+        last = self.stop - popcount.MIN_LENGTH
+        with b.loop(self.start, last + 1, _STAGED, name="staged") as start:
+            stop = b.where(start + _STAGED > last, self.stop, start + _STAGED)
+            run = Run(self.isa, stage, stop - start, upcoming=source + stop)
+            write(run, start)
+            popcount.count_by_popcount(run, PLAIN_BYTES, self.tables[0])
+
+
+def tally_scratch(op: hist.Binning, slots: Size) -> Scratch:
+    if op.weights is not None:
+        return Scratch(hist.element_of(op.dst).size, (slots,))
+    return Scratch(4, (formula("max", slots, _CACHED_COUNTERS),), extra=_MOST_TABLES * _STAGGER)
 
 
 @contextmanager
@@ -122,7 +116,7 @@ def tallying(
             first = b.minimum(line * layout.width, dst.valid_cols)
             count = b.minimum(layout.width, dst.valid_cols - first)
             own, bins = table + (line * layout.pitch + layout.first), out + first
-            for step in registers.steps(count, 8 * table.element_bytes, dst.element.bits):
+            for step in registers.steps(count, dst.element.bits):
                 yield step, own, bins
 
     with summing(registers, op, operands, row):
@@ -130,7 +124,7 @@ def tallying(
             registers.fill(table, layout.slots, 0)
             for step, own, bins in each_bin():
                 step.store(own, step.load(bins))
-            yield Tally(isa, layout.slots, [table], weights, b.index(0), length)
+            yield Tally(isa, layout.slots, (table,), weights, b.index(0), length)
             for step, own, bins in each_bin():
                 step.store(bins, step.load(own))
             return
@@ -145,15 +139,15 @@ def tallying(
 @contextmanager
 def _counters(
     registers: Registers, counters: Buffer, slots: Value, length: Value
-) -> Generator[list[Buffer]]:
+) -> Generator[tuple[Buffer, ...]]:
     """As many tables as pay and fit in the L1 cache, which are afterwards added to the first."""
-    room = b.minimum(length // _ELEMENTS_PER_SLOT, _CACHED_COUNTERS // _MOST_TABLES) * _MOST_TABLES
+    room = b.minimum(length // _ELEMENTS_PER_COUNTER, _CACHED_COUNTERS)
     last = b.where(slots * 2 > room, 0, b.where(slots * 4 > room, 1, b.index(3)))
     stride, lanes = b.round_down(slots, _STAGGER) + _STAGGER, registers.lanes(32)
-    # The byte kernels add to 256 counters, however few the slots.
+    # The popcount kernel adds to 256 counters, however few the slots.
     with b.loop(0, b.maximum((last + 1) * stride, BINS), lanes, name="slot") as slot:
         counters.store(slot, b.zeros(lanes, counters.element))
-    yield [counters + (last & turn) * stride for turn in range(_MOST_TABLES)]
+    yield tuple(counters + (last & turn) * stride for turn in range(_MOST_TABLES))
     with b.loop(0, last, name="table") as number, b.loop(0, stride, lanes, name="slot") as slot:
         other = counters + (number + 1) * stride
         counters.store(slot, counters.load(slot, lanes) + other.load(slot, lanes))

@@ -12,13 +12,8 @@ from tilehist.passes.kernels.keys import bits_of_key
 from tilehist.passes.kernels.registers import Registers
 from tilehist.runtime.elements import Element, Kind
 
-PADDING = 16
-"""The last key is repeated so often, which lets a vector start at any of them."""
-
-
-def lanes_of(isa: Isa) -> int:
-    """How many elements take a step together. The bits of their mask must fill a byte."""
-    return 8 if isa is Isa.GENERIC else PADDING
+LANES = 16
+"""So many elements take a step together. The last key is repeated as often, as padding."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +31,8 @@ class Thresholds:
 
     def vectors(self) -> Iterator[tuple[Value, Value]]:
         """A loop that gives the position and the keys of each vector."""
-        with b.loop(0, self.count, lanes_of(self.isa), name="edge") as edge:
-            yield edge, self.keys.load(edge, lanes_of(self.isa))
+        with b.loop(0, self.count, LANES, name="edge") as edge:
+            yield edge, self.keys.load(edge, LANES)
 
     def bits_of(self, keys: Value) -> Value:
         return bits_of_key(keys.to(signless(self.element)), self.element)
@@ -71,12 +66,12 @@ class Thresholds:
 def load_thresholds(thresholds: Thresholds, edges: Buffer) -> None:
     """The first edge to reach a key is also the first whose running maximum does."""
     isa, keys, count = thresholds.isa, thresholds.keys, thresholds.count
-    lanes, keys[0] = lanes_of(isa), 0
+    keys[0] = 0
     for step in Registers(isa.register_bytes).steps(count, 8 * keys.element_bytes):
         step.store(keys, wide_key(step.load(edges), thresholds.element))
-    keys.store(count, b.splat(keys[b.maximum(count, 1) - 1], PADDING))
-    falls = Var(b.zeros(lanes, b.I1), "falls")
+    keys.store(count, b.splat(keys[b.maximum(count, 1) - 1], LANES))
+    falls = Var(b.zeros(LANES, b.I1), "falls")
     for edge, own in thresholds.vectors():
-        falls |= own > keys.load(edge + 1, lanes)
-    with b.when(b.to_bits(falls) != 0), b.loop(1, count + PADDING, name="edge") as edge:
+        falls |= own > keys.load(edge + 1, LANES)
+    with b.when(b.to_bits(falls) != 0), b.loop(1, count + LANES, name="edge") as edge:
         keys[edge] = b.maximum(keys[edge], keys[edge - 1])
