@@ -8,7 +8,7 @@ from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.floats.unit import FloatUnit
 from tilehist.passes.host.histogram import column_histogram
 from tilehist.passes.host.histogram.row_histogram import histogram
-from tilehist.passes.host.ranges import counts, slots
+from tilehist.passes.host.ranges import counts, finder
 from tilehist.passes.host.select import between, kth, prefixes, row_select
 from tilehist.passes.host.simd import transposes
 from tilehist.passes.host.simd.byte_tables import byte_table_for
@@ -23,7 +23,7 @@ from tilehist.runtime.signature import Scratch
 _SCRATCH: dict[type[hist.TileOp], Callable[[Any, Shapes], Sequence[Scratch]]] = {
     hist.BincountOp: counts.bincount_scratch,
     hist.CountRangesOp: counts.count_ranges_scratch,
-    hist.SearchOp: slots.search_scratch,
+    hist.SearchOp: finder.search_scratch,
     hist.BetweenOp: between.scratch_for,
     hist.ColumnHistogramOp: column_histogram.scratch_for,
     **dict.fromkeys([hist.KthValueOp, hist.KthValuesOp], kth.row_scratch),
@@ -68,7 +68,7 @@ class ConvertHistToHostPass(TileLowering):
             hist.HistogramOp: partial(histogram, choice=choice),
             hist.BincountOp: counts.bincount,
             hist.CountRangesOp: counts.count_ranges,
-            hist.SearchOp: slots.search,
+            hist.SearchOp: finder.search,
             hist.ColumnHistogramOp: column_histogram.column_histogram,
             hist.BetweenOp: partial(between.between, choice=choice),
             hist.ColumnKthOp: partial(kth.down_columns, choice=choice),
