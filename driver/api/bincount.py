@@ -6,8 +6,11 @@ from typing import Any, Never, Unpack
 import numpy as np
 
 from tilehist.api.dispatch import array_function, as_size, as_source, how_of, rows_of
+from tilehist.api.engine.expression import Expression
+from tilehist.api.engine.repeats import repeatable_as
 from tilehist.api.engine.rows import How, Matrix, Rows, Totals
 from tilehist.api.engine.traced_rows import TracedRows
+from tilehist.api.handover import is_small
 from tilehist.graph.dims import Size, at_most, same
 from tilehist.graph.nodes import BOOL, INT64, Index, is_float
 from tilehist.graph.recorder import Refusal
@@ -16,10 +19,13 @@ from tilehist.runtime.errors import Error, error_like
 from tilehist.runtime.inputs import check_memory
 from tilehist.targets.options import Choices, UnknownOption
 
-FEW = 2048
+FEW = 1 << 15
 """NumPy counts so few elements in the time that it takes to reach a kernel."""
+_MOST_BINS_BY_NUMPY = 1 << 24
+"""Beyond this, we check the memory first. NumPy's own number of bins can even overflow."""
 _ELEMENTS_PER_BIN = 16
 """Bins that may turn out to be needless are tried if they are so few beside the elements."""
+_OUTSIDE = "bincount found an element that is negative, or not below minlength"
 
 
 @array_function
@@ -46,13 +52,37 @@ def bincount(
         )
     is_empty_list = type(x) in (list, tuple) and not x  # NumPy would make floats of it.
     source = as_source(np.empty(0, np.int64) if is_empty_list else x, "x")
-    return counts_of(source, minlength, axis, how_of(threads, options))
+    how = how_of(threads, options)
+    is_vector = type(axis) in (int, type(None)) and axis in (-1, None) and source.ndim == 1
+    if is_vector and type(source) is Expression and is_small(source.size, FEW, how):
+        by_numpy = partial(counted_by_numpy, None, as_size(minlength, "minlength"))
+        if (counts := by_numpy(np.asarray(source))) is not None:
+            repeatable_as(by_numpy)
+            return counts
+    return counts_of(source, minlength, axis, how)
+
+
+def counted_by_numpy(weights: Any, minlength: int, x: Array) -> Array | None:
+    """None if the call is at fault, or needs very many bins."""
+    try:
+        largest = x.item(x.argmax()) if len(x) else 0
+        is_modest = largest < _MOST_BINS_BY_NUMPY and minlength < _MOST_BINS_BY_NUMPY
+        return np.bincount(x, weights, minlength) if is_modest else None
+    except (TypeError, ValueError):
+        return None
+
+
+def as_minlength(rows: Rows, minlength: Any) -> Any:
+    minlength = as_size(minlength, "minlength")
+    rows.require(0, minlength, "minlength must not be negative, found {large}")
+    if rows.is_traced and same(minlength, 0):
+        raise Refusal("bincount without minlength", "give it, as the number of bins")
+    return minlength
 
 
 def counts_of(source: Any, minlength: Any, axis: Any, how: How) -> Any:
     rows = rows_of([source], axis, how, any_order=True, beside=[minlength])
-    minlength = as_size(minlength, "minlength")
-    rows.require(0, minlength, "minlength must not be negative, found {large}")
+    minlength = as_minlength(rows, minlength)
     if is_float(rows.dtype):
         raise error_like(TypeError, f"x must hold integers, found {rows.element.numpy_name}")
     if isinstance(rows, TracedRows):
@@ -65,16 +95,27 @@ def count_values(rows: TracedRows, bins: Size) -> Matrix:
 
 
 def _counted_and_checked(rows: TracedRows, bins: Size) -> Matrix:
-    if same(bins, 0):
-        raise Refusal("bincount without minlength", "give it, as the number of bins")
-    counts, below = count_values(rows, bins), rows.x.node.below
+    counts = count_values(rows, bins)
+    if not _are_all_below(rows, bins):
+        # What is out of range is not counted, so the counts tell, and the row is read only once.
+        rows.check(rows.reduce("add", INT64, counts) != rows.length(), ValueError, _OUTSIDE)
+    return counts
+
+
+def _are_all_below(rows: TracedRows, bins: Size) -> bool:
+    below = rows.x.node.below
     if below is None and rows.dtype.kind != "i":
         below = 2 if rows.dtype == BOOL else rows.element.all_ones + 1
-    if below is None or not at_most(below, bins):
-        # What is out of range is not counted, so the counts tell, and the row is read only once.
-        complaint = "bincount found an element that is negative, or not below minlength"
-        rows.check(rows.reduce("add", INT64, counts) != rows.length(), ValueError, complaint)
-    return counts
+    return below is not None and at_most(below, bins)
+
+
+def bins_for(rows: Rows, minlength: Size) -> Size:
+    """How many bins the rows need. While tracing that must be `minlength`, which is checked."""
+    if not isinstance(rows, TracedRows):
+        return max(minlength, _bins_needed(rows))
+    if not _are_all_below(rows, minlength):
+        rows.check((rows.x < 0) | (rows.x >= minlength), ValueError, _OUTSIDE)
+    return minlength
 
 
 def _grown_to_fit(minlength: int, rows: Rows) -> Totals:
@@ -88,10 +129,10 @@ def _grown_to_fit(minlength: int, rows: Rows) -> Totals:
             return Totals(
                 [counts[:, : minlength + (used[-1] + 1 if len(used) else 0)].copy()], ["add"]
             )
-    return Totals(rows.run(count_values, max(minlength, bins_needed(rows))), ["add"])
+    return Totals(rows.run(count_values, bins_for(rows, minlength)), ["add"])
 
 
-def bins_needed(rows: Rows) -> int:
+def _bins_needed(rows: Rows) -> int:
     if not rows.count * rows.cols:
         return 0
     largest = int(rows.run(_largest_as_unsigned)[0].max())

@@ -31,7 +31,7 @@ def array_function(function: F) -> F:
 
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
-        key = x = None
+        key = x = repeat = None
         try:
             if arguments and type(x := arguments[0]) is np.ndarray:
                 key = repeats.likeness(call, x, arguments[1:], keywords)
@@ -47,6 +47,7 @@ def array_function(function: F) -> F:
             if key is None:
                 return function(*arguments, **keywords)
             with listening() as heard:
+                heard.recurs = repeat is None and key in repeats.known
                 result = function(*arguments, **keywords)
             repeats.learn(key, cast(Any, x), heard, result)
             return result

@@ -164,7 +164,7 @@ def getitem(x: Tile, key: Any) -> Tile:
         elif isinstance(part, slice):
             result, axis = _sliced(result, axis, part), axis + 1  # pyright: ignore
         elif is_basic(part):
-            result = squeeze(_range(result, axis, _position(part, result.shape[axis]), 1), axis)
+            result = squeeze(along(result, axis, _position(part, result.shape[axis]), 1), axis)
         else:
             result, axis = cast(Tile, np.take(cast(Any, result), part, axis)), axis + np.ndim(part)
     return result if result.ndim or has_gap else Tile(result.node)
@@ -205,13 +205,13 @@ def span_of(part: Any, length: Size) -> tuple[Size, Size, int]:
 def _sliced(x: Tile, axis: int, part: Any) -> Tile:
     start, count, step = span_of(part, x.shape[axis])
     if step == 1:
-        return _range(x, axis, start, count)
+        return along(x, axis, start, count)
     positions = cast(Any, iota(count)) * step + start
     positions.held.below = x.shape[axis]
     return Tile(cast(Tile, np.take(cast(Any, x), positions, axis)).node, x.memory)
 
 
-def _range(x: Tile, axis: int, start: Size, count: Size) -> Tile:
+def along(x: Tile, axis: int, start: Size, count: Size) -> Tile:
     if same(count, x.shape[axis]) and same(start, 0):
         return x
     outer, inner = product(x.shape[:axis]), product(x.shape[axis + 1 :])

@@ -1,24 +1,121 @@
-"""`sort` and `argsort`."""
+"""`sort` and `argsort`. Among equal elements, `argsort` always keeps the order: it is stable."""
 
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
-from tilehist.api import selecting
-from tilehist.api.dispatch import array_function
+from tilehist.api.dispatch import as_source, how_of, is_chunked, rows_of
+from tilehist.api.engine.pieces import SORTING_COST
+from tilehist.api.engine.repeats import repeatable
+from tilehist.api.engine.rows import How, Matrix
+from tilehist.api.engine.traced_rows import TracedRows
+from tilehist.api.handover import is_small, may_hand_over, must_hand_over
+from tilehist.graph.dims import at_most
+from tilehist.numpy.inputs import as_input, numpy_function, real, without_kernel
 from tilehist.targets.options import Choices
 
+_FEW = 1 << 12
+"""NumPy sorts so many elements in the time that it takes to reach a kernel."""
+_FEW_STABLY = 1 << 7
+"""Up to so many, its stable sort is as fast as its default one and a look for ties."""
+_LONGEST_ROW = {1: 255, 2: 32, 4: 32, 8: 16}
+"""By the bytes of an element. On longer rows, NumPy's sort of integers is faster than ours."""
 
-@array_function
-def argsort(
-    a: Any, axis: Any = -1, *, threads: int | None = None, **options: Unpack[Choices]
+
+@numpy_function
+def sort(
+    a: Any,
+    axis: Any = -1,
+    kind: Any = None,
+    order: Any = None,
+    *,
+    stable: Any = None,
+    threads: int | None = None,
+    **options: Unpack[Choices],
 ) -> Any:
-    return selecting.argsort(a, axis=axis, threads=threads, **options)
+    """
+    A sorted copy of an array, with NaNs last.
+
+    >>> sort([[3, 1, 2], [0, -1, 5]]).tolist()
+    [[1, 2, 3], [-1, 0, 5]]
+    """
+    how, a = how_of(threads, options), as_input(a)
+    lacking = without_kernel(a, takes_bfloat16=True)
+    if must_hand_over(lacking, how) or (a.dtype.kind != "V" and is_small(a.size, _FEW, how)):
+        return np.sort(real(a), axis, kind, order, stable=stable)
+    a, axis = _checked(np.sort, a, axis, kind, order, stable)
+    is_stable = bool(stable) or (kind is not None and str(kind)[0] in "sSmM")
+    return sorted_copy(a, axis, is_stable, how)
 
 
-@array_function
-def sort(a: Any, axis: Any = -1, *, threads: int | None = None, **options: Unpack[Choices]) -> Any:
-    order = argsort(a, axis, threads=threads, **options)
-    return np.take_along_axis(
-        a if type(a).__module__.endswith("tile") else np.asarray(a), order, axis
-    )
+def sorted_copy(a: Any, axis: int | None, is_stable: bool, how: How) -> Any:
+    has_twins = a.dtype.kind in "fV"  # Zeros and NaNs are equal without being the same.
+    is_ours = has_twins and (is_stable or a.dtype.itemsize == 2)
+    length = a.size if axis is None else a.shape[axis]
+    if not is_ours and not at_most(length, _LONGEST_ROW[a.dtype.itemsize]):
+        if may_hand_over("it sorts the values of long rows faster", how):
+            return np.sort(real(a), axis, stable=a.dtype.itemsize == 1)  # That is a radix sort.
+    rows = rows_of([as_source(a, "a")], axis, how)
+    work = {} if rows.is_traced else {"work": rows.cols * SORTING_COST}
+    values = rows.restore(rows.run(_sorted, **work)[0])
+    repeatable()
+    return values.astype(a.dtype, copy=False)
+
+
+def _sorted(rows: TracedRows) -> Matrix:
+    return rows.topk(rows.cols, largest=False, sorted=True)[0]
+
+
+@numpy_function
+def argsort(
+    a: Any,
+    axis: Any = -1,
+    kind: Any = None,
+    order: Any = None,
+    *,
+    stable: Any = None,
+    threads: int | None = None,
+    **options: Unpack[Choices],
+) -> Any:
+    """
+    The indices that would sort an array. Among equals the lower index comes first.
+
+    >>> argsort([7, np.nan, 2, 7])
+    array([2, 0, 3, 1])
+    """
+    how, given, a = how_of(threads, options), a, as_input(a)
+    lacking = without_kernel(a, takes_bfloat16=True)
+    if (
+        a is not given
+        and hasattr(given, "argsort")
+        and not isinstance(given, np.ndarray | np.generic)
+    ):
+        if not is_chunked(given):  # NumPy would call its method, as that of a pandas column.
+            lacking, a = f"an array of class {type(given).__name__}", given
+    if must_hand_over(lacking, how):
+        is_default = kind is None and stable is None and type(a) is np.ndarray
+        return np.argsort(real(a), axis, kind, order, stable=True if is_default else stable)
+    a, axis = _checked(np.argsort, a, axis, kind, order, stable)
+    if a.dtype.kind != "V" and is_small(a.size, _FEW, how, is_repeatable=True):
+        return _order_of_few(real(a), axis)
+    rows = rows_of([as_source(a, "a")], axis, how)
+    indices = rows.restore(rows.argsort(False))
+    repeatable()
+    return indices
+
+
+def _checked(function: Any, a: Any, axis: Any, kind: Any, order: Any, stable: Any) -> Any:
+    """The array in memory, and its axis. NumPy says what is wrong, if anything is."""
+    if not (kind is order is stable is None) or not a.ndim:
+        function(np.zeros([1] * a.ndim), axis, kind, order, stable=stable)
+    axis = None if axis is None or not a.ndim else normalize_axis_index(axis, a.ndim)
+    return real(a) if is_chunked(a) else a, axis
+
+
+def _order_of_few(a: Any, axis: int | None) -> Any:
+    if a.ndim == 1 and a.size > _FEW_STABLY and a.itemsize > 2:
+        ordered = a[indices := a.argsort()]
+        if np.count_nonzero(ordered[:-1] < ordered[1:]) == a.size - 1:
+            return indices
+    return a.argsort(axis, stable=True)

@@ -7,3 +7,4 @@ from tilehist.graph.recorder import RULES
 
 for _name in tnp.__all__:
     RULES.setdefault(getattr(np, _name), getattr(tnp, _name))
+RULES[np.ndarray.searchsorted] = tnp.searchsorted

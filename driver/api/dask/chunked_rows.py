@@ -16,7 +16,7 @@ from tilehist.api.dask.search import search
 from tilehist.api.dask.ties import with_own_bits
 from tilehist.api.engine.expression import Expression
 from tilehist.api.engine.memory_rows import MemoryRows
-from tilehist.api.engine.rows import How, Matrix, Program, RanksFor, Rows, Totals
+from tilehist.api.engine.rows import How, Link, Matrix, Program, RanksFor, Rows, Totals
 from tilehist.graph.dims import Size
 from tilehist.graph.nodes import is_float
 from tilehist.runtime.arrays import as_array
@@ -51,9 +51,14 @@ class ChunkedRows(Rows):
         """Chunks that follow one another along the rows. To flatten, Dask may have to rechunk."""
         if len(self.axes) == 1:
             return self.chunks
-        (x,) = self._arrays  # Dask's `ravel` fails on empty chunks.
-        filled = [tuple(size for size in sizes if size) or (0,) for sizes in x.chunks]
-        return Chunks([x.rechunk(filled).ravel()], [0], self.lengths, self.how)
+        return Chunks(self._flattened(), [len(self.batch)], self.lengths, self.how)
+
+    def _flattened(self) -> list[Any]:
+        """The arrays with the rows along their last axis. Dask's `reshape` fails on empty chunks."""
+        filled = [tuple(size for size in sizes if size) or (0,) for sizes in self._arrays[0].chunks]
+        order = [*(axis for axis in range(len(self.shape)) if axis not in self.axes), *self.axes]
+        turned = (x.rechunk(filled).transpose(order) for x in self._arrays)
+        return [x.reshape(*self.batch, self.cols) for x in turned]
 
     def _gather_thin_rows(self) -> None:
         """In a stack with a frame in each chunk, cut the frames instead, and keep each row whole."""
@@ -69,6 +74,16 @@ class ChunkedRows(Rows):
         own = [chunks.split(x) if type(x) is np.ndarray else [x] * bands for x in operands]
         found = chunks.run([_Scan(scan, [x[band] for x in own]) for band in range(bands)])
         return list(map(chunks.join, zip(*(totals.matrices for totals in found), strict=True)))
+
+    def in_order(self, scan: Callable[[Rows], Any], link: Link, size: int, most: int) -> Matrix:
+        first, *others = self._flattened()
+        if first.numblocks[-1] > 1:  # No block may lie in two chunks.
+            width = max(round(first.chunksize[-1] / size), 1) * size
+            room = max(prod(first.chunksize) * first.itemsize, _LEAST_BYTES)
+            across = ["auto" if width > 2 * first.chunksize[-1] else None] * len(self.batch)
+            first = first.rechunk((*across, width), block_size_limit=room)
+        chunks = Chunks([first, *others], [len(self.batch)], None, self.how)
+        return chunks.join(chunks.chain(partial(_scans, scan, size, most), link))
 
     def run(self, program: Program, *operands: Any, **fixed: Any) -> list[Matrix]:
         return self.fold(partial(_totals, program, fixed), *operands)
@@ -103,6 +118,10 @@ class ChunkedRows(Rows):
 
 def _ascending(ranks: Array, largest: bool, counts: Array) -> Array:
     return counts + 1 - ranks if largest else ranks.repeat(len(counts), axis=0)
+
+
+def _scans(scan: Callable[[Rows], Any], size: int, most: int, rows: MemoryRows) -> list[Any]:
+    return list(map(scan, rows.blocks(size, most)))
 
 
 def _totals(program: Program, fixed: Any, rows: MemoryRows, *operands: Any) -> Totals:

@@ -8,9 +8,9 @@ Partial results travel in object arrays of one element, so they may be anything 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
 from importlib import import_module
 from itertools import accumulate, pairwise, product
 from math import isnan, prod
@@ -20,7 +20,7 @@ import numpy as np
 
 from tilehist.api.engine.expression import Expression
 from tilehist.api.engine.memory_rows import MemoryRows
-from tilehist.api.engine.rows import How
+from tilehist.api.engine.rows import How, Link
 from tilehist.runtime.arrays import as_array
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
@@ -156,6 +156,17 @@ class Chunks:
         totals = partials.sum(axes, keepdims=True, split_every=_ADDED_AT_ONCE)
         return list(totals.map_blocks(_finish, orders, **boxes).compute().flat)
 
+    def chain(self, scan: Callable[[MemoryRows], list[Any]], link: Link) -> list[Any]:
+        """One pass in which each band links what its chunks give, strictly from first to last."""
+        dask: Any = import_module("dask")
+        blocks = [x.to_delayed(optimize_graph=False) for x in (self._array, *self._others)]
+        totals: dict[tuple[int, ...], Any] = {}
+        for place in np.ndindex(self._array.numblocks):
+            read = partial(_scan_rows, scan, self._row_cuts, self.layout, place)
+            found, band = dask.delayed(read)(*(x[place] for x in blocks)), place[:-1]
+            totals[band] = dask.delayed(partial(reduce, link))(found, totals.get(band))
+        return list(dask.compute(*totals.values()))
+
 
 def _scan(
     block: Any,
@@ -167,7 +178,22 @@ def _scan(
     block_id: tuple[int, ...] = (),
 ) -> Array:
     job, lengths = order.item()
-    arrays = [as_array(each, "a chunk")[0] for each in (block, *others)]
+    matrices = _matrices((block, *others), row_cuts, layout, block_id)
+    place, cols = block_id[len(row_cuts) :], matrices[0].shape[1]
+    own = None
+    if has_lengths:
+        own = np.clip(lengths - layout.cuts[0][place[0]], 0, cols).astype(np.uint64)
+    return _boxed(job.scan(Chunk(matrices, place, layout, own)), order)
+
+
+def _scan_rows(scan: Any, row_cuts: Any, layout: Layout, block_id: Any, *blocks: Any) -> Any:
+    return scan(Chunk(_matrices(blocks, row_cuts, layout, block_id), (), layout, None).rows)
+
+
+def _matrices(
+    blocks: Sequence[Any], row_cuts: list[tuple[int, ...]], layout: Layout, block_id: Sequence[int]
+) -> list[Array]:
+    arrays = [as_array(block, "a chunk")[0] for block in blocks]
     places = zip((*row_cuts, *layout.cuts), block_id, strict=True)
     shape = tuple(cuts[number + 1] - cuts[number] for cuts, number in places)
     for array, dtype in zip(arrays, layout.dtypes, strict=True):
@@ -176,12 +202,8 @@ def _scan(
                 f"chunk {block_id} holds {array.dtype} in shape {array.shape}, "
                 f"but its Dask array declares {dtype} in shape {shape}"
             )
-    place, cols = block_id[len(row_cuts) :], prod(shape[len(row_cuts) :])
-    own = None
-    if has_lengths:
-        own = np.clip(lengths - layout.cuts[0][place[0]], 0, cols).astype(np.uint64)
-    matrices = [array.reshape(len(lengths), cols) for array in arrays]
-    return _boxed(job.scan(Chunk(matrices, place, layout, own)), order)
+    extents = prod(shape[: len(row_cuts)]), prod(shape[len(row_cuts) :])
+    return [array.reshape(extents) for array in arrays]
 
 
 def _finish(total: Array, order: Array) -> Array:

@@ -66,6 +66,10 @@ class Expression:
         arrays = list(map(view, self.arrays))
         return replace(self, arrays=arrays, compute=lambda: view(np.asarray(self)))
 
+    def converted(self, dtype: DType) -> Expression:
+        terms = (*self.terms, Term("positive", dtype, (len(self.terms) - 1,), (dtype,)))
+        return replace(self, terms=terms, compute=lambda: np.asarray(self).astype(dtype))
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         array = self.array if self.compute is None or self.array is not None else self.compute()
         return np.array(array, dtype, copy=copy)

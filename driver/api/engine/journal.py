@@ -16,6 +16,10 @@ class Journal:
     compile_seconds: float = 0
     constants: int | None = None
     """Set by `repeatable`."""
+    short_cut: Any = None
+    """Set by `repeatable_as`."""
+    recurs: bool = False
+    """Whether a call like this one came before, and this one could teach a short cut."""
 
 
 _CURRENT: ContextVar[Journal | None] = ContextVar("journal", default=None)

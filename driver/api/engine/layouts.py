@@ -88,6 +88,25 @@ class Grid:
             found.append(matrix if is_usable else np.ascontiguousarray(matrix))
         return found
 
+    def blocks_of(self, start: int, count: int, width: int, array: Array) -> Array:
+        """Of an array like these, `count` times `width` elements of each row, from `start` on."""
+        view = self.turn(array).reshape(*self.batch, *self.row)
+        part = _stretch(view, len(self.batch), start, start + count * width)
+        return part.reshape(*self.batch, count, width)
+
+
+def _stretch(view: Array, axis: int, start: int, stop: int) -> Array:
+    """A slice of the axes from `axis` on, as if they were one. Little more than that is copied."""
+    inner, kept = prod(view.shape[axis + 1 :]), (slice(None),) * axis
+    first, last = start // inner, -(-stop // inner)
+    if inner <= max(stop - start, 1):
+        flat = view[(*kept, slice(first, last))].reshape(*view.shape[:axis], (last - first) * inner)
+        return flat[..., start - first * inner : stop - first * inner]
+    spans = (
+        (n, max(start - n * inner, 0), min(stop - n * inner, inner)) for n in range(first, last)
+    )
+    return np.concatenate([_stretch(view[(*kept, n)], axis, *span) for n, *span in spans], axis)
+
 
 def _turned(steps: tuple[slice, ...], order: tuple[int, ...], array: Array) -> Array:
     return (array[steps] if steps else array).transpose(order)

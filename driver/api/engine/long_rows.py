@@ -92,7 +92,7 @@ def kth_values(rows: InMemory, ranks: Any, largest: bool) -> Array | None:
 
 def _kth_of_row(rows: InMemory, row: Array, ranks: Array, largest: bool, threads: int) -> Any:
     """A sample brackets the answers, the threads gather what lies inside, and one selects."""
-    sample, element = _sample(row), rows.element
+    sample, element = sample_of(row), rows.element
     expected = int(ranks[0]) * _SAMPLE // len(row)
     deviation = isqrt(expected * (_SAMPLE - expected) // _SAMPLE)
     margin = deviation * 7 // 2 + 8  # The bracket then misses in about one call of 2,000.
@@ -136,7 +136,7 @@ def _sort_row(rows: InMemory, row: Array, indices: Array, descending: bool, thre
     """A sample cuts the keys into ranges. A thread gathers the elements of one, and sorts them."""
     element = rows.element
     keys, (order,) = (
-        keys_of(sample := _sample(row), element),
+        keys_of(sample := sample_of(row), element),
         _one(rows, sample).argsort(descending),
     )
     if _is_easy_to_sort(keys, order, element):
@@ -161,7 +161,7 @@ def _is_easy_to_sort(keys: Array, order: Array, element: Element) -> bool:
     return element.size <= 2 or int(min(distinct // 2, falls, _SAMPLE - falls)) < _SAMPLE // 8
 
 
-def _sample(row: Array) -> Array:
+def sample_of(row: Array) -> Array:
     return row.take((_sampled_places() * len(row)).astype(np.intp))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from tilehist.api.engine.expression import Expression, Term, traced
 from tilehist.api.engine.journal import journal
 from tilehist.api.engine.kernels import Sizes, kernel_for
 from tilehist.api.engine.layouts import Grid, Lie
-from tilehist.api.engine.pieces import SORTING_COST, Job, Shared
+from tilehist.api.engine.pieces import PANEL_BYTES, SORTING_COST, Job, Shared
 from tilehist.api.engine.rows import How, Matrix, Program, RanksFor, Rows, listed
 from tilehist.api.engine.traced_rows import TracedRows
 from tilehist.graph import moves
@@ -83,6 +83,18 @@ class MemoryRows(Rows):
         kernel = kernel_for((name, kind), self.how.choices, plan, len(kind.lies), sizes)
         operands = [x for x in given if x is not None]
         return Job(program.__name__.strip("_"), kernel, self.grid, self.lengths, operands)
+
+    def blocks(self, size: int, most: int) -> Iterator[Rows]:
+        grid = self.grid
+        if len(grid.row) > 1:  # Each part is a copy.
+            most = min(most, max(PANEL_BYTES // self.dtype.itemsize // size, 1))
+        whole, rest = divmod(self.cols, size)
+        parts = [(first, min(most, whole - first), size) for first in range(0, whole, most)]
+        for first, count, width in parts + [(whole, 1, rest)] * (rest > 0 or not whole):
+            view = partial(grid.blocks_of, first * size, count, width)
+            yield MemoryRows(
+                [x.viewed(view) for x in self.sources], [len(grid.batch) + 1], self.how
+            )
 
     def run_steps(self, program: Program, *operands: Any, **fixed: Any) -> list[Matrix]:
         if runs_beside_numpy(self.how.choices) and not long_rows.are_shared(self, _SELECTING_COST):

@@ -20,6 +20,8 @@ from tilehist.api.engine.pieces import Job
 from tilehist.runtime.call import Array
 
 _KINDS_OF_CALL = 256
+_LONGEST_LIST = 1024
+"""A longer list holds data, which is not worth keeping."""
 _UNCHANGING = (type(None), int, float, str, type, np.dtype, np.generic)
 """An argument of another type, such as a tensor that holds k, may stand for another value later."""
 
@@ -27,7 +29,7 @@ Repeat = Callable[[Array], Any]
 """Gives the result for an array, or None if this one needs the whole call after all."""
 
 known: dict[object, Repeat | None] = {}
-"""None marks a kind of call that was seen, and has no short cut yet."""
+"""None marks a kind of call that was seen once."""
 
 
 def repeatable(constants: int = 0) -> None:
@@ -39,6 +41,11 @@ def repeatable(constants: int = 0) -> None:
     journal().constants = constants
 
 
+def repeatable_as(short_cut: Repeat) -> None:
+    """Say what calls like this one can do in its place."""
+    journal().short_cut = short_cut
+
+
 def likeness(
     function: object, x: Array, rest: Sequence[Any], keywords: Mapping[str, Any]
 ) -> object:
@@ -46,7 +53,10 @@ def likeness(
     key = [function, x.shape, x.strides, x.dtype, x.flags.num, *keywords]
     for value in (*rest, *keywords.values()):
         kind = type(value)
-        key += (kind, *value, *map(type, value)) if kind is tuple or kind is list else (kind, value)
+        if kind is tuple or kind is list:
+            key += (kind, *value, *map(type, value)) if len(value) <= _LONGEST_LIST else [[]]
+        else:
+            key += (kind, value)
     return tuple(key)
 
 
@@ -56,9 +66,14 @@ def learn(key: Any, x: Array, heard: Journal, result: Any) -> None:
         known.clear()
     if not all(isinstance(part, _UNCHANGING) for part in key[5:]):
         return
-    known[key] = None
+    found = heard.short_cut
     if not is_new and heard.constants is not None and len(heard.runs) == 1 and x.dtype != bool:
-        known[key] = _repeat(heard.runs[0], x, result, heard.constants)
+        found = _repeat(heard.runs[0], x, result, heard.constants)
+    known[key] = found if is_new else found or known.get(key) or _no_short_cut
+
+
+def _no_short_cut(x: Array) -> None:
+    return None
 
 
 def _repeat(job: Job, x: Array, result: Any, constants: int) -> Repeat | None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from tilehist.graph.dims import Shape, Size, product, same_shape
 from tilehist.graph.nodes import DType, element_for
 from tilehist.runtime.arrays import as_array
 from tilehist.runtime.call import Array
-from tilehist.runtime.errors import Error
+from tilehist.runtime.errors import Error, error_like
 from tilehist.runtime.signature import Requirement
 from tilehist.targets.options import ChoiceKey
 
@@ -31,6 +32,8 @@ An operand is an integer, a matrix, a `Shared` one or None, and its value compil
 
 RanksFor = Callable[[Matrix], Matrix]
 """From a column that says how many elements take part, to the ranks that are wanted, from 1."""
+
+Link = Callable[[Matrix | None, Any], Matrix]
 
 
 class How(NamedTuple):
@@ -79,6 +82,17 @@ class Rows(ABC):
         """The sum of `scan(part, *operands)` over parts of the rows that are in memory."""
         return scan(self, *operands).matrices
 
+    def blocks(self, size: int, most: int) -> Iterator[Rows]:
+        """
+        The rows in parts, from first to last. A part has up to `most` blocks of `size` elements
+        from each row, as rows of their own along a new last axis. The very last block is shorter.
+        """
+        raise NotImplementedError
+
+    def in_order(self, scan: Callable[[Rows], Any], link: Link, size: int, most: int) -> Matrix:
+        """`total = link(total, scan(part))` for each part of `blocks`, starting from None."""
+        return reduce(link, map(scan, self.blocks(size, most)), None)
+
     def run_steps(self, program: Program, *operands: Any, **fixed: Any) -> list[Matrix]:
         """For a program that only calls these methods and NumPy. It is compiled whole if that pays."""
         with np.errstate(all="ignore"):
@@ -110,6 +124,11 @@ class Rows(ABC):
         assert isinstance(large, int)
         if small > large:
             raise Error(Requirement(small, large, complaint).explain(small, large))
+
+    def check(self, failing: Any, kind: type[Exception], complaint: str) -> None:
+        """Refuse the call if any of `failing` is true."""
+        if failing.any():
+            raise error_like(kind, complaint)
 
     def require_rank(self, k: Size) -> None:
         """Refuse the call if a row is short of k elements."""

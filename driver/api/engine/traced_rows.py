@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import Any, cast
 
@@ -12,7 +12,7 @@ import numpy as np
 from tilehist.api.engine.pieces import Shared
 from tilehist.api.engine.rows import SHORT_OF_K, How, Matrix, Program, RanksFor, Rows, listed
 from tilehist.graph import moves
-from tilehist.graph.dims import Dim, Size, at_most, same, same_shape
+from tilehist.graph.dims import Dim, Size, at_most, product, same, same_shape
 from tilehist.graph.moves import emit
 from tilehist.graph.nodes import BOOL, INT64, Index, Mapped, is_float
 from tilehist.graph.recorder import active
@@ -47,6 +47,13 @@ class TracedRows(Rows):
         return listed(program(self, *tiles, **fixed))
 
     run_steps = run
+
+    def blocks(self, size: int, most: int) -> Iterator[Rows]:
+        whole, rest = self.cols // size, self.cols % size
+        for start, shape in ((0, (whole, size)), (whole * size, (1, rest))):
+            parts = (moves.along(x, 1, start, product(shape)) for x in self.tiles)
+            sources = [moves.with_shape(x, (self.count, *shape)) for x in parts]
+            yield TracedRows(sources, (2,), self.how)
 
     def emit(self, op: str, *results: tuple[Size, Any], **parts: Any) -> list[Any]:
         """An op on `x`, with the width and the type of each result."""
