@@ -57,7 +57,7 @@ _QUIET = frozenset(["absolute", "negative", "where", "view", "isnan", "isinf", "
 _HARMLESS = (type(None), int, float, complex, str, bytes, np.generic, np.dtype)
 """A result of one of these types cannot lead to an array's memory."""
 _READING = {
-    *RULES.keys() & set(vars(operator).values()),
+    *RULES.keys() & filter(callable, vars(operator).values()),
     *(operator.getitem, operator.contains, bool, int, float, repr, str, format, iter),
     *views.VIEWS,
 }
