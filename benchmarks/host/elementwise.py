@@ -82,10 +82,15 @@ def _subtract(x: Array, y: Array) -> Array:
         flat, left, right = out.reshape(-1), x.reshape(-1), y.reshape(-1)
         for i in range(flat.size):
             flat[i] = left[i] - right[i]
-    else:
+    elif len(y) == 1:
         for row in range(x.shape[0]):
             for col in range(x.shape[1]):
                 out[row, col] = x[row, col] - y[0, col]
+    else:
+        for row in range(x.shape[0]):
+            same = y[row, 0]
+            for col in range(x.shape[1]):
+                out[row, col] = x[row, col] - same
     return out
 
 
@@ -149,13 +154,12 @@ def cases() -> dict[str, Callable[[], Case]]:
         "mask of int64, 3000000x1": lambda: _mask(data("i8", 3_000_000, 1)),
         "difference, f32, 1x2000000": lambda: _difference(*data("f4", 2, 2_000_000)[:, None]),
         "difference, f16, 1x2000000": lambda: _difference(*data("f2", 2, 2_000_000)[:, None]),
-        "less a row, f32, 200000x10": lambda: _difference(
-            data("f4", 200_000, 10), data("f4", 1, 10)
-        ),
-        "less a row, f32, 20000x100": lambda: _difference(
-            data("f4", 20_000, 100), data("f4", 1, 100)
-        ),
     }
+    for rows, cols in ((700_000, 3), (200_000, 10), (20_000, 100)):
+        for what, shape in (("row", (1, cols)), ("column", (rows, 1))):
+            found[f"less a {what}, f32, {rows}x{cols}"] = lambda shapes=((rows, cols), shape): (
+                _difference(*(data("f4", *shape) for shape in shapes))
+            )
     for by, dtype, axis, rows, cols in (
         *(("add", "u1", 1, *shape) for shape in ((1, 4_000_000), (10_000, 300), (700_000, 3))),
         *(("add", "i8", 1, *shape) for shape in ((1, 2_000_000), (200_000, 10))),

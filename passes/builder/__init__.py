@@ -28,7 +28,7 @@ from tilehist.passes.builder.floats import (
     unary,
 )
 from tilehist.passes.builder.functions import building, call_outlined, function, give_back, outlined
-from tilehist.passes.builder.memory import Buffer, free, local, on_heap, view
+from tilehist.passes.builder.memory import Buffer, either_buffer, free, local, on_heap, view
 from tilehist.passes.builder.operations import (
     ceil_div,
     maximum,
@@ -113,6 +113,7 @@ __all__ = [
     "concatenate",
     "editing",
     "either",
+    "either_buffer",
     "emit",
     "extract",
     "first_lanes",

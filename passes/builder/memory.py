@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from xdsl.dialects import memref, vector
+from xdsl.dialects import arith, memref, vector
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType
 from xdsl.ir import Attribute, SSAValue
 
 from tilehist.dialects import vec
 from tilehist.dialects.common.types import as_vector, bits_of, like, scalar_of, vector_type
+from tilehist.passes.builder.operations import where
 from tilehist.passes.builder.scopes import emit, hoist
 from tilehist.passes.builder.values import I1, I32, Constant, Operand, Value, coerce, index, result
 
@@ -92,6 +93,21 @@ def view(source: Buffer, byte_offset: Operand, count: Operand, element: Attribut
     kind = MemRefType(element, [DYNAMIC_INDEX])
     op = memref.ViewOp(source.memref, source.address(byte_offset), [index(count).ssa], kind)
     return Buffer(emit(op).result)
+
+
+def either_buffer(condition: Value, if_true: Buffer, if_false: Buffer) -> Buffer:
+    """One of two buffers of one element type, chosen at run time."""
+    if condition.known is not None:
+        return if_true if condition.known else if_false
+    kind = MemRefType(if_true.element, [DYNAMIC_INDEX])
+    memrefs = (
+        buffer.memref
+        if buffer.memref.type == kind
+        else emit(memref.CastOp.get(buffer.memref, kind)).dest
+        for buffer in (if_true, if_false)
+    )
+    chosen = emit(arith.SelectOp(condition.ssa, *memrefs)).result
+    return Buffer(chosen, where(condition, if_true.offset, if_false.offset))
 
 
 def on_heap(count: Operand, element: Attribute, name: str) -> Buffer:

@@ -1,8 +1,6 @@
 """`hist.map`, whose body `hist-legalize-map` has made safe to translate op by op."""
 
-from collections.abc import Iterator, Sequence
-from functools import reduce
-from operator import and_
+from collections.abc import Sequence
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import FloatAttr
@@ -16,8 +14,9 @@ from tilehist.dialects.hist.bodies import has_floats
 from tilehist.dialects.vec import FloatPredicate, Predicate
 from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import I1, Buffer, Constant, Value, loop, where
-from tilehist.passes.kernels.registers import Registers, Step
+from tilehist.passes.builder import I1, Constant, Value, where
+from tilehist.passes.kernels.broadcasts import walk
+from tilehist.passes.kernels.registers import Registers
 from tilehist.passes.kernels.table import vector_loops_of
 from tilehist.runtime.elements import Element, Kind
 
@@ -29,47 +28,15 @@ def widen(value: Value, element: Element, kind: Attribute) -> Value:
 
 @vector_loops_of(hist.MapOp)
 def map_elements(registers: Registers, op: hist.MapOp, operands: Operands) -> None:
-    for step, elements, out in _walk(registers, op.srcs, op.dst, operands, widths_in(op)):
+    for step, elements, out in walk(registers, op.srcs, op.dst, operands, widths_in(op)):
         step.store(out, apply_body(op, elements))
 
 
 @vector_loops_of(hist.AddOp)
 def add(registers: Registers, op: hist.AddOp, operands: Operands) -> None:
     widths = [hist.element_of(op.dst).bits]
-    for step, (lhs, rhs), out in _walk(registers, (op.lhs, op.rhs), op.dst, operands, widths):
+    for step, (lhs, rhs), out in walk(registers, (op.lhs, op.rhs), op.dst, operands, widths):
         step.store(out, lhs + rhs)
-
-
-def _walk(
-    registers: Registers,
-    srcs: Sequence[SSAValue],
-    result: SSAValue,
-    operands: Operands,
-    widths: Sequence[int],
-) -> Iterator[tuple[Step, list[Value], Buffer]]:
-    """Loops over a result. Gives each step, what it reads of each operand, and the row to write."""
-    dst = operands[result]
-    rows, cols = dst.valid_rows, dst.valid_cols
-    tiles = [src for src in srcs if isinstance(src.type, hist.TileType)]
-    varying = [src for src in tiles if not (hist.repeats(src, 0) and hist.repeats(src, 1))]
-    # A column beside columns repeats nothing.
-    walked = [src for src in varying if not hist.repeats(src, 1) or cols.known == 1]
-    if registers.bytes and walked == varying and not any(hist.repeats(src, 0) for src in walked):
-        # Rows that lie end to end are one long row, and so are vector code however short they are.
-        joined = reduce(and_, (operands[tile].is_dense for tile in (*walked, result)))
-        rows, cols = where(joined, 1, rows), where(joined, rows * cols, cols)
-    with loop(0, rows, name="row") as row:
-        # Each operand is a row to walk along, or one value for the whole row.
-        sources: list[Buffer | Value] = []
-        for src in srcs:
-            if src in tiles:
-                elements = operands[src].row(0 if hist.repeats(src, 0) else row)
-                sources.append(elements if src in walked else elements[0])
-            else:
-                sources.append(operands.number(src).to(b.I64))
-        out = dst.row(row)
-        for step in registers.steps(cols, *widths):
-            yield step, [step.load(src) if isinstance(src, Buffer) else src for src in sources], out
 
 
 def widths_in(op: hist.MapOp) -> list[int]:

@@ -21,7 +21,7 @@ _MOST_TERMS = 256
 _GROUP = 8
 """Short rows are taken so many at a time, and each that many columns at a time, or twice that."""
 _AHEAD_BYTES = 4 << 10
-"""The hardware does not see that a group of rows is one stream, so that is prefetched."""
+"""Where several rows are read at once, so much of them in all is prefetched."""
 _BAND_BYTES = 16 << 10
 """Down the columns, a band of short rows is read more than once, and so must stay in L1."""
 _FEWEST_BAND_ROWS = 8
@@ -193,6 +193,10 @@ def _down_columns(registers: Registers, combining: _Combining, src: Tile, totals
         for step in registers.steps(cols, src.element.bits, bits_of(kind)):
             partials = Var(step.spread(combining.identity, kind), "partials")
             with loop(first, stop, name="row") as row:
+                if step.lanes:
+                    src.row(row).prefetch(
+                        step.col + _AHEAD_BYTES // _FEWEST_BAND_ROWS // src.element.size
+                    )
                 combining.include(partials, step.load(src.row(row)))
             step.store(totals, combining.join(step.load(totals), combining.as_total(partials)))
     if combining.on_floats:
