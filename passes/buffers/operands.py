@@ -31,6 +31,9 @@ class Tile:
         """Whether each row's valid elements end where the next row's start."""
         return self.cols == self.valid_cols
 
+    def part(self, row: Operand, col: Operand, rows: Value, cols: Value) -> "Tile":
+        return Tile(self.element, self.row(row) + col, rows, self.cols, rows, cols)
+
 
 def place_in_memory(operand: SSAValue) -> Tile | Value:
     """What a view or an index stands for."""

@@ -6,14 +6,14 @@ from typing import Any
 from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.floats.unit import FloatUnit
-from tilehist.passes.host.histogram.column_histogram import column_histogram
+from tilehist.passes.host.histogram import column_histogram
 from tilehist.passes.host.histogram.row_histogram import histogram
-from tilehist.passes.host.select import between, column_select, prefixes, ranks, row_select
+from tilehist.passes.host.ranges import counts, slots
+from tilehist.passes.host.select import between, kth, prefixes, row_select
 from tilehist.passes.host.simd import transposes
 from tilehist.passes.host.simd.byte_tables import byte_table_for
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.simd.kernel_choice import KernelChoice
-from tilehist.passes.kernels.positions import bincount_scratch
 from tilehist.passes.kernels.registers import Registers
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import loops_for
@@ -21,12 +21,15 @@ from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Scratch
 
 _SCRATCH: dict[type[hist.TileOp], Callable[[Any, Shapes], Sequence[Scratch]]] = {
-    hist.BincountOp: bincount_scratch,
+    hist.BincountOp: counts.bincount_scratch,
+    hist.CountRangesOp: counts.count_ranges_scratch,
+    hist.SearchOp: slots.search_scratch,
     hist.BetweenOp: between.scratch_for,
-    hist.ColumnKthOp: column_select.scratch_for,
-    hist.KthValuesOp: ranks.scratch_for,
+    hist.ColumnHistogramOp: column_histogram.scratch_for,
+    **dict.fromkeys([hist.KthValueOp, hist.KthValuesOp], kth.row_scratch),
+    **dict.fromkeys([hist.ColumnKthOp, hist.ColumnKthValuesOp], kth.column_scratch),
     **dict.fromkeys([hist.CountDigitsOp, hist.SiftOp], prefixes.scratch_for),
-    **dict.fromkeys([hist.KthValueOp, hist.TopKOp, hist.ArgsortOp], row_select.scratch_for),
+    **dict.fromkeys([hist.TopKOp, hist.ArgsortOp], row_select.scratch_for),
 }
 
 
@@ -44,6 +47,7 @@ class ConvertHistToHostPass(TileLowering):
 
     name = "convert-hist-to-host"
     target = "host"
+    fused_ops = ("column_histogram", "column_kth", "column_kth_values")
 
     isa: str = Isa.AVX512_GFNI.value
     kernel: str | None = None
@@ -62,12 +66,16 @@ class ConvertHistToHostPass(TileLowering):
         choice = KernelChoice(self.kernel)
         tuned = {
             hist.HistogramOp: partial(histogram, choice=choice),
-            hist.ColumnHistogramOp: column_histogram,
+            hist.BincountOp: counts.bincount,
+            hist.CountRangesOp: counts.count_ranges,
+            hist.SearchOp: slots.search,
+            hist.ColumnHistogramOp: column_histogram.column_histogram,
             hist.BetweenOp: partial(between.between, choice=choice),
-            hist.ColumnKthOp: column_select.column_kth,
+            hist.ColumnKthOp: partial(kth.down_columns, choice=choice),
+            hist.ColumnKthValuesOp: partial(kth.down_columns, choice=choice),
             hist.TransposeOp: transposes.transpose,
-            hist.KthValueOp: partial(row_select.kth_value, choice=choice),
-            hist.KthValuesOp: ranks.kth_values,
+            hist.KthValueOp: partial(kth.along_rows, choice=choice),
+            hist.KthValuesOp: partial(kth.along_rows, choice=choice),
             hist.CountDigitsOp: prefixes.count_digits,
             hist.SiftOp: prefixes.sift,
             hist.TopKOp: partial(row_select.topk, choice=choice),

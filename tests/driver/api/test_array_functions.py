@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist.api import kernels
+from tilehist.api.engine import kernels
 from tilehist.runtime import arrays
 
 from support import reference

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist.api import kernels, long_rows, pieces
+from tilehist.api.engine import kernels, long_rows, pieces
 from tilehist.runtime import interrupts, native, threads
 
 from support import reference
@@ -35,9 +35,9 @@ def fooling_the_sample():
 
 # Each row, and the functions that must share it. The others may leave it to one thread.
 ROWS = {
-    "zeros and NaNs": (with_specials(), {"topk", "kth_value", "argsort"}),
-    "ties": (np.round(NORMAL * 3000), {"topk", "kth_value", "argsort"}),
-    "sorted": (np.sort(NORMAL), {"topk", "kth_value"}),
+    "zeros and NaNs": (with_specials(), {"topk", "kth_values", "argsort"}),
+    "ties": (np.round(NORMAL * 3000), {"topk", "kth_values", "argsort"}),
+    "sorted": (np.sort(NORMAL), {"topk", "kth_values"}),
     "all equal": (np.ones(LENGTH, np.float32), {"topk"}),
     "fooling the sample": (fooling_the_sample(), {"topk", "argsort"}),
 }
@@ -53,13 +53,13 @@ def shared(monkeypatch):
 
     def watch(name, function):
         def watched(*arguments):
-            if did_share := function(*arguments):
+            if (did_share := function(*arguments)) is not None:
                 names.add(name)
             return did_share
 
         monkeypatch.setattr(long_rows, name, watched)
 
-    for name in ("topk", "kth_value", "argsort"):
+    for name in ("topk", "kth_values", "argsort"):
         watch(name, getattr(long_rows, name))
     return names
 
@@ -136,7 +136,7 @@ def test_an_error_reaches_the_waiting_caller():
 
 INTERRUPTED = """
 import signal, numpy as np, tilehist
-from tilehist.api import kernels
+from tilehist.api.engine import kernels
 signal.signal(signal.SIGINT, signal.default_int_handler)
 x = np.random.default_rng(0).integers(0, 1 << 16, 1 << 25, np.uint16)
 tilehist.argsort(x.ravel()[:9])
