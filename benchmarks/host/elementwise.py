@@ -139,6 +139,29 @@ def _reduction(x: Array, by: str, axis: int) -> Case:
     return Case([x], op, numpy, None if dtype == np.float16 else loops)
 
 
+def _count_above(x: Array) -> Case:
+    op = """%flags = hist.map %a0 : (!hist.tile<?x?xf32>) -> !hist.tile<?x?xui8> (%bits: i32) {
+      %x = arith.bitcast %bits : i32 to f32
+      %half = arith.constant 0.5 : f32
+      %0 = arith.cmpf ogt, %x, %half : f32
+      %1 = arith.extui %0 : i1 to i8
+      hist.yield %1 : i8
+    }
+    %r = hist.reduce %flags by add axis 1 : (!hist.tile<?x?xui8>) -> !hist.tile<?x1xsi64>"""
+
+    @numba.njit
+    def loops(x: Array) -> Array:
+        out = np.empty((x.shape[0], 1), np.int64)
+        for row in range(x.shape[0]):
+            count = 0
+            for col in range(x.shape[1]):
+                count += x[row, col] > np.float32(0.5)
+            out[row, 0] = count
+        return out
+
+    return Case([x], op, lambda x: (x > 0.5).sum(axis=1, keepdims=True), loops)
+
+
 def cases() -> dict[str, Callable[[], Case]]:
     rng = np.random.default_rng(0)
 
@@ -154,6 +177,8 @@ def cases() -> dict[str, Callable[[], Case]]:
         "mask of int64, 3000000x1": lambda: _mask(data("i8", 3_000_000, 1)),
         "difference, f32, 1x2000000": lambda: _difference(*data("f4", 2, 2_000_000)[:, None]),
         "difference, f16, 1x2000000": lambda: _difference(*data("f2", 2, 2_000_000)[:, None]),
+        "count above, f32, 200000x10": lambda: _count_above(data("f4", 200_000, 10)),
+        "count above, f32, 20x100000": lambda: _count_above(data("f4", 20, 100_000)),
     }
     for rows, cols in ((700_000, 3), (200_000, 10), (20_000, 100)):
         for what, shape in (("row", (1, cols)), ("column", (rows, 1))):

@@ -1,7 +1,8 @@
 """The pass `hist-stream`."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
@@ -35,7 +36,8 @@ class HistStreamPass(ModulePass):
             for each further piece: map it, count it, and add that to the row's result
 
     Where results do not add up exactly, as with float weights, each further piece is counted `onto`
-    the row's result. A piece has 32,768 elements, or more where the result is wide.
+    the row's result. A piece has 32,768 elements, or more where the result is wide. Where a row's
+    result is one number, a piece takes as many short rows as it can hold.
     """
 
     name = "hist-stream"
@@ -96,17 +98,20 @@ def _stream(reader: hist.TileOp, source: BufferFunction, editor: Editor, arena: 
     sizes = (*source.shapes[makers[-1].results[0]].valid, width, piece)
     rows, cols, results, step = (arena.size(size, reader) for size in sizes)
 
-    with editor.before(reader), b.loop(0, rows, name="row") as row:
+    takes_rows = width == 1 and rows.known != 1 and not reader.tiles_in(hist.Role.LENGTHS)
+
+    with editor.before(reader), _bands(rows, step, cols if takes_rows else None) as (row, height):
         length = _length(reader, row, cols)
-        total = part_of(found, (row, 0), (1, results), (1, results.known))
-        _Piece(row, 0, b.minimum(length, step), buffers).read(reader, total)
+        total = part_of(found, (row, 0), (height, results), (height.known, results.known))
+        first = _Piece(row, height, 0, b.minimum(length, step), buffers)
+        first.read(reader, total)
         with b.loop(step, length, step, name="start") as start:
-            later = _Piece(row, start, b.minimum(length - start, step), buffers)
+            later = replace(first, col=start, count=b.minimum(length - start, step))
             if combiner is None:
                 (onto,) = (name for name, role in reader.ROLES.items() if role is hist.Role.START)
                 later.read(reader, total, **{onto: total})
             else:
-                more = view_of(partial[0], hist.tile_type(total), (1, results))
+                more = view_of(partial[0], hist.tile_type(total), (height, results) * 2)
                 later.read(reader, more)
                 b.emit(hist.MapOp.of_one_op(combiner, total, more, into=[total]))
     assert reader.next_op is not None
@@ -114,6 +119,14 @@ def _stream(reader: hist.TileOp, source: BufferFunction, editor: Editor, arena: 
         arena.release(buffer, reader.next_op)
     for op in (reader, *reversed(makers)):
         Rewriter.erase_op(op)
+
+
+@contextmanager
+def _bands(rows: Value, piece: Value, cols: Value | None) -> Generator[tuple[Value, Value]]:
+    """The first row and the height of each band that fits a piece; without `cols`, of one row."""
+    most = b.index(1) if cols is None else b.maximum(piece // b.maximum(cols, 1), 1)
+    with b.loop(0, rows, most, name="row") as row:
+        yield row, most if most.known == 1 else b.minimum(rows - row, most)
 
 
 def _length(reader: hist.TileOp, row: Value, cols: Value) -> Value:
@@ -125,9 +138,10 @@ def _length(reader: hist.TileOp, row: Value, cols: Value) -> Value:
 
 @dataclass(frozen=True, eq=False)
 class _Piece:
-    """`count` elements of a row, from `col` on, and room for those of each fused op."""
+    """`count` elements of `height` rows, from `col` on, and room for those of each fused op."""
 
     row: Value
+    height: Value
     col: Operand
     count: Value
     buffers: dict[SSAValue, Buffer]
@@ -147,16 +161,16 @@ class _Piece:
         b.emit(op.with_parts(into=[into], **parts | clauses))
 
     def _made(self, tile: SSAValue) -> SSAValue:
-        kind = hist.TileType.of(hist.element_of(tile), (1, None))
-        return view_of(self.buffers[tile], kind, (1, self.count))
+        kind = hist.TileType.of(hist.element_of(tile), (self.height.known, None))
+        return view_of(self.buffers[tile], kind, (self.height, self.count))
 
     def _part(self, tile: SSAValue, role: hist.Role) -> SSAValue:
         if tile in self.buffers:
             return self._made(tile)
         if not isinstance(tile.type, hist.TileType) or role is hist.Role.COMMON:
             return tile
-        row = 0 if hist.repeats(tile, 0) else self.row
+        row, height = (0, b.index(1)) if hist.repeats(tile, 0) else (self.row, self.height)
         if role.is_cut and not hist.repeats(tile, 1):
-            return part_of(tile, (row, self.col), (1, self.count), (1, None))
+            return part_of(tile, (row, self.col), (height, self.count), (height.known, None))
         _, (*_, cols) = place_of(tile)
-        return part_of(tile, (row, 0), (1, cols), (1, tile.type.valid[1]))
+        return part_of(tile, (row, 0), (height, cols), (height.known, tile.type.valid[1]))

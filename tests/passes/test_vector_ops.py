@@ -91,6 +91,48 @@ def test_a_fused_map_is_read_piece_by_piece(reader, target):
     assert function.signature.scratch_bytes({}) < 4 * PIECE
 
 
+@pytest.mark.parametrize("target", ["scalar", "host"])
+def test_a_piece_takes_many_short_rows(target):
+    text = """
+    !any = !hist.tile<?x?xui16>
+    !row = !hist.tile<1x?xui16>
+    !column = !hist.tile<?x1xui16>
+    func.func @f(%a: !any, %b: !row, %c: !column) -> !column {
+      %each = hist.map %a, %b, %c : (!any, !row, !column) -> !any (%x: i16, %y: i16, %z: i16) {
+        %product = arith.muli %x, %y : i16
+        %sum = arith.addi %product, %z : i16
+        hist.yield %sum : i16
+      }
+      %most = hist.reduce %each by max axis 1 : (!any) -> !column
+      func.return %most : !column
+    }"""
+    rng, function = np.random.default_rng(4), prepare(text, target)
+    for rows, cols in ((25_003, 3), (1100, 64), (1100, 65), (3, PIECE + 1), (0, 5), (9, 0)):
+        shapes = (rows, cols), (1, cols), (rows, 1)
+        a, b, c = (rng.integers(0, 1 << 16, shape, np.uint16) for shape in shapes)
+        (found,) = run_on_junk(function, [a, b, c])
+        assert found[:, 0].tolist() == (a * b + c).max(axis=1, initial=0).tolist()
+
+
+@VECTOR_ENGINES
+@pytest.mark.parametrize("element", ["si8", "ui16"])
+def test_narrow_sums_do_not_overflow_at_any_shape(element, target, options):
+    text = f"""
+    !src = !hist.tile<?x?x{element}>
+    func.func @f(%src: !src) -> (!hist.tile<?x1xsi64>, !hist.tile<1x?xsi64>) {{
+      %along = hist.reduce %src by add axis 1 : (!src) -> !hist.tile<?x1xsi64>
+      %down = hist.reduce %src by add axis 0 : (!src) -> !hist.tile<1x?xsi64>
+      func.return %along, %down : !hist.tile<?x1xsi64>, !hist.tile<1x?xsi64>
+    }}"""
+    rng, function = np.random.default_rng(5), prepare(text, target, **options)
+    extreme = np.int8(-128) if element == "si8" else np.uint16(65535)
+    for shape in ((600, 1), (300, 3), (17, 33), (9, 256), (9, 257), (1, 33_003)):
+        src = np.where(rng.random(shape) < 0.002, extreme // 3, extreme)
+        along, down = run_on_junk(function, [src])
+        assert along[:, 0].tolist() == src.sum(axis=1).tolist()
+        assert down[0].tolist() == src.sum(axis=0).tolist()
+
+
 def test_a_minlength_that_is_not_the_bound():
     src = np.arange(5000) % 100
     src[-1] = 300
