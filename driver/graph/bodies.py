@@ -150,9 +150,20 @@ def _converted(x: Bits, source: DType, target: DType) -> Bits:
         whole = _truncated(x, old, new) if old.kind is Kind.FLOAT else x
         return whole.resized(new.bits).signed(new.kind is Kind.SIGNED)
     if old.kind is Kind.FLOAT:
-        return _rounded(x.body, *_float(x, old), new)
+        return _as_other_float(x, old, new)
     wide, name = new if new.bits >= 32 else _F32, "arith.sitofp" if x.is_signed else "arith.uitofp"
     return _rounded(x.body, x.body.add(name, wide.name, (x.resized(old.bits).value,)), wide, new)
+
+
+def _as_other_float(x: Bits, source: Element, target: Element) -> Bits:
+    """NumPy widens 16 bits by moving them, so a signalling NaN stays one."""
+    if source.name == "bf16" and target == _F32:
+        return x.resized(32) << 16
+    rounded = _rounded(x.body, *_float(x, source), target)
+    if source.name != "f16" or target.bits == 16:
+        return rounded
+    is_signalling = _is_nan(source, x) & (x & (1 << (source.fraction_bits - 1))).compare("eq", 0)
+    return is_signalling.choose(rounded ^ (1 << (target.fraction_bits - 1)), rounded)
 
 
 def _truncated(x: Bits, source: Element, target: Element) -> Bits:

@@ -2,7 +2,7 @@
 
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -228,11 +228,6 @@ def _range(x: Tile, axis: int, start: Size, count: Size) -> Tile:
     (piece,) = emit("slice", (*extents, x.dtype), src=with_shape(x, whole), **parts)
     piece.held.below = x.node.below
     return with_shape(Tile(piece.held, x.memory), (*x.shape[:axis], count, *x.shape[axis + 1 :]))
-
-
-@rule_for(iter, whole_only=True)
-def rows_in(x: Tile) -> Iterator[Tile]:
-    return (x[row] for row in range(len(x)))
 
 
 @rule_for(np.concatenate, whole_only=True)

@@ -74,6 +74,13 @@ class Given(Node):
     """Whether an argument's rows may lie any distance apart."""
 
 
+class Held(Given):
+    """Outside a whole program, a real array. Every small result gets one, so it is made quickly."""
+
+    def __init__(self, array: Array) -> None:
+        self.shape, self.dtype, self.array = array.shape, array.dtype, array
+
+
 @dataclass(eq=False)
 class Number(Node):
     """A size, as an int64."""

@@ -70,8 +70,16 @@ class Refusal(Error):
     """What cannot be compiled with NumPy's meaning. Outside a whole program, NumPy then does it."""
 
     def __init__(self, what: str, instead: str = "") -> None:
-        self.what = what
+        self.why = f"we have no kernel for {what}"
         recorder, place = ACTIVE.get(), None
         if recorder is not None and recorder.is_whole:
             recorder.refused, place = recorder.refused or self, here().location
         super().__init__(f"{what} cannot be traced" + (instead and f"; {instead}"), place)
+
+
+class NoGain(Refusal):
+    """Outside a whole program, what is better left to NumPy."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__("this step")
+        self.why = why

@@ -46,10 +46,12 @@ class Tile:
     writes_seen: int
     recorder: Recorder
 
-    def __init__(self, node: Node, memory: Memory | None = None) -> None:
+    def __init__(
+        self, node: Node, memory: Memory | None = None, recorder: Recorder | None = None
+    ) -> None:
         memory = memory or (Memory() if node.shape else None)
         seen = memory.writes if memory else 0
-        vars(self).update(held=node, memory=memory, writes_seen=seen, recorder=active())
+        vars(self).update(held=node, memory=memory, writes_seen=seen, recorder=recorder or active())
 
     @property
     def node(self) -> Node:
@@ -89,13 +91,16 @@ class Tile:
         return operator.index(self.shape[0])  # pyright: ignore[reportArgumentType]
 
     def __iter__(self) -> Iterator[Any]:
-        return self.recorder.apply(iter, "iterating", (self,), {})
+        if self.ndim == 1 and not self.recorder.is_whole:
+            return self.recorder.apply(iter, "iterating", (self,), {})
+        return map(self.__getitem__, range(len(self)))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
-        if method == "__call__":
-            return self.recorder.apply(ufunc, f"np.{ufunc.__name__}", inputs, keywords)
-        name = f"np.{ufunc.__name__}.{method}"
-        return self.recorder.apply(getattr(ufunc, method), name, inputs, keywords)
+        name = f"np.{ufunc.__name__}"
+        if method != "__call__":
+            return self.recorder.apply(getattr(ufunc, method), f"{name}.{method}", inputs, keywords)
+        function = np.clip if name == "np.clip" else ufunc  # That ufunc has no public name.
+        return self.recorder.apply(function, name, inputs, keywords)
 
     def __array_function__(self, function: Any, _: object, arguments: Any, keywords: Any) -> Any:
         name = f"{function.__module__}.{function.__name__}".replace("numpy.", "np.", 1)
@@ -107,9 +112,8 @@ class Tile:
             raise AttributeError(f"'numpy.ndarray' object has no attribute {name!r}")
         attribute = getattr(np.ndarray, name)
         if callable(attribute):
-            return _passing_on(attribute, f".{name}").__get__(self)
-        if name == "__array_priority__":
-            return 0.0
+            setattr(Tile, name, _passing_on(attribute, f".{name}"))
+            return getattr(self, name)
         return self.recorder.apply(attribute.__get__, f".{name}", (self,), {})
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -121,6 +125,7 @@ class Tile:
     def __getitem__(self, key: Any) -> Any:
         return self.recorder.apply(operator.getitem, "indexing", (self, key), {})
 
+    __array_priority__ = 0.0
     __hash__ = None  # pyright: ignore[reportAssignmentType]
 
 

@@ -8,9 +8,9 @@ arrays as they were, so it is computed before anything that may write to them.
 
 from __future__ import annotations
 
+import inspect
 import operator
 import threading
-import warnings
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
@@ -19,21 +19,22 @@ from functools import partial
 from typing import Any, cast
 
 import numpy as np
-from numpy.lib.array_utils import byte_bounds
 
 from tilehist.api.engine.expression import Expression
 from tilehist.api.engine.memory_rows import MemoryRows
 from tilehist.api.engine.rows import How
-from tilehist.graph.nodes import DType, Given, Mapped, Node, element_for, is_float
+from tilehist.graph.nodes import DType, Given, Held, Mapped, Node, element_for, is_float
 from tilehist.graph.places import here
 from tilehist.graph.recorder import ACTIVE, RULES, Recorder, Refusal
 from tilehist.graph.recording import call_rule
-from tilehist.graph.tile import Tile, as_real, is_tile
+from tilehist.graph.tile import Memory, Tile, as_real, is_tile
 from tilehist.runtime.arrays import element_of_dtype
 from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
 from tilehist.tracing import views
 from tilehist.tracing.arguments import replace_in_place, replaced
+from tilehist.tracing.calls import LARGE, has_large, only_reads, small_operands, watches_floats
+from tilehist.tracing.exposure import Exposure
 from tilehist.tracing.pending import (
     Later,
     Masked,
@@ -44,8 +45,6 @@ from tilehist.tracing.pending import (
     expression_of,
 )
 
-LARGE = 1 << 16
-"""On fewer elements, NumPy's step takes less time than recording it and reaching a kernel."""
 TOO_SMALL = f"its arrays have fewer than {LARGE:,} elements"
 
 _MOST_STEPS = 48
@@ -56,12 +55,8 @@ _QUIET = frozenset(["absolute", "negative", "where", "view", "isnan", "isinf", "
 """These raise no floating-point flag, nor do comparisons."""
 _HARMLESS = (type(None), int, float, complex, str, bytes, np.generic, np.dtype)
 """A result of one of these types cannot lead to an array's memory."""
-_READING = {
-    *RULES.keys() & filter(callable, vars(operator).values()),
-    *(operator.getitem, operator.contains, bool, int, float, repr, str, format, iter),
-    *views.VIEWS,
-}
-"""These write to nothing. Nor does a ufunc, or anything that has a rule, without `out`."""
+_MEMORY = Memory()
+"""Real arrays see each other's writes, so no tile needs its own count of them."""
 
 
 class Deferral(Recorder):
@@ -71,8 +66,7 @@ class Deferral(Recorder):
         """`divisors` has the first that each place in the function had, over all its calls."""
         self.how, self._divisors = how, divisors
         self._pending: weakref.WeakKeyDictionary[Node, Pending] = weakref.WeakKeyDictionary()
-        self._exposed: set[tuple[int, int]] = set()
-        """Memory that may be written unseen, as ranges of addresses."""
+        self._exposed = Exposure()
         self._lock = threading.RLock()  # The user's threads may share a tile.
         self._is_open = True
 
@@ -82,12 +76,13 @@ class Deferral(Recorder):
         if not (self._is_open and is_usable and element_of_dtype(array.dtype)):
             self.expose(array)
             return array
-        return self._inside(lambda: Tile(self._holding(array)))
+        return Tile(Held(array), _MEMORY, self)
 
     def expose(self, array: Array) -> None:
         if array.size:
             self._compute_readers_of(array)
-            self._exposed.add(byte_bounds(array))
+            with self._lock:
+                self._exposed.add(array)
 
     def close(self, returned: Any) -> Any:
         """The function's result with real arrays. Tiles that live on then act as their arrays."""
@@ -112,9 +107,9 @@ class Deferral(Recorder):
     def constant(self, array: Array) -> Node:
         element_for(array.dtype)
         if array.size < LARGE or not array.flags.aligned:
-            return self._holding(array.copy("K"))
+            return Held(array.copy("K"))
         self.expose(array)
-        return self._holding(array)
+        return Held(array)
 
     def node_of(self, tile: Tile) -> Node:
         if tile.recorder is not self:
@@ -137,14 +132,24 @@ class Deferral(Recorder):
     def apply(
         self, function: Any, name: str, arguments: Sequence[Any], keywords: Mapping[str, Any]
     ) -> Any:
+        """Loops over bins take thousands of small steps, so the plainest go straight to NumPy."""
+        is_plain = not keywords and not (function is operator.setitem and self._pending)
+        if is_plain and (operands := small_operands(function, arguments, self)) is not None:
+            found = function(*operands)
+            return self.tile_for(found) if type(found) is np.ndarray else found
+        return self.decide(function, name, arguments, keywords)
+
+    def decide(
+        self, function: Any, name: str, arguments: Sequence[Any], keywords: Mapping[str, Any]
+    ) -> Any:
         if hasattr(function, "rule"):
             return self.by_kernel(function.rule, name, arguments, keywords)
         why = TOO_SMALL
-        if self._is_open and _has_large((*arguments, *keywords.values())):
+        if self._is_open and has_large((*arguments, *keywords.values())):
             try:
                 return self.by_rule(function, name, arguments, keywords)
             except Refusal as refusal:
-                why = f"we have no kernel for {refusal.what}"
+                why = refusal.why
             except (ValueError, TypeError, OverflowError, IndexError) as error:
                 if isinstance(error, Error) and isinstance(error, OverflowError):
                     raise  # NumPy would wrap a sum.
@@ -164,7 +169,7 @@ class Deferral(Recorder):
             if isinstance(node, Mapped | Masked) and state.replay is None:
                 self._check_can_wait(node.operands[0] if isinstance(node, Masked) else node)
                 state.replay, state.replayed = self._replay(function, name, arguments, keywords)
-            if self._exposed and any(map(self._is_exposed, arrays_read_by(node))):
+            if self._exposed and any(map(self._exposed.covers_part_of, arrays_read_by(node))):
                 self.compute(node)
         return result
 
@@ -204,9 +209,11 @@ class Deferral(Recorder):
 
         given, named = replaced((tuple(arguments), dict(keywords)), real)
         tiles = [x for x in operands if is_tile(x) and x.recorder is self]
-        may_write = not _only_reads(function, arguments, keywords)
+        may_write = not only_reads(function, arguments, keywords)
         for tile in tiles if may_write else ():
             self._compute_readers_of(tile.held.array)
+        for tile in tiles if any(map(inspect.isroutine, (*given, *named.values()))) else ():
+            self.expose(self.real(tile))  # A callback may keep what it is given.
         found = self.call_numpy(partial(function, *given, **named), name, why)
         for node in (tile.held for tile in tiles if may_write):  # As by `x.shape = ...`.
             node.shape, node.dtype, node.below = node.array.shape, node.array.dtype, None
@@ -273,11 +280,6 @@ class Deferral(Recorder):
         finally:
             ACTIVE.reset(token)
 
-    def _holding(self, array: Array) -> Node:
-        node = Given(array.shape, array.dtype)
-        node.array = array
-        return node
-
     def _with_tiles(self, found: Any, operands: Sequence[Any]) -> Any:
         """What comes from a tile stays a tile, small or not, so that `table[image]` is seen."""
 
@@ -309,10 +311,6 @@ class Deferral(Recorder):
                     if array is None or any(np.may_share_memory(array, x) for x in read):
                         self.compute(node)
 
-    def _is_exposed(self, array: Array) -> bool:
-        start, stop = byte_bounds(array)
-        return any(start < high and low < stop for low, high in self._exposed.copy())
-
     def _check_can_wait(self, node: Node) -> None:
         """Refuses a step that a kernel would do differently from NumPy, or more slowly."""
         if not isinstance(node, Mapped):
@@ -333,7 +331,7 @@ class Deferral(Recorder):
             raise Refusal("a division by anything but a constant")
         has_floats = any(is_float(x.dtype) for x in (node, *node.operands))
         is_quiet = node.rule in _QUIET or (node.dtype == bool and node.rule != "positive")
-        if (divides or (has_floats and not is_quiet)) and _watches_floats():
+        if (divides or (has_floats and not is_quiet)) and watches_floats():
             raise Refusal("arithmetic whose floating-point errors are raised or recorded")
 
     def _replay(
@@ -366,42 +364,8 @@ def _elements(rows: Any) -> Any:
     return rows.tiles[0]
 
 
-def _has_large(values: Sequence[Any]) -> bool:
-    for value in values:
-        if is_tile(value):
-            if value.held.array is None or value.held.array.size >= LARGE:
-                return True
-        elif type(value) is np.ndarray:
-            if value.size >= LARGE:
-                return True
-        elif type(value) in (tuple, list) and len(value) <= _MOST_STEPS and _has_large(value):
-            return True
-    return False
-
-
 def _is_of_numbers(found: Any) -> bool:
     """Whether it is a list as `tolist` gives, which is too long to search."""
     while type(found) is list and found:
         found = cast(Any, found)[0]
     return isinstance(found, _HARMLESS)
-
-
-def _only_reads(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> bool:
-    if isinstance(function, np.ufunc):
-        return "out" not in keywords
-    if function in _READING:
-        return True
-    is_plain = len(arguments) <= 2 and keywords.keys() <= {"axis", "keepdims", "dtype"}
-    return is_plain and function in RULES
-
-
-def _watches_floats() -> bool:
-    """Whether an overflow or a NaN would do more than print a warning. Kernels report none."""
-    if set(np.geterr().values()) - {"warn", "ignore"}:
-        return True
-    actions = (
-        action
-        for action, text, category, *_ in warnings.filters
-        if issubclass(RuntimeWarning, category) and (text is None or action != "ignore")
-    )
-    return next(actions, "default") in ("error", "always")

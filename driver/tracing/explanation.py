@@ -92,7 +92,7 @@ class Explaining(Deferral):
     def apply(
         self, function: Any, name: str, arguments: Sequence[Any], keywords: Mapping[str, Any]
     ) -> Any:
-        apply = partial(super().apply, function, name, arguments, keywords)
+        apply = partial(self.decide, function, name, arguments, keywords)
         if self._running or not self._is_open:
             return apply()
         self.steps.append(step := Step(here(), _short(name)))

@@ -21,8 +21,8 @@ from tilehist.runtime.locks import compiling, import_late
 from tilehist.runtime.threads import threads_for
 from tilehist.targets import check_target
 from tilehist.targets.options import Choices, chosen, runs_beside_numpy, shows_options
-from tilehist.tracing import deferral
 from tilehist.tracing.arguments import Spec, arrays_within_reach, as_numpy, is_tensor, replaced
+from tilehist.tracing.calls import LARGE
 from tilehist.tracing.deferral import Deferral
 from tilehist.tracing.explanation import Explaining, Explanation, steps_of
 from tilehist.tracing.whole import record, trace
@@ -99,7 +99,7 @@ class Jitted:
         is_small, outline = not self._is_whole, list[Any]()
         for x in (*arguments, *keywords.values()):
             if type(x) is np.ndarray:
-                is_small = is_small and x.size < deferral.LARGE
+                is_small = is_small and x.size < LARGE
                 outline.append(_Outline((x.shape, x.dtype)))
             elif type(x) is Tile:
                 return self.undecorated(*arguments, **keywords)  # It becomes a part of its caller.

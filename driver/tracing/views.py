@@ -9,7 +9,7 @@ import numpy as np
 
 from tilehist.graph import moves
 from tilehist.graph.nodes import BOOL, is_float
-from tilehist.graph.recorder import RULES, Refusal, active
+from tilehist.graph.recorder import RULES, NoGain, Refusal, active
 from tilehist.graph.tile import Tile, is_tile
 from tilehist.graph.ufuncs import copy_of, is_elementwise
 from tilehist.tracing.lookups import take
@@ -25,7 +25,7 @@ _FEWEST = 1 << 12
 """Whoever takes a smaller part of an array will most likely take others, so the array is stored."""
 _DENSE = object()
 """Marks a view whose elements still lie end to end."""
-_COMPUTED = "a view, which copies nothing"
+_COPIES_NOTHING = "a view copies nothing"
 
 
 def rule_for(
@@ -47,7 +47,7 @@ def _viewed(x: Tile, view: View, select: Callable[[], Any] | None = None) -> Til
     base, recorder = x.held, active()
     shape = view(np.empty(x.shape, [])).shape  # pyright: ignore
     if base.array is not None or not shape or (np.prod(shape) < _FEWEST and select is None):
-        raise Refusal(_COMPUTED)
+        raise NoGain(_COPIES_NOTHING)
     recorder.state_of(base).views += 1  # pyright: ignore
     node = Viewed(shape, x.dtype, base, view, select)
     node.below = base.below
@@ -57,7 +57,7 @@ def _viewed(x: Tile, view: View, select: Callable[[], Any] | None = None) -> Til
 def _reshaped(function: Any, x: Tile, *arguments: Any, **keywords: Any) -> Tile:
     is_dense = not isinstance(x.node, Viewed) or x.node.origin is _DENSE
     if x.node.array is not None:
-        raise Refusal(_COMPUTED)
+        raise NoGain(_COPIES_NOTHING)
     if not is_dense or "order" in keywords or any(isinstance(a, str) for a in arguments):
         raise Refusal("a reshape that may copy")
     nothing = np.empty(x.shape, [])  # Its elements take no bytes.  # pyright: ignore
@@ -81,7 +81,7 @@ def _getitem(x: Tile, key: Any) -> Any:
     order = x.held.origin
     found = order.after(key) if isinstance(order, Order) else None
     if found is None and x.node.array is not None:
-        raise Refusal(_COMPUTED)
+        raise NoGain(_COPIES_NOTHING)
     if callable(found) and x.ndim == 1 and type(key[-1]) is not slice and key[-1] is not None:
         return found()  # A scalar shares no memory.
     result = _viewed(x, operator.itemgetter(key), found if callable(found) else None)

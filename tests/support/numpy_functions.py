@@ -2,7 +2,8 @@
 Seeded random NumPy functions over all that can be traced, as Python source with inputs.
 
 A function grows a line at a time, and NumPy runs each line as it is written. A line is dropped if
-NumPy refuses it or computes it in floats, so the tracer has no say in what is tried.
+NumPy refuses it, so the tracer has no say in what is tried. Which NaN or zero an operation gives is
+open, so only integers and the inputs have their bits viewed.
 """
 
 import random
@@ -55,6 +56,8 @@ class NumPyFunction:
 class Writer:
     """Each `write_*` method returns an expression, or None where it has nothing to work on."""
 
+    most_elements = 3000
+
     def __init__(self, seed):
         self.random, self.rng = random.Random(seed), np.random.default_rng(seed)
         self.pick = self.random.choice
@@ -104,6 +107,18 @@ class Writer:
         forms += [f"np.minimum({a}, {b})", f"np.maximum({a}, {b})", f"divmod({a}, {b})[1]"]
         return self.in_integers(self.pick(forms))
 
+    def write_floats(self):
+        a, b = self.operands()
+        forms = [f"{a} {operator} {b}" for operator in "+-*/"]
+        forms += [f"np.{name}({a}, {b})" for name in ("minimum", "maximum")]
+        forms += [f"np.{self.pick(['floor', 'ceil', 'rint', 'trunc'])}({self.tile(is_float)[0]})"]
+        return form if is_float(self.evaluate(form := self.pick(forms))) else None
+
+    def write_truncation(self):
+        """What a type cannot hold converts differently on each CPU."""
+        name, _ = self.tile(is_float)
+        return f"np.where(abs({name}) < 127, abs({name}), False).astype({self.pick(TYPES[:9])})"
+
     def in_integers(self, expression):
         return None if is_float(self.evaluate(expression)) else expression
 
@@ -132,20 +147,34 @@ class Writer:
 
     def write_astype(self):
         name, x = self.tile()
-        wider = [t for t in TYPES if t.kind == "b" or (t.kind == "f" and t.itemsize > x.itemsize)]
-        return f"{name}.astype({self.pick(wider if is_float(x) else TYPES)})"
+        kinds = [t for t in TYPES if t.kind not in "iu"] if is_float(x) else TYPES
+        return f"{name}.astype({self.pick(kinds)})"
 
     def write_view(self):
         name, x = self.tile()
+        if is_float(x) and name not in "xyz":
+            return None
         return f"{name}.view({self.pick([t for t in TYPES[1:] if t.itemsize == x.itemsize])})"
 
+    def write_reshape(self):
+        forms = [".ravel()", ".flatten()", ".reshape(-1, 1)", f".reshape({self.cols}, -1)"]
+        return self.tile()[0] + self.pick(forms)
+
     def write_reduction(self):
-        name, x = self.tile(lambda x: not is_float(x))
-        method = self.pick(["sum", "sum", "min", "max", "any", "all"])
+        name, x = self.tile()
+        method = self.pick(["sum", "sum"] * (not is_float(x)) + ["min", "max", "any", "all"])
         keywords = f"axis={self.pick([None, 0, -1, x.ndim - 1])}, keepdims={self.flag()}"
         if method == "sum" and self.flag():
             keywords += f", dtype={self.pick(TYPES[:9])}"
-        return self.pick([f"{name}.{method}({keywords})", f"np.{method}({name}, {keywords})"])
+        call = self.pick([f"{name}.{method}({keywords})", f"np.{method}({name}, {keywords})"])
+        return f"{call} + False" if is_float(x) else call  # Either zero may be the extreme.
+
+    def write_order(self):
+        name, x = self.tile(lambda x: x.ndim and x.dtype != bfloat16)
+        part = self.pick([":2", "-3:", "1:3", "0", "-1", "::-1", ":"])
+        forms = [f"np.argsort({name}, kind='stable')", f"np.sort({name}, kind='stable')"]
+        first = f"np.arg{self.pick(['min', 'max'])}({name}, {self.pick([None, self.axis(x)])})"
+        return self.pick([first, *(f"{form}[..., {part}]" for form in forms)])
 
     def write_cumsum(self):
         name, x = self.tile(lambda x: not is_float(x) and x.ndim)
@@ -156,8 +185,8 @@ class Writer:
 
         def part(size):
             start, stop = (self.pick(["", self.random.randint(-size - 1, size + 1)]) for _ in "ab")
-            one = str(self.random.randint(-size, size))
-            return self.pick([f"{start}:{stop}", f"{start}:{stop}", "1:", ":-1", ":", one])
+            one, stepped = str(self.random.randint(-size, size)), self.pick(["::2", "::-1"])
+            return self.pick([*[f"{start}:{stop}"] * 2, "1:", ":-1", ":", one, stepped])
 
         parts = list(map(part, x.shape))
         if self.random.random() < 0.3:
@@ -236,7 +265,7 @@ class Writer:
             exec(line, scope := scope | self.constants | self.variables)
         except (TypeError, ValueError, OverflowError, IndexError):
             return False
-        if scope[name].ndim > 2 or scope[name].size > 3000:
+        if scope[name].ndim > 2 or scope[name].size > self.most_elements:
             return False
         self.unread -= set(compile(line, "", "exec").co_names)
         self.unread.add(name)
@@ -247,7 +276,8 @@ class Writer:
 
 GENERAL = ["arithmetic"] * 6 + ["comparison"] * 3 + ["astype", "slice", "reduction"] * 2
 GENERAL += ["in_place", "logic", "unary", "clip", "where", "view", "cumsum", "concatenate", "take"]
-KEYED = ["histogram", "bincount", "kth_value", "topk", "argsort"]
+GENERAL += ["floats"] * 4 + ["truncation", "reshape"]
+KEYED = ["histogram", "bincount", "kth_value", "topk", "argsort", "order"]
 
 
 def random_function(seed, lines=6):

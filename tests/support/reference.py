@@ -77,3 +77,18 @@ def stable_order(row, descending=False):
 def assert_same_bits(found, expected):
     assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
     np.testing.assert_array_equal(*(a.view(f"u{a.itemsize}") for a in (found, expected)))
+
+
+def assert_same_answer(found, expected):
+    """Nested results have the same types and bits, except that any NaN stands for any other."""
+    assert type(found) is type(expected)
+    if isinstance(expected, tuple | list | dict):
+        assert len(found) == len(expected)
+        for key in expected if isinstance(expected, dict) else range(len(expected)):
+            assert_same_answer(found[key], expected[key])
+    elif isinstance(expected, np.ndarray | np.generic) and expected.dtype.kind in "iufV":
+        assert found.dtype == expected.dtype
+        np.testing.assert_array_equal(is_nan := found != found, expected != expected)
+        assert_same_bits(*(np.where(is_nan, np.zeros_like(x), x) for x in (found, expected)))
+    else:
+        np.testing.assert_array_equal(found, expected, strict=True)
