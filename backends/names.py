@@ -1,6 +1,8 @@
 """Names that are safe as symbols in C, C++, LLVM and assembly alike."""
 
 import re
+from collections.abc import Generator
+from contextlib import contextmanager
 
 from xdsl.dialects.func import FuncOp
 
@@ -61,3 +63,10 @@ class LocalNames:
             name = f"{stem}_{self._last_suffix[stem]}"
         self._taken.add(name)
         return name
+
+    @contextmanager
+    def scope(self) -> Generator[None]:
+        """The names that are handed out within this are free again afterwards."""
+        outer = set(self._taken), dict(self._last_suffix)
+        yield
+        self._taken, self._last_suffix = outer

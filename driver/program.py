@@ -58,7 +58,11 @@ def compile(
         module = _read(text_or_path)
         for warning in warnings_for(module):
             warnings.warn(warning, stacklevel=2)
-        return _program(module, entry_names(module), target, checked)
+        program = _program(module, entry_names(module), target, checked)
+        functions = program._functions.values()  # pyright: ignore[reportPrivateUsage]
+        for warning in dict.fromkeys(text for each in functions for text in each.warnings):
+            warnings.warn(warning, stacklevel=2)
+        return program
 
 
 def _program(module: ModuleOp, names: Sequence[str], target: str, options: Options) -> Program:

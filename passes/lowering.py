@@ -63,11 +63,14 @@ class TileLowering(ModulePass, ABC):
 
     takes_stock_ops: ClassVar[bool] = True
     """Whether tile ops may stand in loops and among loads and stores, as on a CPU."""
+    skips_unread: ClassVar[Sequence[type[hist.TileOp]]] = ()
+    """The ops whose lowerings never touch a result that nothing reads, so that it needs no room."""
     on_values: ClassVar[Sequence[ModulePass]] = ()
     """Passes of the target's own, for while tiles are still values."""
 
     def preparation(self) -> list[ModulePass]:
         """The passes that come before this one. Each leaves alone what is below its level."""
+        skipping = tuple(kind.short_name() for kind in self.skips_unread)
         return [
             InlineTileCallsPass(),
             HistCanonicalizePass(),
@@ -76,16 +79,12 @@ class TileLowering(ModulePass, ABC):
             HistFusePass(),
             HistLegalizeMapPass(),
             *self.on_values,
-            HistBufferizePass(store_fused=not self.takes_stock_ops),
+            HistBufferizePass(not self.takes_stock_ops, skipping),
             HistStreamPass(),
         ]
 
     @abstractmethod
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]: ...
-
-    def lowerings_for(self, source: BufferFunction) -> Mapping[type[hist.TileOp], OpLowering]:
-        """The same ops' lowerings, where those depend on the function around them."""
-        return self.lowerings()
 
     def refusal(self, source: BufferFunction) -> str | None:
         """Why this target cannot lower a function's tile ops, if it cannot."""
@@ -145,7 +144,7 @@ class TileLowering(ModulePass, ABC):
             arena = Arena(source, editor)
             patterns: list[RewritePattern] = [
                 _CallKernel(kind, kernel, self.scratch, outlines, source.shapes, editor, arena)
-                for kind, kernel in self.lowerings_for(source).items()
+                for kind, kernel in self.lowerings().items()
             ]
             applier = GreedyRewritePatternApplier(patterns, dce_enabled=False)
             PatternRewriteWalker(applier, apply_recursively=False).rewrite_region(

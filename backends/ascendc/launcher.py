@@ -1,13 +1,14 @@
 """The C functions through which a program on the host starts a kernel, and their header."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import IntegerType
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import BlockArgument
+from xdsl.ir import BlockArgument, SSAValue
 
-from tilehist.backends.ascendc.writer import TOOLCHAIN_NAMES
+from tilehist.backends.ascendc.prelude import TAKEN_NAMES
+from tilehist.backends.ascendc.writer import WIDTH, broken
 from tilehist.backends.c_declarations import (
     Parameter,
     call_form,
@@ -16,10 +17,20 @@ from tilehist.backends.c_declarations import (
     prototype,
     requirements_of,
     scratch_query,
+    wrap,
 )
+from tilehist.backends.listing import harmless
 from tilehist.backends.names import LocalNames
+from tilehist.dialects.analysis.calls import Functions
 from tilehist.dialects.analysis.signatures import signature_of
-from tilehist.dialects.ascend.kernel import waits_for_other_cores
+from tilehist.dialects.ascend.functions import (
+    KERNEL,
+    ONE_CORE,
+    bottlenecks,
+    launches_in,
+    waits_for_other_cores,
+)
+from tilehist.dialects.common.locations import brief_place, places_in
 from tilehist.dialects.common.types import INDEX, as_memref, bits_of
 from tilehist.runtime.errors import Error
 
@@ -28,15 +39,17 @@ _ORIGIN = (
     "is to device memory. A launch returns at once: synchronise the stream before using a result."
 )
 _ANY_CORES = "1 to 65,535; more than the card has gain nothing"
+_ONLY_CORE = "1; the function runs on one core, so more gain nothing"
 _REAL_CORES = "1 to the card's ACL_DEV_ATTR_VECTOR_CORE_NUM; more would hang it"
 
 
 @dataclass(frozen=True)
 class Launcher:
-    """`NAME_launch` and `NAME_scratch_bytes` for the kernel whose symbol is NAME."""
+    """`NAME_launch` and `NAME_scratch_bytes` for the public function whose symbol is NAME."""
 
-    kernel: FuncOp
+    entry: FuncOp
     symbol: str
+    functions: Functions
 
     @property
     def names(self) -> tuple[str, str]:
@@ -44,41 +57,56 @@ class Launcher:
 
     def declarations(self) -> Iterator[str]:
         yield self._prototype("void")
-        if signature_of(self.kernel) is not None:
+        if signature_of(self.entry) is not None:
             sizes = [f"int64_t {name}" for name in self._parameters()[1].values()]
             yield call_form(f"size_t {self.names[1]}", sizes) + ";"
 
-    def definitions(self) -> Iterator[str]:
-        parameters, sizes = self._parameters()
-        stream, cores, *passed = parameters
-        arguments = [
-            f"(uint8_t*){parameter.name}" if parameter.c_type.endswith("*") else parameter.name
-            for parameter in passed[: len(self.kernel.args)]
-        ]
-        launch = call_form(
-            f"  {self.symbol}<<<{cores.name}, 0, {stream.name}>>>", arguments or [" "]
-        )
-        unused = [f"  (void){parameter.name};" for parameter in passed[len(arguments) :]]
-        heading = self._prototype('extern "C" void').removesuffix(";")
-        yield "\n".join([f"{heading} {{", *unused, f"{launch};", "}", ""])
-        if (signature := signature_of(self.kernel)) is not None:
+    def definitions(self, symbols: Mapping[str, str]) -> Iterator[str]:
+        kernels = [symbols[name] for name, f in self.functions.items() if KERNEL in f.attributes]
+        (stream, cores, *passed), sizes = self._parameters(*kernels)
+        given = dict[SSAValue, Parameter](zip(self.entry.args, passed, strict=False))
+        launches = [
+            (symbols[call.callee.string_value()], [given[value] for value in call.operands])
+            for call in launches_in(self.entry, self.functions)
+        ] or [(self.symbol, list(given.values()))]
+        used = {parameter for _, parameters in launches for parameter in parameters}
+        lines = [f"    (void){parameter.name};" for parameter in passed if parameter not in used]
+        for kernel, parameters in launches:
+            arguments = (f"{'(uint8_t*)' * p.c_type.endswith('*')}{p.name}" for p in parameters)
+            call = f"{kernel}<<<{cores.name}, 0, {stream.name}>>>({', '.join(arguments)});"
+            lines += (f"    {line}" for line in broken(call, WIDTH - 4))
+        heading = self._prototype('extern "C" void', *kernels).removesuffix(";")
+        yield "\n".join([heading, "{", *lines, "}", ""])
+        if (signature := signature_of(self.entry)) is not None:
             yield scratch_query(f'extern "C" size_t {self.names[1]}', signature, sizes) + "\n"
 
-    def _prototype(self, returned: str) -> str:
-        (parameters, sizes), signature = self._parameters(), signature_of(self.kernel)
+    def _prototype(self, returned: str, *taken: str) -> str:
+        (parameters, sizes), signature = self._parameters(*taken), signature_of(self.entry)
+        remarks = list(self._remarks())
         rules = [] if signature is None else requirements_of(signature, sizes)
-        return prototype(self.names[0], parameters, rules, returned)
+        return prototype(
+            self.names[0], parameters, [*rules, *[""] * bool(rules and remarks), *remarks], returned
+        )
 
-    def _parameters(self) -> tuple[list[Parameter], dict[str, str]]:
+    def _remarks(self) -> Iterator[str]:
+        if count := len(launches_in(self.entry, self.functions)):
+            yield f"Launches {count} kernels on the stream, one after another."
+        for call, complaint in bottlenecks(self.entry, self.functions):
+            place = "".join(f"{brief_place(at)}: " for at in places_in(call.location)[:1])
+            yield from wrap(harmless(f"{place}{complaint}."))
+
+    def _parameters(self, *taken: str) -> tuple[list[Parameter], dict[str, str]]:
         """With a signature there is always a scratch, so that options do not change the call."""
-        local = LocalNames(*TOOLCHAIN_NAMES, self.symbol, *self.names)
-        cores = _REAL_CORES if waits_for_other_cores(self.kernel) else _ANY_CORES
+        local = LocalNames(*TAKEN_NAMES, self.symbol, *self.names, *taken)
+        cores = _ONLY_CORE if ONE_CORE in self.entry.attributes else _ANY_CORES
+        if waits_for_other_cores(self.entry, self.functions):
+            cores = _REAL_CORES
         launch = [
             Parameter("void *", local.fresh("stream"), "an aclrtStream"),
             Parameter("uint32_t", local.fresh("cores"), cores),
         ]
-        if (signature := signature_of(self.kernel)) is None:
-            return [*launch, *(self._by_hand(argument, local) for argument in self.kernel.args)], {}
+        if (signature := signature_of(self.entry)) is None:
+            return [*launch, *(self._by_hand(argument, local) for argument in self.entry.args)], {}
         parameters, sizes = parameters_of(signature, local)
         size = f"{self.names[1]}({', '.join(sizes.values())}) bytes, holding anything"
         scratch = Parameter(
@@ -89,7 +117,7 @@ class Launcher:
     def _by_hand(self, argument: BlockArgument, local: LocalNames) -> Parameter:
         kind, is_buffer = argument.type, as_memref(argument.type) is not None
         if not (is_buffer or kind == INDEX or isinstance(argument.type, IntegerType)):
-            raise Error(f"a kernel takes memrefs and scalars, found {kind}", self.kernel)
+            raise Error(f"a kernel takes memrefs and scalars, found {kind}", self.entry)
         number = "int64_t" if kind == INDEX else f"uint{max(bits_of(kind), 8)}_t"
         name = local.fresh((argument.name_hint or f"arg{argument.index}").lower())
         return Parameter(f"{number} *" if is_buffer else number, name, str(kind))

@@ -2,21 +2,24 @@
 From SSA values to C++ variables.
 
 A nameless scalar on the way to one statement needs no variable. Values that loops and branches
-pass to each other share one, as do the counters of `Histograms` before and after, unless both are
-needed at once.
+pass to each other share one, as does what `Histograms` or a call changes, before and after, unless
+both are needed at once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Sized
 
-from xdsl.dialects import arith, memref, scf, vector
+from xdsl.dialects import arith, func, memref, scf, vector
 from xdsl.dialects.builtin import IndexType, IntegerType
 from xdsl.ir import Block, Operation, SSAValue, Use
 
+from tilehist.dialects.analysis.calls import function_around
 from tilehist.dialects.ascend.compute import HistogramsOp, UpdateMaskOp
+from tilehist.dialects.ascend.functions import is_vector_function
 from tilehist.dialects.ascend.liveness import live_after, underlying
 
 # These would evaluate an expression twice, or while its variables change.
-_REREADING = (scf.YieldOp, scf.ForOp, arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp)
+_REREADING = (scf.YieldOp, scf.ForOp, func.ReturnOp, arith.MinSIOp, arith.MaxSIOp)
+_REREADING_IN_VECTOR_FUNCTIONS = (arith.MinUIOp, arith.MaxUIOp)
 _YIELDING = (scf.ForOp, scf.IfOp)
 
 
@@ -27,8 +30,19 @@ def is_expression(value: SSAValue) -> bool:
         return True
     if not isinstance(op, Operation) or op.dialect_name() != "arith" or value.name_hint:
         return False
-    user = value.get_user_of_unique_use()
-    return user is not None and user.parent is op.parent and not isinstance(user, _REREADING)
+    user, *others = [use.operation for use in value.uses if not _is_size_of_view(use)] or [None]
+    if user is None:
+        return value.first_use is not None  # Nothing spells it out.
+    if others or user.parent is not op.parent or isinstance(user, _REREADING):
+        return False
+    if isinstance(user, _REREADING_IN_VECTOR_FUNCTIONS):
+        return (function := function_around(user)) is not None and not is_vector_function(function)
+    return True
+
+
+def changed_by(values: Sequence[SSAValue], results: Sized) -> Sequence[SSAValue]:
+    """Of a function's parameters or a call's operands, those whose new values are its results."""
+    return values[len(values) - len(results) :]
 
 
 def variables_in(value: SSAValue) -> Iterator[SSAValue]:
@@ -48,13 +62,11 @@ def _reads(op: Operation) -> list[SSAValue]:
     return [variable for operand in op.operands for variable in variables_in(operand)]
 
 
-def _is_read(use: Use) -> bool:
-    """Not if it is only carried along by a loop or a branch, or is the size of a view."""
-    if isinstance(op := use.operation, scf.ForOp | memref.ViewOp):
-        return use.index < len(op.operands) - len(
-            op.iter_args if isinstance(op, scf.ForOp) else op.sizes
-        )
-    return not isinstance(op, scf.YieldOp)
+def _is_size_of_view(use: Use) -> bool:
+    """A pointer has no use for it."""
+    return isinstance(op := use.operation, memref.ViewOp) and use.index >= len(op.operands) - len(
+        op.sizes
+    )
 
 
 class Variables:
@@ -80,6 +92,12 @@ class Variables:
             elif isinstance(op, HistogramsOp):
                 self._define(op.results, live[op] | {underlying(op.source)})
                 copies.append((op.result, op.counters))
+            elif isinstance(op, func.CallOp):
+                kept = op.operands[: len(op.operands) - len(op.results)]
+                self._define(op.results, live[op].union(*map(variables_in, kept)))
+                copies += zip(op.results, changed_by(op.operands, op.results), strict=False)
+            elif isinstance(op, func.ReturnOp):
+                copies += zip(changed_by(body.args, op.operands), op.operands, strict=False)
         # Inner copies run most often, so they get the first choice.
         for target, source in reversed(copies):
             if source in self._groups and not self._conflict(target, source):
@@ -93,10 +111,21 @@ class Variables:
         group = self.group(value)
         is_number = isinstance(value.type, IndexType | IntegerType)
         is_computed = any(isinstance(member.owner, Operation) for member in group)
-        is_read = any(_is_read(use) for member in group for use in member.uses)
+        is_read = any(self._is_read(use) for member in group for use in member.uses)
         return (
             is_number and is_computed and not is_read and not isinstance(value.owner, UpdateMaskOp)
         )
+
+    def _is_read(self, use: Use) -> bool:
+        """Not if a loop or a branch only carries it along in the same variable."""
+        op, value = use.operation, use.operation.operands[use.index]
+        if isinstance(op, scf.ForOp) and use.index >= len(op.operands) - len(op.results):
+            return op.results[use.index - len(op.operands)] not in self.group(value)
+        if isinstance(op, scf.YieldOp) and isinstance(parent := op.parent_op(), _YIELDING):
+            return parent.results[use.index] not in self.group(value)
+        if len(op.results) == 1 and is_expression(op.results[0]):
+            return not all(map(_is_size_of_view, op.results[0].uses))
+        return not _is_size_of_view(use)
 
     def _define(self, values: tuple[SSAValue, ...], live: set[SSAValue]) -> None:
         for value in values:

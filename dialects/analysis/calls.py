@@ -1,9 +1,9 @@
-"""Calls between functions: how deep they may go, and a call of tiles as its callee's ops."""
+"""Calls between functions: how deep they may go, and a call as its callee's ops."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from tilehist.runtime import limits
@@ -24,7 +24,7 @@ def function_around(op: Operation) -> FuncOp | None:
     return holder
 
 
-def calls_in(op: Operation) -> list[CallOp]:
+def calls_in(op: Operation | Block) -> list[CallOp]:
     return [nested for nested in op.walk() if isinstance(nested, CallOp)]
 
 
@@ -78,30 +78,17 @@ def check_inlined_size(callers: Iterable[FuncOp], functions: Functions) -> None:
             raise Error(f"inlining the calls would copy over {limits.INLINED_OPS:,} ops", call)
 
 
-def inline_calls(function: FuncOp, functions: Functions) -> None:
-    """Replace each call in a straight line of ops by copies of the ops that it stands for."""
-    for call in calls_in(function):
-        copies: dict[SSAValue, SSAValue] = {}
-        ops = list(_callee_ops(call, call.operands, copies, functions))
-        Rewriter.replace_op(call, ops, [copies[result] for result in call.results])
-
-
-def _callee_ops(
-    call: CallOp,
-    arguments: Sequence[SSAValue],
-    callers_copies: dict[SSAValue, SSAValue],
-    functions: Functions,
-) -> Iterator[Operation]:
-    """Copies of the callee's ops. What stands for the call's results goes in `callers_copies`."""
-    callee = functions[call.callee.string_value()]
-    if len(callee.body.blocks) != 1:
-        raise Error(f"{call.callee} needs a body of exactly one block to be inlined", call)
-    copies: dict[SSAValue, SSAValue] = dict(zip(callee.args, arguments, strict=True))
-    *body, terminator = callee.body.block.ops
-    for op in body:
-        if isinstance(op, CallOp):
-            yield from _callee_ops(op, [copies[value] for value in op.operands], copies, functions)
-        else:
-            yield op.clone(copies)
-    returned = (copies[value] for value in terminator.operands)
-    callers_copies.update(zip(call.results, returned, strict=True))
+def inline_calls(caller: FuncOp | Block, functions: Functions) -> None:
+    """Replace each call of one of `functions` by a copy of its ops, until none is left."""
+    waiting = calls_in(caller)
+    while waiting:
+        call = waiting.pop()
+        if (callee := functions.get(call.callee.string_value())) is None:
+            continue
+        if len(callee.body.blocks) != 1:
+            raise Error(f"{call.callee} needs a body of exactly one block to be inlined", call)
+        copies: dict[SSAValue, SSAValue] = dict(zip(callee.args, call.operands, strict=True))
+        *body, terminator = callee.body.block.ops
+        ops = [op.clone(copies) for op in body]
+        Rewriter.replace_op(call, ops, [copies[value] for value in terminator.operands])
+        waiting += (nested for op in ops for nested in calls_in(op))

@@ -19,7 +19,7 @@ def warnings_for(module: ModuleOp) -> list[str]:
     return list(dict.fromkeys(found))  # A called function is analysed once per call.
 
 
-def _report(op: Operation, severity: str, message: str) -> str:
+def report(op: Operation, severity: str, message: str) -> str:
     return (location_of(op) or Location("<module>")).report(severity, message)
 
 
@@ -37,7 +37,7 @@ def _wrapping_counts(function: TileFunction) -> Iterator[str]:
         if isinstance(count, int):
             element = hist.element_of(op.results[0])
             if count > element.all_ones >> (element.kind is Kind.SIGNED):
-                yield _report(op, "warning", f"a count can reach {count}, which wraps in {element}")
+                yield report(op, "warning", f"a count can reach {count}, which wraps in {element}")
             else:
                 largest[op.results[0]] = count
 
@@ -55,5 +55,5 @@ def _plain_counts(function: TileFunction) -> Iterator[str]:
                 makers[op.dst] = makers[sources[0]]
         elif isinstance(op, hist.FindBinOp | hist.ScatterOp) and op.counts in makers:
             warning = f"{op.name} needs cumulative counts, but these are plain frequencies"
-            note = _report(makers[op.counts], "note", "they are counted here")
-            yield f"{_report(op, 'warning', warning)}\n{note}"
+            note = report(makers[op.counts], "note", "they are counted here")
+            yield f"{report(op, 'warning', warning)}\n{note}"

@@ -8,6 +8,10 @@ an `i1` for each lane of the register that it governs.
 Register ops stand in *vector functions*, which carry the attribute `ascend.vector_function`. The
 *kernel* that calls them copies data between global memory (flat memrefs) and the core's local
 memory. Its pipes run side by side, ordered only by flags and barriers.
+
+A kernel may call functions with the attribute `ascend.scalar_function`, whose results are new
+values for their last parameters. A public function is a kernel, unless it holds only calls of
+functions with the attribute `ascend.kernel`. The host then launches those, one after another.
 """
 
 from xdsl.ir import Dialect

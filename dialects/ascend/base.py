@@ -5,7 +5,6 @@ from enum import auto
 from typing import ClassVar
 
 from xdsl.dialects.builtin import VectorType, i1
-from xdsl.dialects.func import FuncOp
 from xdsl.dialects.utils import EnumAttribute
 from xdsl.ir import (
     Attribute,
@@ -21,17 +20,10 @@ from xdsl.utils.str_enum import StrEnum
 from tilehist.dialects.ascend.hardware import REGISTER_BYTES
 from tilehist.dialects.common.types import as_vector, bits_of, integer, scalar_of, vector_type
 
-VECTOR_FUNCTION = "ascend.vector_function"
-"""The unit attribute of a function that runs on the vector unit."""
-
 SIGNATURE = "operands attr-dict `:` functional-type(operands, results)"
 OPERAND_TYPES = "operands attr-dict `:` type(operands)"
 
 _WIDTHS = (8, 16, 32, 64)
-
-
-def is_vector_function(function: FuncOp) -> bool:
-    return VECTOR_FUNCTION in function.attributes
 
 
 def lanes_for(bits: int) -> int:

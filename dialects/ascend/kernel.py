@@ -3,7 +3,7 @@
 from abc import ABC
 
 from xdsl.dialects.builtin import I64, IndexType, IntegerAttr, IntegerType, MemRefType
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import base, irdl_op_definition, operand_def, prop_def, result_def, traits_def
 from xdsl.traits import MemoryReadEffect, Pure
 from xdsl.utils.exceptions import VerifyException
@@ -270,7 +270,3 @@ class SyncAllOp(KernelOp):
     name = "ascend.sync_all"
 
     assembly_format = "attr-dict"
-
-
-def waits_for_other_cores(function: Operation) -> bool:
-    return any(isinstance(op, SyncAllOp) for op in function.walk())

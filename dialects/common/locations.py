@@ -1,5 +1,9 @@
 """An op's place in the user's source, kept in its xDSL location."""
 
+from functools import reduce
+from pathlib import PureWindowsPath
+from typing import TypeGuard, cast
+
 from xdsl.dialects.builtin import (
     ArrayAttr,
     CallSiteLoc,
@@ -19,6 +23,8 @@ from tilehist.runtime.errors import Location, locate
 
 _MOST_FUSED = 32
 """Every op that is lowered from a fused one carries its location, so that must stay small."""
+_NOTE = "// "
+"""A location whose name starts with this holds a note."""
 
 
 @locate.register
@@ -46,6 +52,11 @@ def places_in(location: Attribute) -> list[Location]:
             return []
 
 
+def brief_place(place: Location) -> str:
+    """`file:line`, without the folders. A Windows path ends at either kind of slash."""
+    return f"{PureWindowsPath(place.file).name}:{place.line}"
+
+
 def fused_location(*ops: Operation) -> LocationAttr:
     """The location of an op that does the work of all these. Errors point at the first."""
     parts: list[Attribute] = []
@@ -61,13 +72,14 @@ def fused_location(*ops: Operation) -> LocationAttr:
 
 def stamp(op: Operation, at: Location) -> None:
     """
-    Record a place on `op`.
+    Record a place on `op`, which keeps its notes.
 
     The source line rides along as the location's name. It ends in a newline, which tells it from
     the names that other tools give.
     """
     place = FileLineColLoc(StringAttr(at.file), IntAttr(at.line), IntAttr(at.column))
-    op.location = NameLoc(StringAttr(at.text + "\n"), place)
+    named = NameLoc(StringAttr(at.text + "\n"), place)
+    op.location = reduce(with_note, notes_in(op.location), named)
 
 
 def stamp_unless_placed(op: Operation, at: Location) -> None:
@@ -77,3 +89,24 @@ def stamp_unless_placed(op: Operation, at: Location) -> None:
         stamp(op, at)
         if not isinstance(given, UnknownLoc):
             op.location = FusedLoc((given, op.location), NoneAttr())
+
+
+def with_note(location: LocationAttr, note: str) -> LocationAttr:
+    """A *note* says what some ops are for. An emitter prints it above them, as a comment."""
+    return NameLoc(StringAttr(_NOTE + note), location)
+
+
+def notes_in(location: Attribute) -> list[str]:
+    """Notes nest, and the widest comes first."""
+    if not _is_note(location):
+        return []
+    return [*notes_in(location.location), location.desc.data.removeprefix(_NOTE)]
+
+
+def without_notes(location: LocationAttr) -> LocationAttr:
+    return without_notes(cast(LocationAttr, location.location)) if _is_note(location) else location
+
+
+def _is_note(location: Attribute) -> TypeGuard[NameLoc]:
+    name = location.desc.data if isinstance(location, NameLoc) else ""
+    return name.startswith(_NOTE) and not name.endswith("\n")

@@ -1,7 +1,6 @@
 """`tilehist-opt`: `xdsl-opt` with located errors, and our outputs as one of its targets."""
 
 import argparse
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -17,6 +16,7 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 
 import tilehist
 from tilehist import source
+from tilehist.cli.commands.modules import print_warnings
 from tilehist.cli.commands.passes import reporting_failures
 from tilehist.cli.output.console import describe, run_command, start_quickly
 from tilehist.compiler import pipeline
@@ -47,6 +47,7 @@ class EmitTarget(Target):
     def emit(self, ctx: Context, module: ModuleOp, output: IO[str]) -> None:
         target, options = pipeline.choose_target(module, self.target), Options(cpu=self.cpu)
         pipeline.lower(module, target, options)
+        print_warnings(target.warnings(module))
         text = pipeline.emit(module, target, self.output, options)
         if not isinstance(text, str):
             raise Error(f"{self.output} is not text; use `tilehist compile --emit {self.output}`")
@@ -91,8 +92,7 @@ class _Opt(xDSLOptMain):
             module = self._parse(text, name, first_line)
             if not self.args.disable_verify:
                 verify(module)
-                for warning in warnings_for(module):
-                    print(warning, file=sys.stderr)
+                print_warnings(warnings_for(module))
             with reporting_failures(module):
                 self.apply_passes(module)
             with reporting_failures(module, f"the target {self.args.target}"):

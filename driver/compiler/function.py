@@ -54,6 +54,8 @@ class Function:
         options = with_own_cpu(module, options)
         self.target, self.options, self._monitor = target, options, monitor or Monitor()
         self.module = module
+        self.warnings: list[str] = []
+        """The target's, about the lowered function."""
         self.engine: Engine | None = None
         self.handwritten: HandwrittenFunction | None = None
         function = functions_of(module)[name]
@@ -75,7 +77,7 @@ class Function:
         else:
             module = copy_for(module, name)
         lower(module, target, options, verifies=not is_built_in)
-        function = entry_points(module)[name]
+        function, self.warnings = entry_points(module)[name], target.warnings(module)
         self.signature = signature_of(function)
         if self.signature is None:
             self.handwritten = HandwrittenFunction(module, function, target, options, self._monitor)

@@ -3,13 +3,17 @@ from dataclasses import replace
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from tilehist.backends.ascendc.emitter import ascend_c_listing, emit_ascend_c, emit_header
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.ops.ascend.launch import kernel_interpreter
 from tilehist.backends.listing import Line
-from tilehist.dialects.ascend.kernel import waits_for_other_cores
+from tilehist.dialects.analysis.calls import functions_of
+from tilehist.dialects.analysis.verification import entry_points
+from tilehist.dialects.analysis.warnings import report
+from tilehist.dialects.ascend.functions import ONE_CORE, bottlenecks, waits_for_other_cores
 from tilehist.passes.ascend.convert_hist_to_ascend import ConvertHistToAscendPass
 from tilehist.passes.ascend.verify_ascend_limits import VerifyAscendLimitsPass
 from tilehist.passes.lowering import TileLowering
@@ -34,6 +38,15 @@ class AscendTarget(Target):
             "header": lambda module, options: emit_header(module),
         }
 
+    def warnings(self, module: ModuleOp) -> list[str]:
+        found: list[str] = []
+        for name, function in entry_points(module).items():
+            culprits: list[tuple[Operation, str]] = [*bottlenecks(function, functions_of(module))]
+            if not culprits and ONE_CORE in function.attributes:
+                culprits = [(function, f"@{name} runs on one core, since no op has rows to share")]
+            found += (report(op, "warning", message) for op, message in culprits)
+        return list(dict.fromkeys(found))
+
     def listing(self, module: ModuleOp, options: Options) -> Sequence[Line]:
         return ascend_c_listing(module)
 
@@ -41,7 +54,7 @@ class AscendTarget(Target):
         self, module: ModuleOp, function: FuncOp, options: Options, monitor: Monitor
     ) -> Engine:
         cores = "1 core" if options.cores == 1 else f"{options.cores} cores"
-        if waits_for_other_cores(function):
+        if waits_for_other_cores(function, functions_of(module)):
             cores += ", rows split"
         runner = kernel_interpreter(module, function, [monitor] * options.cores)
         return Engine(Way.INTERPRETED, runner, cores)

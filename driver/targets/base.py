@@ -66,6 +66,10 @@ class Target(ABC):
         """What `--emit` can write besides `ir`."""
         return {}
 
+    def warnings(self, module: ModuleOp) -> list[str]:
+        """Where a lowered module is slower than its author would expect, as printed."""
+        return []
+
     def listing(self, module: ModuleOp, options: Options) -> Sequence[Line]:
         """The final code for people to read. A target that can should give each line's origin."""
         return unmark(str(self.outputs()[self.listed_output](module, options)))

@@ -1,14 +1,19 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, ClassVar
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
 
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.buffer_function import BufferFunction
+from tilehist.dialects.analysis.calls import functions_of
 from tilehist.dialects.hist.shapes import Shapes
-from tilehist.passes.ascend.device import row_shares, teams
+from tilehist.passes.ascend.device import teams
 from tilehist.passes.ascend.device.core import Core
-from tilehist.passes.ascend.device.scalar_unit import convert_accesses, on_scalar_unit
+from tilehist.passes.ascend.device.functions import merge_equal_functions
+from tilehist.passes.ascend.device.scalar_unit import on_scalar_unit
+from tilehist.passes.ascend.kernel_layout import build_kernels
 from tilehist.passes.ascend.kernels import (
     bins,
     elementwise,
@@ -18,9 +23,8 @@ from tilehist.passes.ascend.kernels import (
     sorts,
     sums,
 )
-from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.lowering import OpLowering, TileLowering
-from tilehist.passes.scalar.convert_hist_to_scf import ConvertHistToScfPass
+from tilehist.passes.ascend.launches import Needs
+from tilehist.passes.lowering import TileLowering
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 from tilehist.runtime.signature import Scratch
 
@@ -55,52 +59,60 @@ _FEW_COLUMNS = 4
 @dataclass(frozen=True)
 class ConvertHistToAscendPass(TileLowering):
     """
-    Lowers each function of tiles to one Ascend kernel, and the vector functions that it calls.
+    Lowers each function of tiles to Ascend kernels, with a function for each op.
 
-    Each core takes a block of rows, which stream through its local memory in pieces. Cores never
-    wait for each other, so a function in which a row needs another row of a computed tile runs on
-    core 0 alone.
+    Cores share an op's rows, which stream through their local memory in pieces. They never wait
+    for each other. Where an op needs what another core has written, a kernel ends, and the
+    function becomes a list of kernels for the host to launch in order.
 
     With `split_rows=true` cores do wait: between ops, and within a histogram, a k-th value or a
-    top-k whose long rows they split. Such a kernel takes no more cores than the card has.
+    top-k whose long rows they split. That is one kernel, on no more cores than the card has.
     """
 
     name = "convert-hist-to-ascend"
     target = "ascend"
-    outlines_ops = False
     takes_stock_ops = False
+    skips_unread: ClassVar = (hist.TopKOp, hist.CollectOp, hist.ScatterOp)
 
     split_rows: bool = False
 
-    def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
-        return self._lowerings_under(row_shares.Plan())
-
-    def lowerings_for(self, source: BufferFunction) -> Mapping[type[hist.TileOp], OpLowering]:
-        return self._lowerings_under(row_shares.Plan.of(source, may_wait=self.split_rows))
-
-    def _lowerings_under(self, plan: row_shares.Plan) -> Mapping[type[hist.TileOp], OpLowering]:
-        return dict.fromkeys((*SCALAR_LOWERINGS, *_LOWERINGS), partial(_lower_op, plan))
+    def lowerings(self) -> Mapping[type[hist.TileOp], Callable[[Any, Any], None]]:
+        return dict.fromkeys(SCALAR_LOWERINGS, on_scalar_unit) | _LOWERINGS
 
     def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
-        if type(op) not in _LOWERINGS:
-            return ConvertHistToScfPass().scratch(op, shapes)
-        pieces: list[Scratch] = []
-        if self.split_rows and isinstance(op, hist.HistogramOp | hist.BincountOp):
-            pieces.append(teams.slots_for(hist.element_of(op.dst).size))
-        elif self.split_rows and isinstance(op, hist.KthValueOp | hist.KthValuesOp | hist.TopKOp):
-            pieces.append(teams.slots_for(4))
+        pieces = _team_slots(op) if self.split_rows else []
         if isinstance(op, hist.ArgsortOp) or (isinstance(op, hist.TopKOp) and op.sorted):
             pieces += sorts.scratch_for(op, shapes)
         return pieces
 
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        older = list(functions_of(op))
+        super().apply(ctx, op)
+        merge_equal_functions(op, older)
 
-def _lower_op(plan: row_shares.Plan, op: hist.TileOp, operands: Operands) -> None:
-    lowering = on_scalar_unit if _is_small(op) else _LOWERINGS.get(type(op), on_scalar_unit)
-    with plan.share_of(op) as share:
-        core = Core(operands, share)
-        lowering(op, core)
-        convert_accesses(core, plan.written.union(buffer.memref for buffer in operands.scratch))
-        core.finish()
+    def lower_function(self, source: BufferFunction) -> None:
+        needs = {
+            op: Needs(
+                self.scratch(op, source.shapes),
+                is_scalar=type(op) not in _LOWERINGS,
+                has_teams=bool(_team_slots(op)),
+                skips_unread=type(op) in self.skips_unread,
+            )
+            for op in source.ops
+        }
+        build_kernels(source, needs, _lower_op, may_wait=self.split_rows)
+
+
+def _team_slots(op: hist.TileOp) -> list[Scratch]:
+    """Where cores that split a row leave their counts. Empty for an op that cannot split any."""
+    if isinstance(op, hist.HistogramOp | hist.BincountOp):
+        return [teams.slots_for(hist.element_of(op.dst).size)]
+    selects = isinstance(op, hist.KthValueOp | hist.KthValuesOp | hist.TopKOp)
+    return [teams.slots_for(4)] if selects else []
+
+
+def _lower_op(op: hist.TileOp, core: Core) -> None:
+    (on_scalar_unit if _is_small(op) else _LOWERINGS.get(type(op), on_scalar_unit))(op, core)
 
 
 def _is_small(op: hist.TileOp) -> bool:

@@ -3,20 +3,25 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import arith, func, scf, vector
-from xdsl.dialects.builtin import IntegerType, ModuleOp, i16
+from xdsl.dialects.builtin import IntegerType, ModuleOp, StringAttr, i16
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 
 from tilehist.dialects.analysis import signatures
-from tilehist.dialects.analysis.calls import functions_of
+from tilehist.dialects.analysis.calls import Functions, functions_of
 from tilehist.dialects.ascend import hardware
 from tilehist.dialects.ascend.base import (
-    VECTOR_FUNCTION,
     LocalType,
     RegisterOp,
     StreamType,
     is_mask,
+)
+from tilehist.dialects.ascend.functions import (
+    KERNEL,
+    SCALAR_FUNCTION,
+    VECTOR_FUNCTION,
     is_vector_function,
+    launches_in,
 )
 from tilehist.dialects.ascend.kernel import FlagOp, LocalBufferOp
 from tilehist.dialects.ascend.liveness import live_after, underlying
@@ -25,6 +30,7 @@ from tilehist.runtime.errors import Error
 
 _BRANCHES = (scf.IfOp, arith.SelectOp, arith.MinUIOp, arith.MaxUIOp, arith.MinSIOp, arith.MaxSIOp)
 _VECTOR_CODE = (RegisterOp, scf.ForOp, scf.IfOp, scf.YieldOp, func.ReturnOp, vector.BitcastOp)
+_SCALAR_MARKS = {signatures.ATTRIBUTE, KERNEL, SCALAR_FUNCTION}
 _REGISTER_FILES = {
     "vector": hardware.VECTOR_REGISTERS,
     "mask": hardware.MASK_REGISTERS,
@@ -43,15 +49,19 @@ class VerifyAscendLimitsPass(ModulePass):
       register ops, scalar arithmetic, loops and branches. A kernel holds no register op.
     - Its loops are hardware loops: an `i16` counter from 0 in steps of 1, at most 4 deep, with no
       branch or select inside.
+    - A function that launches kernels runs on the host, and does nothing else.
     """
 
     name = "verify-ascend-limits"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for function in functions_of(op).values():
+        functions = functions_of(op)
+        for function in functions.values():
+            _check_launches(function, functions)
+            is_scalar = not _SCALAR_MARKS.isdisjoint(function.attributes)
             for nested in function.walk():
                 _check_resources(nested)
-                if isinstance(nested, RegisterOp) and signatures.ATTRIBUTE in function.attributes:
+                if isinstance(nested, RegisterOp) and is_scalar:
                     message = f"{nested.name} must stand in a function marked {VECTOR_FUNCTION}"
                     raise Error(message, nested)
             if is_vector_function(function):
@@ -60,6 +70,17 @@ class VerifyAscendLimitsPass(ModulePass):
                 if is_vector_function(function):
                     _check_vector_code(block, depth=0)
                 _check_pressure(block)
+
+
+def _check_launches(function: func.FuncOp, functions: Functions) -> None:
+    if not (launches := launches_in(function, functions)):
+        return
+    if function.sym_visibility == StringAttr("private"):
+        raise Error("only a public function can launch a kernel", launches[0])
+    for op in function.body.ops:
+        if (op not in launches and not isinstance(op, func.ReturnOp)) or op.results:
+            message = "a function that launches kernels only passes its arguments to them"
+            raise Error(f"{message}, found {op.name}{' with a result' * bool(op.results)}", op)
 
 
 def _check_resources(op: Operation) -> None:

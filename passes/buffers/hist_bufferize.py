@@ -29,12 +29,14 @@ class HistBufferizePass(ModulePass):
     between ops lie in pieces of one scratch buffer, and a piece is used again when its tile is no
     longer needed. A slice becomes a view of its source, and a `fused` op gets no buffer.
 
-    With `store_fused=true` it does, for a target that takes no loops around ops.
+    With `store_fused=true` it does, for a target that takes no loops around ops. The ops that
+    `skip_unread` names, as in `skip_unread=topk`, get no room for a result that nothing reads.
     """
 
     name = "hist-bufferize"
 
     store_fused: bool = False
+    skip_unread: tuple[str, ...] = ()
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         InlineTileCallsPass().apply(ctx, op)  # For when this runs alone: a call has no buffers.
@@ -45,7 +47,7 @@ class HistBufferizePass(ModulePass):
             for function in tile_functions(op):
                 _give_results_own_ops(function)
                 _pad_what_is_read(function)
-                place_results(function, self._is_fused, _pass_buffers(function))
+                place_results(function, self._is_fused, _pass_buffers(function), self.skip_unread)
 
     def _is_fused(self, op: hist.TileOp) -> bool:
         return not self.store_fused and is_fused(op)

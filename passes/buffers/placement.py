@@ -1,7 +1,7 @@
 """Giving each result of a tile op a buffer, and the op a view of that buffer to write into."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
@@ -20,6 +20,7 @@ def place_results(
     function: FuncOp,
     stays_a_value: Callable[[hist.TileOp], bool],
     returned: Mapping[SSAValue, Buffer] | None = None,
+    skip_unread: Collection[str] = (),
 ) -> None:
     """
     `returned` is given for what was a function of tiles, and has its results' buffers. In such a
@@ -27,7 +28,7 @@ def place_results(
     """
     source = BufferFunction.of(function)
     with editing(function) as editor:
-        _Placement(source, editor, stays_a_value, returned).run()
+        _Placement(source, editor, stays_a_value, returned, skip_unread).run()
 
 
 class _Placement:
@@ -37,9 +38,10 @@ class _Placement:
         editor: Editor,
         stays_a_value: Callable[[hist.TileOp], bool],
         returned: Mapping[SSAValue, Buffer] | None,
+        skip_unread: Collection[str],
     ) -> None:
         self._source, self._editor, self._stays_a_value = source, editor, stays_a_value
-        self._arena = Arena(source, editor)
+        self._arena, self._skip_unread = Arena(source, editor), skip_unread
         self._returned, self._tiles_are_fixed = returned or {}, returned is not None
         self._aliases = set(filter(self._is_alias, source.ops))
 
@@ -124,7 +126,8 @@ class _Placement:
         views: list[SSAValue] = []
         for tile in op.results:
             shape = self._source.shapes[tile]
-            piece = Scratch(hist.element_of(tile).size, (shape.rows, shape.cols))
+            is_stored = self._is_read(tile) or op.short_name() not in self._skip_unread
+            piece = Scratch(hist.element_of(tile).size, shape.storage if is_stored else (0,))
             buffers[tile] = self._returned.get(tile) or self._arena.borrow(piece, op)
             sizes = [self._arena.size(size, op) for size in shape.sizes]
             with self._editor.before(op):

@@ -25,7 +25,7 @@ from tilehist.passes.builder.operations import (
     sign_extend,
     where,
 )
-from tilehist.passes.builder.scopes import emit, hoist, located_at
+from tilehist.passes.builder.scopes import emit, hoist, located_at, noted
 from tilehist.passes.builder.values import (
     I1,
     I8,
@@ -109,6 +109,7 @@ __all__ = [
     "loop",
     "maximum",
     "minimum",
+    "noted",
     "on_heap",
     "otherwise",
     "outlined",

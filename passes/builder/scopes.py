@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Hashable
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -11,6 +11,8 @@ from typing import TypeVar
 from xdsl.dialects.builtin import LocationAttr, ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
+
+from tilehist.dialects.common.locations import with_note
 
 OpT = TypeVar("OpT", bound=Operation)
 
@@ -109,11 +111,20 @@ def inside_module(state: ModuleState) -> Generator[None]:
         _module.reset(token)
 
 
-@contextmanager
-def located_at(op: Operation) -> Generator[None]:
+def located_at(op: Operation) -> AbstractContextManager[None]:
     """Give the ops built here the source location of `op`."""
+    return located(op.location)
+
+
+def noted(note: str) -> AbstractContextManager[None]:
+    """Say what the ops built here are for, to the reader of a target's output."""
+    return located(with_note(current_module().location, note))
+
+
+@contextmanager
+def located(location: LocationAttr) -> Generator[None]:
     state = current_module()
-    outer, state.location = state.location, op.location
+    outer, state.location = state.location, location
     try:
         yield
     finally:

@@ -43,9 +43,7 @@ def _produce(op: Operation, writer: Writer, function: str, *operands: str) -> No
 
 def _address(writer: Writer, pointer: SSAValue, offset: SSAValue | None, bits: int) -> str:
     """A pointer to lanes of `bits`: the API wants a register and its address to agree in type."""
-    address = writer[pointer]
-    if offset is not None and writer[offset] != "0u":
-        address += f" + {writer.operand(offset)}"
+    address = writer.address(pointer, offset)
     return (
         address if bits == local_bits(pointer) else f"(__ubuf__ {unsigned_type(bits)}*)({address})"
     )
@@ -191,40 +189,33 @@ def _advance(op: kernel.AdvanceOp, writer: Writer) -> None:
 
 @statements(kernel.CopyInOp, kernel.CopyOutOp)
 def _copy(op: kernel.CopyOp, writer: Writer) -> None:
-    local, distant = writer[op.pointer], f"{writer[op.memory]}[{writer[op.offset]}]"
-    element = element_type(op.pointer.type)
-    size = f"uint32_t({writer.operand(op.count)} * sizeof({element}))"
-    extent = f"AscendC::DataCopyExtParams{{1, {size}, 0, 0, 0}}"
+    local, distant = writer[op.pointer], writer.address(op.memory, op.offset)
     if isinstance(op, kernel.CopyInOp):
-        padding = f"AscendC::DataCopyPadExtParams<{element}>{{false, 0, 0, 0}}"
-        writer.line(f"AscendC::DataCopyPad({local}, {distant}, {extent}, {padding});")
+        writer.line(f"CopyToUb({local}, {distant}, {writer[op.count]});")
     else:
-        writer.line(f"AscendC::DataCopyPad({distant}, {local}, {extent});")
+        writer.line(f"CopyToGm({distant}, {local}, {writer[op.count]});")
 
 
 @statements(kernel.GetValueOp)
 def _get_value(op: kernel.GetValueOp, writer: Writer) -> None:
-    writer.assign(op.result, f"{writer.operand(op.memory)}.GetValue({writer[op.offset]})", "value")
-
-
-def _global_address(op: kernel.ReadGlobalOp | kernel.SetValueOp, writer: Writer) -> str:
-    pointer = f"(__gm__ {element_type(op.memory.type)}*){writer.addresses[op.memory]}"
-    return f"{pointer} + {writer.operand(op.offset)}"
+    memory = writer[op.memory]
+    tensor = memory if isinstance(op.memory.type, LocalType) else f"GmTensor({memory})"
+    writer.assign(op.result, f"{tensor}.GetValue({writer[op.offset]})", "value")
 
 
 @statements(kernel.ReadGlobalOp)
 def _read_global(op: kernel.ReadGlobalOp, writer: Writer) -> None:
     function = f"AscendC::ReadGmByPassDCache<{element_type(op.memory.type)}>"
-    writer.assign(op.result, f"{function}({_global_address(op, writer)})", "value")
+    writer.assign(op.result, f"{function}({writer.address(op.memory, op.offset)})", "value")
 
 
 @statements(kernel.SetValueOp)
 def _set_value(op: kernel.SetValueOp, writer: Writer) -> None:
     if isinstance(op.memory.type, LocalType):
-        function, place = f"{writer.operand(op.memory)}.SetValue", writer[op.offset]
+        function, place = f"{writer[op.memory]}.SetValue", writer[op.offset]
     else:
         function = f"AscendC::WriteGmByPassDCache<{element_type(op.memory.type)}>"
-        place = _global_address(op, writer)
+        place = writer.address(op.memory, op.offset)
     writer.line(f"{function}({place}, {writer[op.value]});")
 
 

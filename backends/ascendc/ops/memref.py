@@ -5,5 +5,6 @@ from tilehist.backends.ascendc.writer import Writer, statements
 
 @statements(memref.ViewOp)
 def _view(op: memref.ViewOp, writer: Writer) -> None:
-    address = f"({writer.addresses[op.source]} + {writer.operand(op.byte_shift)})"
-    writer.global_tensor(op.result, address)
+    address = writer.address(op.source, op.byte_shift)
+    address = address if address.isidentifier() else f"({address})"
+    writer.assign(op.result, f"({writer.type_of(op.result)}){address}", "piece")

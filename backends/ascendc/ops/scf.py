@@ -7,7 +7,7 @@ from xdsl.ir import Operation
 from tilehist.backends.ascendc.ops.arith import as_signed
 from tilehist.backends.ascendc.writer import Writer, statements
 from tilehist.dialects.ascend.base import StreamType
-from tilehist.dialects.common.types import as_memref
+from tilehist.dialects.common.types import as_memref, constant_of
 from tilehist.runtime.errors import Error
 
 
@@ -22,15 +22,16 @@ def _for(op: scf.ForOp, writer: Writer) -> None:
     _check_results(op)
     counter, *carried = op.body.block.args
     writer.copy(carried, op.iter_args)
-    start = writer.target(counter, "i")
-    name = writer[counter]
-    if writer.in_vector_function and counter.type == i16:
-        heading = f"for ({start} = 0; {name} < {writer.operand(op.ub)}; ++{name})"
-    else:
-        test = f"{as_signed(counter, writer)} < {as_signed(op.ub, writer)}"
-        heading = f"for ({start} = {writer[op.lb]}; {test}; {name} += {writer[op.step]})"
-    with writer.braces(heading):
-        writer.copy(carried, writer.block(op.body.block).operands)
+    with writer.names.scope():
+        start = f"{writer.target(counter, 'i')} = {writer[op.lb]}"
+        name, step = writer[counter], writer[op.step]
+        if writer.in_vector_function and counter.type == i16:
+            start, test = f"uint16_t {name} = 0", f"{name} < {writer.operand(op.ub)}"
+        else:
+            test = f"{as_signed(counter, writer)} < {as_signed(op.ub, writer)}"
+        advance = f"++{name}" if constant_of(op.step) == 1 else f"{name} += {step}"
+        with writer.braces(f"for ({start}; {test}; {advance})"):
+            writer.copy(carried, writer.block(op.body.block).operands)
 
 
 @statements(scf.IfOp)

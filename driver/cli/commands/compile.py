@@ -8,7 +8,7 @@ from pathlib import Path
 from xdsl.dialects.builtin import ModuleOp
 
 from tilehist.cli.commands.arguments import Commands, add_file, add_passes
-from tilehist.cli.commands.modules import load_module, target_for
+from tilehist.cli.commands.modules import load_module, print_warnings, target_for
 from tilehist.cli.commands.options import add_options, add_target, options_of
 from tilehist.cli.commands.passes import run_passes
 from tilehist.compiler import pipeline
@@ -78,6 +78,7 @@ def compile_file(args: argparse.Namespace) -> int:
         print(",".join(filter(None, [args.passes, *(str(step.spec()) for step in steps)])))
         return 0
     pipeline.lower(module, target, options, after_pass)
+    print_warnings(target.warnings(module))
     write_whole(args.output, pipeline.emit(module, target, kind, options, after_pass))
     return 0
 

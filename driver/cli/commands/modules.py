@@ -1,6 +1,7 @@
 """The first step of most commands: from FILE to a module and its target."""
 
 import sys
+from collections.abc import Iterable
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -13,9 +14,13 @@ from tilehist.targets.base import Target
 
 def load_module(path: str) -> ModuleOp:
     module = source.load(path)
-    for warning in warnings_for(module):
-        print(warning, file=sys.stderr)
+    print_warnings(warnings_for(module))
     return module
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(warning, file=sys.stderr)
 
 
 def target_for(module: ModuleOp, requested: str | None) -> Target:

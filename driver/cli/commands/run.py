@@ -18,7 +18,7 @@ from tilehist.cli.commands.inputs import (
     read_inputs,
     wanted_by,
 )
-from tilehist.cli.commands.modules import load_module, target_for
+from tilehist.cli.commands.modules import load_module, print_warnings, target_for
 from tilehist.cli.commands.options import add_options, add_target, options_of
 from tilehist.cli.commands.passes import run_passes
 from tilehist.cli.output.progress import watching
@@ -79,6 +79,7 @@ def run_file(args: argparse.Namespace) -> int:
     definition, target = entry_points(module)[name], target_for(module, args.target)
     with watching(args.profile) as monitor, naming_inputs(args.inputs):
         function = Function(module, name, target, _options(args, target), monitor)
+        print_warnings(function.warnings)
         check_destinations(args, len(function.signature.results) if function.signature else 1)
         inputs = read_inputs(wanted_by(function), args.inputs)
         arrays = function.run(inputs)

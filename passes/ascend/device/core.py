@@ -1,10 +1,12 @@
 """One core at work on one tile op: its rows, and its local memory."""
 
-from collections.abc import Generator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
 
 from xdsl.dialects.builtin import IntegerAttr, i64
+from xdsl.ir import SSAValue
 
+from tilehist.dialects import hist
 from tilehist.dialects.ascend import kernel
 from tilehist.dialects.ascend.base import LocalType, Pipe, lanes_for
 from tilehist.dialects.ascend.hardware import BLOCK_BYTES
@@ -16,6 +18,7 @@ from tilehist.passes.ascend.device.row_shares import Share
 from tilehist.passes.ascend.device.vector_functions import fill
 from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.builder import (
+    I1,
     Buffer,
     Constant,
     Operand,
@@ -23,6 +26,7 @@ from tilehist.passes.builder import (
     index,
     loop,
     minimum,
+    noted,
 )
 from tilehist.runtime.elements import Element
 
@@ -30,19 +34,31 @@ REPEAT = lanes_for(8)
 """Pieces are multiples of this many elements, which fill whole registers at every width."""
 
 _FILL_REGISTERS = 8
+"""2 KiB, which fits in the local memory that the largest slots leave."""
 
 
 class Core:
     """What the lowering of one op works with."""
 
-    def __init__(self, operands: Operands, share: Share) -> None:
-        self.operands, self.share = operands, share
+    def __init__(
+        self, operands: Operands, share: Share, most_cols: Callable[[SSAValue], int]
+    ) -> None:
+        self.operands, self.share, self._most_cols = operands, share, most_cols
         self._free_address = 0
         self._open: list[Channel | Cache] = []
 
-    def rows(self, count: Operand) -> AbstractContextManager[Value]:
+    @contextmanager
+    def rows(self, count: Operand) -> Generator[Value]:
         """A loop over this core's share of `count` rows."""
-        return loop(*self.share.bounds(count), name="row")
+        with self.share.rows(count).each() as (row, _):
+            yield row
+
+    def is_huge(self, src: SSAValue, lengths: SSAValue | None) -> Value:
+        """Whether the counts of a row may need more than 32 bits."""
+        is_capped = lengths is not None and hist.element_of(lengths).bits <= 32
+        if is_capped or self._most_cols(src) < 1 << 32:
+            return Constant(0, I1)
+        return (self.operands[src].valid_cols >= 1 << 32).named("is_huge")
 
     def buffer(self, bits: int, count: int, name: str) -> Value:
         size = round_up(count * bits // 8, BLOCK_BYTES)
@@ -58,7 +74,7 @@ class Core:
 
     def channel(self, producer: Pipe, consumer: Pipe, count: int, **elements: Element) -> Channel:
         """Two slots of `count` elements for each named buffer."""
-        buffers = [self._slots(e, count, name) for name, e in elements.items()]
+        buffers = [self._slots(e, count, f"{name}_slots") for name, e in elements.items()]
         self._open.append(channel := Channel(producer, consumer, buffers, count))
         return channel
 
@@ -67,10 +83,11 @@ class Core:
         return cache
 
     def finish(self) -> None:
-        """Leave no flag raised, no work running and all local memory free."""
-        while self._open:
-            self._open.pop().close()
-        pipes.finish_all_pipes()
+        """Afterwards all local memory is free."""
+        with noted("Leave no flag raised and no work running."):
+            while self._open:
+                self._open.pop().close()
+            pipes.finish_all_pipes()
         self._free_address = 0
 
     def _slots(self, element: Element, count: int, name: str) -> Value:
@@ -92,8 +109,8 @@ def in_pieces(
     start: Operand, stop: Operand, piece: int, name: str
 ) -> Generator[tuple[Value, Value]]:
     """A loop that gives the start and the size of each piece of a range."""
-    with loop(start, stop, piece, name=name) as first:
-        yield first, minimum((index(stop) - first).named("left"), piece).named("count")
+    with loop(start, index(stop).named(f"{name}_limit"), piece, name=name) as first:
+        yield first, minimum(index(stop) - first, piece).named("count")
 
 
 class Filler:

@@ -5,10 +5,28 @@ from contextlib import contextmanager
 
 from tilehist.dialects.ascend import kernel
 from tilehist.dialects.ascend.base import LocalType, Pipe, PipeAttr, lanes_for, local_bits
+from tilehist.passes.ascend.device.functions import scalar_function
 from tilehist.passes.ascend.device.registers import build
-from tilehist.passes.builder import I1, INDEX, Buffer, Constant, Operand, Value, Var, index, when
+from tilehist.passes.builder import (
+    I1,
+    INDEX,
+    Buffer,
+    Constant,
+    Operand,
+    Value,
+    Var,
+    as_value,
+    assign,
+    index,
+    noted,
+    when,
+)
 
 SLOTS = 2
+"""One to work on, and one to fill meanwhile."""
+
+Upcoming = tuple[Value, Value]
+"""A piece that will be needed: its offset in global memory, and its count."""
 
 # A channel's slots take the flags below these.
 _HANDOVER_EVENT = SLOTS
@@ -27,7 +45,7 @@ def slot_pitch(count: int, bits: int) -> int:
 
 
 def _slot(buffer: Value, slot: Value, count: int) -> Value:
-    return advance(buffer, slot * slot_pitch(count, local_bits(buffer.ssa)))
+    return advance(buffer, as_value(slot.ssa) * slot_pitch(count, local_bits(buffer.ssa)))
 
 
 def copy_in(pointer: Value, source: Buffer, count: Operand) -> None:
@@ -82,14 +100,14 @@ class Channel:
         self.count = count
         self._producer, self._consumer, self._buffers = producer, consumer, buffers
         self._slot = Var(0, "in_slot" if producer is Pipe.MTE2 else "out_slot")
-        for slot in range(SLOTS):
+        for slot in range(SLOTS):  # Both start as free.
             _flag(kernel.SetFlagOp, consumer, producer, slot)
 
     @contextmanager
     def turn(self) -> Generator[list[Value]]:
         _flag(kernel.WaitFlagOp, self._consumer, self._producer, self._slot)
         yield [
-            _slot(buffer, self._slot, self.count).named(f"{buffer.ssa.name_hint}_slot")
+            _slot(buffer, self._slot, self.count).named(str(buffer.ssa.name_hint).removesuffix("s"))
             for buffer in self._buffers
         ]
         _flag(kernel.SetFlagOp, self._consumer, self._producer, self._slot)
@@ -112,34 +130,63 @@ class Cache:
     """
 
     def __init__(self, slots: Value, count: int) -> None:
-        self.count = count
-        self._slots, self._slot = slots, Var(0, "slot")
-        self._held, self._spare = Var(-1, "held"), Var(-1, "spare")
-        self._arriving = Var(Constant(0, I1), "arriving")
+        self.count, self._slots = count, slots
+        initial = (0, -1, -1, Constant(0, I1))
+        self._state = [Var(*pair) for pair in zip(initial, _CACHE_STATE, strict=True)]
 
-    def take(self, source: Buffer, count: Value) -> Value:
-        """Where the vector unit finds this piece."""
-        with when((self._held != source.offset) & (count > 0)):
-            self.ask_for(source, count)
-            self.close()
-            held = self._held.get()
-            self._held.set(self._spare)
-            self._spare.set(held)
-            self._slot.set(self._slot ^ 1)
-        return _slot(self._slots, self._slot, self.count).named("piece")
-
-    def ask_for(self, source: Buffer, count: Value) -> None:
-        """Start the copy of a piece that will be taken next, unless it is there or empty."""
-        with when((self._held != source.offset) & (self._spare != source.offset) & (count > 0)):
-            self.close()
-            hand_over(Pipe.V, Pipe.MTE2)
-            copy_in(_slot(self._slots, self._slot ^ 1, self.count), source, count)
-            _flag(kernel.SetFlagOp, Pipe.MTE2, Pipe.V, _ARRIVAL_EVENT)
-            self._arriving.set(1)
-            self._spare.set(source.offset)
+    def take(self, source: Buffer, count: Value, upcoming: Upcoming | None = None) -> Value:
+        """Where the vector unit finds this piece. The copy of the upcoming one is started."""
+        pitch = slot_pitch(self.count, local_bits(self._slots.ssa))
+        pieces = Value(source.memref), index(source.offset), count, *(upcoming or (None, None))
+        assign(self._state, _take_piece(self._slots, pitch, *pieces, *self._state))
+        return _slot(self._slots, self._state[0], self.count).named("piece")
 
     def close(self) -> None:
-        """Make the vector unit wait for the copy that is under way, if any."""
-        with when(self._arriving):
-            _flag(kernel.WaitFlagOp, Pipe.MTE2, Pipe.V, _ARRIVAL_EVENT)
-        self._arriving.set(0)
+        _await_copy(self._state[-1])
+
+
+_CACHE_STATE = ("slot", "held", "spare", "arriving")
+
+
+@scalar_function
+def _take_piece(
+    slots: Value,
+    pitch: int,
+    source: Value,
+    offset: Value,
+    count: Value,
+    upcoming: Value | None,
+    upcoming_count: Value | None,
+    slot: Value,
+    held: Value,
+    spare: Value,
+    arriving: Value,
+) -> tuple[Value, ...]:
+    """Brings a piece into `slot`. `held` and `spare` are the offsets of what the two slots hold."""
+    slot, spare, arriving = Var(slot, "slot"), Var(spare, "spare"), Var(arriving, "arriving")
+    held = Var(held, "held")
+
+    def start_copy(offset: Value, count: Value) -> None:
+        _await_copy(arriving)
+        hand_over(Pipe.V, Pipe.MTE2)
+        other = advance(slots, (slot ^ 1) * pitch).named("other_slot")
+        copy_in(other, Buffer(source.ssa, offset), count)
+        _flag(kernel.SetFlagOp, Pipe.MTE2, Pipe.V, _ARRIVAL_EVENT)
+        assign([spare, arriving], [offset, 1])
+
+    with when((held != offset) & (count > 0)):
+        with when(spare != offset):
+            start_copy(offset, count)
+        _await_copy(arriving)
+        assign([slot, held, spare, arriving], [slot ^ 1, spare, held, 0])
+    if upcoming is not None and upcoming_count is not None:
+        with noted("The next piece arrives while the vector unit works on this one."):
+            with when((held != upcoming) & (spare != upcoming) & (upcoming_count > 0)):
+                start_copy(upcoming, upcoming_count)
+    return slot.get(), held.get(), spare.get(), arriving.get()
+
+
+def _await_copy(arriving: Value) -> None:
+    """Make the vector unit wait for the copy that is under way, if any."""
+    with when(arriving):
+        _flag(kernel.WaitFlagOp, Pipe.MTE2, Pipe.V, _ARRIVAL_EVENT)

@@ -123,7 +123,7 @@ def reduce(how: str, source: Value, among: Value | None = None) -> Value:
 def population(mask: Value) -> Value:
     """The number of active lanes, in lane 0 of a register that the mask could govern."""
     bits = mask_bits(mask.ssa)
-    return bitcast(reduce("sum", constant(1, bits), mask), integer(bits))
+    return bitcast(reduce("sum", constant(1, bits), mask).named("population"), integer(bits))
 
 
 def broadcast(source: Value) -> Value:
@@ -159,7 +159,9 @@ def join(words: Sequence[Value]) -> list[Value]:
     low, high = join(words[: len(words) // 2]), join(words[len(words) // 2 :])
     wide = integer(2 * low[0].bits)
     pairs = zip(low, high, strict=True)
-    return [bitcast(register, wide) for pair in pairs for register in interleave(*pair)]
+    return [
+        bitcast(register.named("joined"), wide) for pair in pairs for register in interleave(*pair)
+    ]
 
 
 def histograms(counters: Value, source: Value, mask: Value, half: Half, how: Counting) -> Value:

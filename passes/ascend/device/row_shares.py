@@ -1,128 +1,80 @@
-"""How the cores share the rows of a function."""
+"""Which rows each core takes."""
 
-from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import reduce
 
-from xdsl.ir import SSAValue
-
-from tilehist.dialects import hist
-from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.dialects.ascend.kernel import CoreCountOp, CoreIndexOp
-from tilehist.dialects.common.types import constant_of
-from tilehist.passes.ascend.device.pipes import wait_for_all_cores
-from tilehist.passes.builder import (
-    INDEX,
-    Operand,
-    Value,
-    as_value,
-    ceil_div,
-    index,
-    maximum,
-    minimum,
-    result,
-    when,
-    where,
-)
-from tilehist.runtime.signature import TilePort
+from tilehist.passes import builder as b
+from tilehist.passes.builder import Operand, Value
 
-_Use = tuple[hist.TileOp, hist.ViewOp]
+
+def core_index() -> Value:
+    return b.result(CoreIndexOp(result_types=[b.INDEX])).named("core")
+
+
+def core_count() -> Value:
+    return b.result(CoreCountOp(result_types=[b.INDEX])).named("cores")
+
+
+@dataclass(frozen=True, eq=False)
+class OwnRows:
+    """A core has a row for each step from `start` to `stop`."""
+
+    start: Value
+    stop: Value
+    row_at: Callable[[Value], Value] | None = None
+    """Without this, a step is a row's number."""
+
+    def row(self, step: Value) -> Value:
+        return step if self.row_at is None else self.row_at(step)
+
+    @contextmanager
+    def each(self) -> Generator[tuple[Value, Value]]:
+        """A loop that gives each row, and its step."""
+        with b.loop(self.start, self.stop, name="turn" if self.row_at else "row") as step:
+            yield self.row(step).named("row"), step
 
 
 @dataclass(frozen=True, eq=False)
 class Share:
-    """Which rows a core takes. They are consecutive, as the card serialises nearby writes."""
+    """
+    A core takes one *band* of consecutive rows, as the card serialises nearby writes.
+
+    If cores take turns, they get a row each, and every second turn goes backwards. That evens out
+    rows whose lengths rise or fall, and a row's core does not depend on how many rows there are:
+
+        row     0 1 2 3 4 5 6 7 8
+        core    0 1 2 2 1 0 0 1 2
+    """
 
     core: Value
     cores: Value
-    block: Value | None = None
-    """The rows per core, where all ops must agree on it. The last core takes any that are over."""
+    takes_turns: bool = False
     may_wait: bool = False
     """Whether cores may wait for each other, and so work on one row together."""
 
-    def bounds(self, rows: Operand) -> tuple[Value, Value]:
-        block = ceil_div(rows, self.cores) if self.block is None else self.block
-        first = minimum(self.core * block, rows).named("first_row")
-        stop = where(self.core + 1 == self.cores, rows, minimum(first + block, rows))
-        return first, stop.named("row_limit")
-
-
-@dataclass(frozen=True)
-class Plan:
-    """
-    Cores that never wait for each other must find each computed row where they left it. So all
-    ops use one size of block, and if a row needs another computed row, core 0 does everything.
-    """
-
-    written: frozenset[SSAValue] = frozenset()
-    first_op: hist.TileOp | None = None
-    may_wait: bool = False
-    on_one_core: bool = False
-    heights: tuple[int | SSAValue, ...] = ()
-    """The rows of each argument, where all ops must agree: blocks are cut to suit the most."""
-
     @staticmethod
-    def of(source: BufferFunction, *, may_wait: bool) -> "Plan":
-        outputs = (tile.owner for op in source.ops for tile in op.outputs)
-        written = frozenset(view.buffer for view in outputs if isinstance(view, hist.ViewOp))
-        if may_wait or len(source.ops) <= 1:
-            return Plan(written, next(iter(source.ops), None), may_wait)
-        if not all(map(_stays_in_its_rows, _buffers_passed_on(source.ops, written))):
-            return Plan(written, on_one_core=True)
-        assert source.signature is not None
-        sizes = (p.shape.valid_rows for p in source.signature.arguments if isinstance(p, TilePort))
-        heights = (size if isinstance(size, int) else source.shapes.sources[size] for size in sizes)
-        return Plan(written, heights=tuple(dict.fromkeys((1, *heights))))
+    def alone() -> "Share":
+        return Share(b.index(0), b.index(1))
 
-    @contextmanager
-    def share_of(self, op: hist.TileOp) -> Generator[Share]:
-        core = result(CoreIndexOp(result_types=[INDEX])).named("core")
-        if self.on_one_core:
-            with when(core == 0):
-                yield Share(index(0), index(1))
-            return
-        if self.may_wait and op is not self.first_op:
-            wait_for_all_cores()
-        cores, block = result(CoreCountOp(result_types=[INDEX])).named("cores"), None
-        if self.heights:
-            block = ceil_div(reduce(maximum, map(as_value, self.heights)), cores).named("block")
-        yield Share(core, cores, block, self.may_wait)
+    def rows(self, count: Operand) -> OwnRows:
+        if self.cores.known == 1:
+            return OwnRows(b.index(0), b.index(count))
+        if self.takes_turns:
+            return self._in_turns(b.index(count))
+        with b.noted("Each core takes a band of rows."):
+            band = b.ceil_div(count, self.cores).named("band")
+            first = b.minimum(self.core * band, count).named("first_row")
+            return OwnRows(first, b.minimum(first + band, count).named("row_limit"))
 
+    def _in_turns(self, count: Value) -> OwnRows:
+        def row_at(turn: Value) -> Value:
+            return turn * self.cores + b.where((turn & 1) == 0, self.core, mirrored)
 
-def _buffers_passed_on(
-    ops: Sequence[hist.TileOp], written: frozenset[SSAValue]
-) -> list[list[_Use]]:
-    """The uses of each buffer that is written, and also read or written again."""
-    uses = defaultdict[SSAValue, list[_Use]](list)
-    for op in ops:
-        for tile in op.operands:
-            if isinstance(view := tile.owner, hist.ViewOp) and view.buffer in written:
-                uses[view.buffer].append((op, view))
-    return [each for each in uses.values() if len(each) > 1]
-
-
-def _stays_in_its_rows(uses: Sequence[_Use]) -> bool:
-    """Whether each row of a buffer is touched only for the same row of each op's results."""
-    pitches = {_number(view.extents[1]) for _, view in uses}
-    return len(pitches) == 1 and all(_row_for_row(op, view) for op, view in uses)
-
-
-def _row_for_row(op: hist.TileOp, view: hist.ViewOp) -> bool:
-    is_common = any(tile is view.tile for tile, _ in op.tiles_in(hist.Role.COMMON))
-    if is_common or not op.by_rows:
-        return False
-    if hist.is_shared(view.tile) and not hist.is_shared(op.outputs[0]):
-        return False
-    if view.offset is None:
-        return True
-    start, pitch, cols = map(_number, (view.offset, view.extents[1], view.extents[3]))
-    if isinstance(start, int) and isinstance(pitch, int) and isinstance(cols, int):
-        return start + cols <= pitch
-    return False
-
-
-def _number(size: int | SSAValue) -> int | SSAValue:
-    number = size if isinstance(size, int) else constant_of(size)
-    return size if number is None else number
+        with b.noted("Cores take a row each in turn, and every second turn goes backwards."):
+            mirrored = (self.cores - 1 - self.core).named("mirrored")
+            full = (count // self.cores).named("full_turns")
+            has_more = row_at(full).named("extra_row") < count
+            turns = (full + has_more.to(b.INDEX)).named("turns")
+        return OwnRows(b.index(0), turns, row_at)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from xdsl.ir import SSAValue
 
 from tilehist.passes.ascend.device.core import Core, in_pieces, piece_for
-from tilehist.passes.ascend.device.pipes import Cache
+from tilehist.passes.ascend.device.pipes import Cache, Upcoming
 from tilehist.passes.ascend.device.teams import Solo
 from tilehist.passes.builder import (
     I1,
@@ -16,8 +16,8 @@ from tilehist.passes.builder import (
     Value,
     Var,
     index,
-    loop,
     minimum,
+    noted,
     when,
     where,
 )
@@ -44,9 +44,10 @@ class Row:
     """This core works on the columns from `start` to `stop`: all, unless it is in a team."""
     is_one_piece: Value
     cache: Cache
-    next_elements: Buffer
-    next_length: Value
-    """The row that this core takes next. If there is none, the length is 0."""
+    next_row: Upcoming
+    """The first piece of the row that this core takes next. If there is none, it is empty."""
+    next_pass: Upcoming
+    """What to fetch during a pass's last piece, if another pass over this row follows."""
 
     @property
     def own_length(self) -> Value:
@@ -63,22 +64,36 @@ class Row:
         """A loop over the row or a part of it. Pieces that `only_while` rejects are not fetched."""
         with in_pieces(*(part or (self.start, self.stop)), self.cache.count, "col") as (col, count):
             with when(only_while()):
-                yield self.piece(col, count, is_last_pass)
+                yield self._piece(col, count, is_last_pass)
 
-    def piece(self, col: Value, count: Value, is_last_pass: Value) -> Piece:
+    def whole(self) -> Piece:
+        """The only piece of a row that has one."""
+        data = self.cache.take(self.elements + self.start, self.own_length, self.next_row)
+        return Piece(data, self.start, self.own_length)
+
+    def _piece(self, col: Value, count: Value, is_last_pass: Value) -> Piece:
         """
         Take a piece, and ask for the one after it: the row's next, its first again, or the next
         row's first. That copy is issued before any wait of the scalar unit could hold it up.
         """
-        data, size = self.cache.take(self.elements + col, count), self.cache.count
-        goes_on = col + size < self.stop
-        stays = goes_on | (~is_last_pass & (self.own_length > size))
-        after = where(goes_on, col + size, self.start)
-        offset = where(stays, index(self.elements.offset) + after, self.next_elements.offset)
-        left = where(stays, self.stop - after, self.next_length)
-        upcoming = Buffer(self.elements.memref, offset.named("upcoming"))
-        self.cache.ask_for(upcoming, minimum(left, size).named("upcoming_count"))
-        return Piece(data, col, count)
+        source, upcoming = self.elements + col, self.next_row
+        offset = index(source.offset).named("offset")
+        if self.is_one_piece.known != 1:
+            size = self.cache.count
+            left = (self.stop - col - size).named("left")
+            ending = _choose(is_last_pass, self.next_row, self.next_pass, "ending")
+            upcoming = _choose(
+                (left > 0).named("has_more"),
+                (offset + size, minimum(left, size)),
+                ending,
+                "upcoming",
+            )
+        return Piece(self.cache.take(source, count, upcoming), col, count)
+
+
+def _choose(condition: Value, first: Upcoming, second: Upcoming, name: str) -> Upcoming:
+    offset, count = (where(condition, *pair) for pair in zip(first, second, strict=True))
+    return offset.named(name), count.named(f"{name}_count")
 
 
 class Rows:
@@ -94,17 +109,32 @@ class Rows:
 
     @contextmanager
     def each(self) -> Generator[Row]:
-        with loop(self._team.first_row, self._team.row_limit, name="row") as number:
-            length, next_length = self._length(number), Var(0, "next_length")
-            with when(number + 1 < self._team.row_limit):
-                next_length.set(self._length(number + 1))
+        rows, cols, piece = self._team.rows, self._tile.valid_cols, self.piece
+        is_huge = self._core.is_huge(self._src, self._lengths)
+        with rows.each() as (number, step):
+            length, elements = self._length(number), self._tile.row(number)
+            row_start = index(elements.offset).named("row_start")
             start, stop = self._team.slice_of(length)
-            elements, following = self._tile.row(number), self._tile.row(number + 1)
-            # With 2^32 columns, even a short row takes the way that has 64-bit totals.
-            cols = self._tile.valid_cols
-            fits = (cols <= self.piece) | ((stop - start <= self.piece) & (cols < 1 << 32))
-            own = start, stop, fits.named("is_one_piece")
-            yield Row(number, elements, length, *own, self._cache, following, next_length)
+            is_short = (stop - start <= piece).named("is_short")
+            if cols.known is not None and cols.known <= piece:
+                is_short = Constant(1, I1)
+            with noted("What to fetch ahead: the next row, or a long row's start again."):
+                next_row = self._first_piece((step + 1).named("next"))
+                again = row_start + start, index(piece)
+                next_pass = _choose(is_short, next_row, again, "next_pass")
+            # In a huge tile, even a short row takes the way that has 64-bit totals.
+            own = start, stop, (is_short & ~is_huge).named("is_one_piece")
+            yield Row(number, elements, length, *own, self._cache, next_row, next_pass)
+
+    def _first_piece(self, step: Value) -> Upcoming:
+        number, exists = self._team.rows.row(step).named("next_row"), step < self._team.rows.stop
+        if self._lengths is None:
+            count = where(exists, minimum(self._tile.valid_cols, self.piece), 0)
+        else:
+            count = Var(0, "next_count")
+            with when(exists):
+                count.set(minimum(self._length(number), self.piece))
+        return index(self._tile.row(number).offset).named("next_start"), count.named("next_count")
 
     def _length(self, number: Value) -> Value:
         return self._core.operands.row_length(self._src, self._lengths, number)

@@ -8,32 +8,36 @@ length. Afterwards each load, store and stack buffer becomes the op that the chi
 from collections.abc import Set
 from dataclasses import replace
 
-from xdsl.dialects import func, memref
+from xdsl.dialects import memref
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from tilehist.dialects import hist
+from tilehist.dialects.analysis.calls import inline_calls
 from tilehist.dialects.ascend import kernel
-from tilehist.dialects.ascend.base import is_vector_function
 from tilehist.dialects.common.types import as_memref, bits_of
 from tilehist.passes.ascend.device.core import Core
 from tilehist.passes.buffers.operands import Operands, Tile
-from tilehist.passes.builder import Value, when
+from tilehist.passes.builder import Value, index
 from tilehist.passes.builder.scopes import current_module, current_scope
 from tilehist.passes.scalar_ops import SCALAR_LOWERINGS
 
 
 def on_scalar_unit(op: hist.TileOp, core: Core) -> None:
-    """Cores share the rows of an op that goes by rows. Core 0 takes any other."""
-    if op.by_rows:
-        lower_rows(op, core.operands, *core.share.bounds(core.operands[op.outputs[0]].valid_rows))
+    """An op that does not go by rows must have a core to itself."""
+    if not op.by_rows or core.share.cores.known == 1:
+        SCALAR_LOWERINGS[type(op)](op, core.operands)
+        return
+    rows = core.share.rows(core.operands[op.outputs[0]].valid_rows)
+    if rows.row_at is None:
+        lower_rows(op, core.operands, rows.start, (rows.stop - rows.start).named("rows"))
     else:
-        with when(core.share.core == 0):
-            SCALAR_LOWERINGS[type(op)](op, core.operands)
+        with rows.each() as (row, _):
+            lower_rows(op, core.operands, row, index(1))
 
 
-def lower_rows(op: hist.TileOp, operands: Operands, first: Value, stop: Value) -> None:
-    places, count = dict(operands.places), (stop - first).named("rows")
+def lower_rows(op: hist.TileOp, operands: Operands, first: Value, count: Value) -> None:
+    places = dict(operands.places)
     for value, place in operands.places.items():
         if isinstance(place, Tile):
             start = place.buffer if hist.is_shared(value) else place.row(first)
@@ -44,7 +48,9 @@ def lower_rows(op: hist.TileOp, operands: Operands, first: Value, stop: Value) -
 def convert_accesses(core: Core, written: Set[SSAValue]) -> None:
     """Convert all that has been built in the current block. Only inputs may be read cached."""
     block, pointers = current_scope().block, dict[SSAValue, SSAValue]()
-    _inline_calls(block)
+    # Functions that were outlined as for a CPU have their own loads and stores.
+    outlined = current_module().outlined.values()
+    inline_calls(block, {f.sym_name.data: f for f in outlined if "no_inline" in f.attributes})
     for op in [op for op in block.walk() if isinstance(op, memref.LoadOp | memref.StoreOp)]:
         if isinstance(op.memref.owner, memref.AllocaOp) and op.memref not in pointers:
             pointers[op.memref] = _local_buffer(core, op.memref, block)
@@ -69,22 +75,3 @@ def _local_buffer(core: Core, allocation: SSAValue, block: Block) -> SSAValue:
 def _replace(old: Operation, new: Operation) -> None:
     new.location = old.location
     Rewriter.replace_op(old, new)
-
-
-def _inline_calls(block: Block) -> None:
-    """A kernel calls only vector functions."""
-    outlined = current_module().outlined.values()
-    helpers = {f.sym_name.data: f for f in outlined if not is_vector_function(f)}
-
-    def calls() -> list[func.CallOp]:
-        found = (op for op in block.walk() if isinstance(op, func.CallOp))
-        return [call for call in found if call.callee.string_value() in helpers]
-
-    while helpers and (pending := calls()):
-        for call in pending:
-            body = helpers[call.callee.string_value()].body.clone().block
-            end = body.last_op
-            assert end is not None
-            Rewriter.inline_block(body, InsertPoint.before(call), call.operands)
-            Rewriter.replace_op(call, [], end.operands)
-            Rewriter.erase_op(end)

@@ -20,6 +20,8 @@ from tilehist.passes.ascend.device.pipes import (
     hand_over,
     wait_for_all_cores,
 )
+from tilehist.passes.ascend.device.row_shares import OwnRows
+from tilehist.passes.ascend.device.slices import SHORTEST_SLICE
 from tilehist.passes.ascend.device.vector_functions import fill, vector_function
 from tilehist.passes.buffers.operands import Tile
 from tilehist.passes.builder import (
@@ -35,14 +37,14 @@ from tilehist.passes.builder import (
     loop,
     maximum,
     minimum,
+    noted,
     when,
     where,
 )
 from tilehist.runtime.signature import Scratch
 
-_SHORTEST_SLICE = 2048
-"""Below this, adding up a byte's counts takes as many instructions as counting them."""
 _INBOX_BYTES = 4 << 10
+"""Four cores' 32-bit totals at once, within what a team's histogram leaves of local memory."""
 _YES = Constant(1, I1)
 
 
@@ -54,7 +56,7 @@ class Solo:
     """A core that has its rows to itself."""
 
     def __init__(self, core: Core, src: Tile) -> None:
-        self.first_row, self.row_limit = core.share.bounds(src.valid_rows)
+        self.rows = core.share.rows(src.valid_rows)
         self.leads: Value = _YES
         """Whether this core writes what only one of a team should."""
 
@@ -83,15 +85,19 @@ class Team(Solo):
         super().__init__(core, src)
         rows, cols, self._core = src.valid_rows, src.valid_cols, core.share.core
         available = minimum(core.share.cores, VECTOR_CORES) // maximum(rows, 1)
-        self._size = maximum(minimum(available, cols // _SHORTEST_SLICE), 1).named("team_size")
+        self._size = maximum(minimum(available, cols // SHORTEST_SLICE), 1).named("team_size")
         # The totals of a team fit 32 bits.
         self.together = ((self._size > 1) & (rows > 0) & (cols < 1 << 32)).named("together")
         row = minimum(self._core // self._size, rows - 1)
         self._first_core = (row * self._size).named("first_core")
         self._member = where(self.together, self._core - self._first_core, 0).named("member")
         self._has_slot = (self._member < self._size).named("has_slot")
-        self.first_row = where(self.together, row, self.first_row).named("first_row")
-        self.row_limit = where(self.together, row + 1, self.row_limit).named("row_limit")
+        alone = self.rows
+        self.rows = OwnRows(
+            where(self.together, row, alone.start).named("first_row"),
+            where(self.together, row + 1, alone.stop).named("row_limit"),
+            alone.row_at and (lambda step: where(self.together, step, alone.row(step))),
+        )
         self.leads = (self._member == 0).named("leads")
         self._slots, self._turn = slots, Var(0, "turn")
         self._slots_at_once = _INBOX_BYTES // (BINS * slots.element_bytes)
@@ -105,7 +111,7 @@ class Team(Solo):
     def add_up(
         self, own: Value, sums: Value, wanted: Value = _YES, *, for_leader: bool = False
     ) -> None:
-        with when(self.together):
+        with noted("The cores of a team add up their counts."), when(self.together):
             slots = self._next_set()
             with when(wanted & self._has_slot):
                 hand_over(Pipe.V, Pipe.MTE3)
@@ -122,7 +128,7 @@ class Team(Solo):
     def running_sums(self, numbers: Sequence[Value]) -> tuple[list[Value], list[Value]]:
         before = [Var(0, "before") for _ in numbers]
         totals = [Var(number, "total") for number in numbers]
-        with when(self.together):
+        with noted("Each core learns how many its team's earlier cores have."), when(self.together):
             slots, width = self._next_set(), len(numbers)
             with when(self._has_slot):
                 for place, number in enumerate(numbers):
@@ -149,6 +155,7 @@ def team_for(core: Core, src: Tile) -> Solo:
 
 @vector_function
 def _add_slots(sums: Value, slots: Value, count: Value) -> None:
+    """Adds `count` cores' 256 totals to the sums."""
     offsets = range(0, BINS, lanes_for(local_bits(sums.ssa)))
     parts = [Var(reg.load(sums, offset), "sum") for offset in offsets]
     with loop(0, count, name="slot") as slot:

@@ -2,38 +2,21 @@
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
-from functools import wraps
-from inspect import signature
-from typing import ParamSpec, cast
+from functools import partial
+from typing import ParamSpec
 
-from xdsl.dialects.builtin import UnitAttr
-from xdsl.ir import Attribute
-
-from tilehist.dialects.ascend.base import VECTOR_FUNCTION, lanes_for
+from tilehist.dialects.ascend.base import lanes_for
+from tilehist.dialects.ascend.functions import VECTOR_FUNCTION
 from tilehist.passes.ascend.device import registers as reg
-from tilehist.passes.builder import I16, I32, Operand, Value, call_outlined, ceil_div, index, loop
+from tilehist.passes.ascend.device.functions import shared_function
+from tilehist.passes.builder import I16, I32, Operand, Value, ceil_div, index, loop, noted
 
 P = ParamSpec("P")
 
 
 def vector_function(body: Callable[P, None]) -> Callable[P, None]:
     """Make each use of `body` a call to a vector function, specialised for its constants."""
-    parameters = list(signature(body).parameters)
-
-    def named_body(*arguments: object) -> None:
-        for name, argument in zip(parameters, arguments, strict=True):
-            if isinstance(argument, Value):
-                argument.named(name)
-        cast(Callable[..., None], body)(*arguments)
-
-    @wraps(body)
-    def call(*args: P.args, **kwargs: P.kwargs) -> None:
-        assert not kwargs, "vector functions take positional arguments"
-        attributes: dict[str, Attribute] = {VECTOR_FUNCTION: UnitAttr()}
-        name = body.__name__.lstrip("_")
-        call_outlined(name, body, named_body, args, attributes, keep_constants=True)
-
-    return call
+    return shared_function(body, VECTOR_FUNCTION, keep_constants=True)
 
 
 Repeats = tuple[Value, Value, Value]
@@ -44,7 +27,7 @@ def repeats_for(count: Operand, lanes: int) -> Repeats:
     """Worked out by the kernel, so that the vector function gets plain loop bounds."""
     count = index(count).to(I32).named("elements")
     whole, rest = (count // lanes).to(I16).named("whole"), (count % lanes).named("rest")
-    return whole, (rest != 0).to(I16), rest
+    return whole, (rest != 0).to(I16).named("partial"), rest
 
 
 def each_repeat(repeats: Repeats, bits: int) -> Iterator[tuple[Value, Value]]:
@@ -54,10 +37,13 @@ def each_repeat(repeats: Repeats, bits: int) -> Iterator[tuple[Value, Value]]:
     The tail is peeled, so that the main loop spends nothing on masks. It is a loop of at most one
     turn, because a branch would not be a hardware loop.
     """
-    whole, partial, rest = repeats
+    whole, tails, rest = repeats
     with loop(0, whole.named("whole"), name="repeat") as repeat:
         yield (repeat.to(I32) * lanes_for(bits)).named("offset"), reg.all_lanes(bits)
-    with loop(0, partial.named("partial"), name="repeat"):
+    with (
+        noted("The last elements, if they fill only part of a repeat."),
+        loop(0, tails.named("partial"), name="repeat"),
+    ):
         offset = (whole.to(I32) * lanes_for(bits)).named("offset")
         yield offset, reg.first_lanes(rest.named("rest"), bits).named("tail")
 
@@ -79,8 +65,9 @@ def fill(buffer: Value, value: Value, count: Operand) -> None:
     _fill(buffer, value, registers_for(count, value.bits))
 
 
-@vector_function
+@partial(shared_function, kind=VECTOR_FUNCTION, keep_constants=False)
 def _fill(buffer: Value, value: Value, registers: Value) -> None:
+    """Puts one value in so many registers' worth of a buffer."""
     filled = reg.duplicate(value).named("filled")
     with each_register(registers, value.bits) as offset:
         reg.store(buffer, offset, [filled])

@@ -38,6 +38,7 @@ class BinFinder:
 
 @vector_function
 def _pass_over_bins(answer: Value, totals: Value, lowest: Value, rank: Value, nearest: str) -> None:
+    """Counts the bins whose cumulative total falls short of the rank: that is the rank's bin."""
     lanes, count, extreme = lanes_for(rank.bits), None, None
     for offset in range(0, BINS, lanes):
         reached = load_as(totals, offset, rank.bits).named("reached")
@@ -45,7 +46,11 @@ def _pass_over_bins(answer: Value, totals: Value, lowest: Value, rank: Value, ne
             reached = reg.subtract(reached, reg.duplicate(lowest))
         among = reg.first_lanes(lanes - 1, rank.bits) if offset + lanes == BINS else None
         short = reg.compare(reached, "lt", rank, among).named("falls_short")
-        count = reg.population(short) if count is None else reg.add(count, reg.population(short))
+        count = (
+            reg.population(short)
+            if count is None
+            else reg.add(count, reg.population(short)).named("passed")
+        )
         if nearest:
             here = reg.reduce(nearest, reg.arange(Constant(offset, rank.type)), short)
             combine = reg.smaller if nearest == "min" else reg.larger
@@ -69,7 +74,7 @@ def find_bin(op: hist.FindBinOp, core: Core) -> None:
             passed = finder.passed()
             reached = get_number(totals, finder.nearest() & (BINS - 1))
         bin = (BINS - 1 - passed if largest else passed).to(I64)
-        prefix = bin if op.prefix is None else operands.per_row(op.prefix, row) << 8 | bin
+        prefix = bin if op.prefix is None else (operands.per_row(op.prefix, row) << 8) | bin
         behind = where(passed == 0, 0, total - reached if largest else reached)
         operands[op.next_prefix].row(row)[0] = prefix
         operands[op.next_rank].row(row)[0] = (rank - behind).to(I64)

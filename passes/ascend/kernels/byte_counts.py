@@ -19,7 +19,7 @@ from tilehist.passes.ascend.device.vector_functions import (
     vector_function,
 )
 from tilehist.passes.ascend.kernels.planes import load_keys, matching
-from tilehist.passes.builder import I16, INDEX, Constant, Value, Var, either, otherwise, when
+from tilehist.passes.builder import I16, INDEX, Constant, Value, Var, either, noted, otherwise, when
 from tilehist.runtime.elements import Element, Kind, unsigned
 
 
@@ -66,7 +66,7 @@ class Totals:
             return get_number(self.usual, bin)
         is_wide = self.wide[0].to(INDEX)
         low, high = (get_number(self.usual, (bin << is_wide) + word) for word in (0, is_wide))
-        return low | (high * is_wide) << 32
+        return low | ((high * is_wide) << 32)
 
 
 class Counter:
@@ -77,7 +77,7 @@ class Counter:
         """Count this core's columns of `row`."""
 
         def at_once() -> None:
-            piece = row.piece(row.start, row.own_length, is_last_pass)
+            piece = row.whole()
             for digit in digits():
                 count_piece(piece, digit, totals.usual)
 
@@ -86,7 +86,8 @@ class Counter:
                 fill(pointer, Constant(0, integer(local_bits(pointer.ssa))), BINS)
             # Widen only when one more piece could overflow a counter.
             batch = COUNTER_LIMIT // row.cache.count * row.cache.count
-            with in_pieces(row.start, row.stop, batch, "batch") as (start, count):
+            note = "Count in 16 bits, and add that to the totals before it can overflow."
+            with noted(note), in_pieces(row.start, row.stop, batch, "batch") as (start, count):
                 fill(self._counters, Constant(0, I16), BINS)
                 with row.pieces(is_last_pass, (start, start + count)) as piece:
                     repeats = repeats_for(piece.count, REPEAT)
@@ -99,11 +100,12 @@ class Counter:
 
 
 def count_piece(piece: Piece, digit: Digit, totals: Value) -> None:
-    _count(totals, piece.data, repeats_for(piece.count, REPEAT), digit.simplified())
+    _count_bytes(totals, piece.data, repeats_for(piece.count, REPEAT), digit.simplified())
 
 
 @vector_function
-def _count(totals: Value, data: Value, repeats: Repeats, digit: Digit) -> None:
+def _count_bytes(totals: Value, data: Value, repeats: Repeats, digit: Digit) -> None:
+    """Counts one byte of the keys, among those whose higher bytes are the wanted ones, if any."""
     zeros = [reg.duplicate(Constant(0, I16)) for _ in Half]
     counters = _counted(zeros, data, repeats, digit)
     reg.store(totals, 0, _resized(counters, local_bits(totals.ssa)))
@@ -111,19 +113,25 @@ def _count(totals: Value, data: Value, repeats: Repeats, digit: Digit) -> None:
 
 @vector_function
 def _count_more(counters: Value, data: Value, repeats: Repeats, digit: Digit) -> None:
+    """Adds a piece's counts of one byte of the keys to 256 counters of 16 bits."""
     reg.store(counters, 0, _counted(_load_counters(counters), data, repeats, digit))
 
 
 @vector_function
 def _widen(totals: Value, counters: Value) -> None:
+    """Adds 256 counters of 16 bits to the totals."""
     bits = local_bits(totals.ssa)
     for number, counts in enumerate(_resized(_load_counters(counters), bits)):
         offset = number * lanes_for(bits)
-        reg.store(totals, offset, [reg.add(reg.load(totals, offset), counts).named("sums")])
+        reg.store(
+            totals,
+            offset,
+            [reg.add(reg.load(totals, offset).named("so_far"), counts).named("sums")],
+        )
 
 
 def _load_counters(counters: Value) -> list[Value]:
-    return [reg.load(counters, offset) for offset in range(0, BINS, lanes_for(16))]
+    return [reg.load(counters, n * lanes_for(16)).named(f"{h}_bins") for n, h in enumerate(Half)]
 
 
 def _counted(initial: list[Value], data: Value, repeats: Repeats, digit: Digit) -> list[Value]:

@@ -22,6 +22,7 @@ from tilehist.runtime.elements import Element, Kind
 
 _NO = Constant(0, I1)
 _WORD_SIGN = 0x8000
+"""The top bit of a 16-bit word."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Cut:
         """The keys above `key`, or below it unless `largest`, and perhaps those equal to it."""
         steps_down = with_equals if largest else ~with_equals
         # One step down from key 0 is all ones. Nothing is above that, where everything should be.
-        cut = Cut.above(element, key - steps_down.to(key.type))
+        cut = Cut.above(element, (key - steps_down.to(key.type)).named("floor_key"))
         inverted = cut.inverted ^ (steps_down & (key == 0)) ^ int(not largest)
         return replace(cut, inverted=inverted.named("inverted"))
 
@@ -74,14 +75,14 @@ class CutTest:
         self._side_bound = ((turn ^ infinity) + turn).named("side_bound")
 
     def passing(self, words: Sequence[Value], active: Value) -> Value:
-        *lower, top = words
+        *lower, top = (word.named("word") for word in words)
         among = active
         if self._element.kind is Kind.SIGNED:
             top = reg.xor(top, min(self._element.sign_bit, _WORD_SIGN))
         elif self._element.kind is Kind.FLOAT:
             # Infinity's top word is even, so one more bit says all about the lower words.
             rounded = reg.either(top, reg.smaller(reduce(reg.either, lower), 1)) if lower else top
-            side = reg.xor(rounded, self._side_flip)
+            side = reg.xor(rounded, self._side_flip).named("side")
             among = reg.compare(side, "gt", self._side_bound, active).named("on_side")
         above = None
         for word, bound in zip((*lower, top), self._bounds, strict=True):

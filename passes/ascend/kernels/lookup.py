@@ -19,8 +19,9 @@ from tilehist.passes.builder import I16, Constant, Value, minimum
 from tilehist.runtime.elements import Kind
 
 _TABLE_SLOT_BYTES = 64 << 10
+"""As far as 16-bit positions reach in a table of bytes."""
 _PIECE_BYTES = 48 << 10
-"""For one slot of indices and one of results."""
+"""For one slot of indices and one of results. With two of each, all slots take 224 KiB."""
 
 
 def gather(op: hist.GatherOp, core: Core) -> None:
@@ -58,7 +59,7 @@ def _look_up(
     count: Value,
     is_whole: bool,
 ) -> None:
-    """The entries start at the index whose words are `first`, and cross no multiple of 65,536."""
+    """Looks up the indices that fall in a part of the table, which crosses no multiple of 2^16."""
     low_start = reg.duplicate(first[0]).named("low_start")
     with each_register(registers, 16) as offset:
         low, *higher = load_words(indices, offset)

@@ -15,10 +15,11 @@ from tilehist.passes.builder import I8, Value
 from tilehist.runtime.elements import Element, Kind
 
 _SIGN, _ONES = 0x80, 0xFF
+"""Of one byte."""
 
 
 def bytes_of(number: Value, positions: range) -> tuple[Value, ...]:
-    return tuple((number >> 8 * position).to(I8) for position in positions)
+    return tuple((number >> (8 * position)).to(I8) for position in positions)
 
 
 def load_keys(data: Value, offset: Value, element: Element) -> list[Value]:

@@ -27,6 +27,7 @@ from tilehist.passes.builder import (
     Var,
     index,
     minimum,
+    noted,
     result,
 )
 from tilehist.runtime.elements import Element
@@ -34,6 +35,7 @@ from tilehist.runtime.elements import Element
 LARGEST_PIECE = 1 << 15
 """A position, and a number of positions, fits a 16-bit lane."""
 _RESULT_PIECE = 512
+"""Two slots of so many values and indices take at most 17 KiB."""
 
 
 class Positions:
@@ -67,6 +69,7 @@ def _stream_length() -> Value:
 
 @vector_function
 def _list_passing(positions: Value, data: Value, repeats: Repeats, cut: Cut) -> None:
+    """Lists the positions of the elements whose bits are above a bound, or of all the others."""
     test, stream = CutTest(cut), Stream(positions)
     for offset, active in each_repeat(repeats, 16):
         passing = test.passing(load_words(data, offset), active)
@@ -84,13 +87,14 @@ def _thin(
     quota: Value,
     keep_sure: bool,
 ) -> None:
-    """In place: the stream never overtakes the loads that feed it."""
+    """Drops from a list the ties beyond a quota. The stream never overtakes its own loads."""
     test, stream, seen = CutTest(sure), Stream(positions), Var(reg.constant(0, 16), "seen")
     for offset, active in each_repeat(repeats, 16):
         here = reg.load(positions, offset).named("here")
         passing = test.passing(gather_words(data, here, active), active)
         ties = reg.xor(passing, active).named("ties")
-        kept = reg.compare(reg.add(reg.active_below(ties), seen), "lt", quota, ties)
+        earlier = reg.add(reg.active_below(ties).named("ties_below"), seen).named("earlier_ties")
+        kept = reg.compare(earlier, "lt", quota, ties).named("in_quota")
         stream.append(here, reg.either(kept, passing) if keep_sure else kept)
         seen.set(reg.add(seen, reg.broadcast(reg.population(ties))))
     stream.flush()
@@ -105,6 +109,14 @@ class Pair:
     """None if nobody reads them."""
     indices: Buffer | None
     """In a source, None stands for the numbers of the columns."""
+
+    @staticmethod
+    def of(values: Buffer | None, indices: Buffer | None) -> "Pair":
+        """The same, with names for where the rows start."""
+        for row, name in ((values, "values_start"), (indices, "indices_start")):
+            if row is not None:
+                index(row.offset).named(name)
+        return Pair(values, indices)
 
 
 class Writer:
@@ -129,15 +141,20 @@ class Writer:
         payload: Value | None = None,
     ) -> None:
         """Write the elements of a part of the list, from `column` of the target on."""
-        with in_pieces(*part, self._results.count, "first") as (first, count):
+        with in_pieces(*part, self._results.count, "entry") as (first, count):
             with self._results.turn() as (values, indices):
-                listed = _Listed(positions, first.to(I16), repeats_for(count, WORD_LANES))
+                listed = _Listed(
+                    positions, first.to(I16).named("skipped"), repeats_for(count, WORD_LANES)
+                )
                 if target.values is not None:
                     _fetch(values, piece.data, listed)
                 if target.indices is not None and payload is not None:
                     _fetch(indices, payload, listed)
                 elif target.indices is not None:
-                    _number(indices, piece.start.to(I32), (piece.start >> 32).to(I32), listed)
+                    halves = range(0, local_bits(indices.ssa), 32)
+                    _list_columns(
+                        indices, tuple((piece.start >> n).to(I32) for n in halves), listed
+                    )
                 self._results.pass_on()
                 place = (column + first - index(part[0])).named("column")
                 for row, slot in ((target.values, values), (target.indices, indices)):
@@ -148,7 +165,8 @@ class Writer:
         """Mark results that no element reached, if the writer was made to."""
         for row, filler in zip((target.values, target.indices), self._fillers, strict=False):
             if row is not None:
-                filler.fill(row, start, stop)
+                with noted("Results that no element reached get the value 0 and the index -1."):
+                    filler.fill(row, start, stop)
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,21 +177,22 @@ class _Listed:
 
     def at(self, offset: Value, active: Value) -> Value:
         """A gather, since a load would need `first` to be aligned."""
-        places = reg.arange(self.first.named("first") + offset.to(I16))
+        places = reg.arange(self.first.named("first") + offset.to(I16)).named("entries")
         return reg.gather(self.positions.named("positions"), places, active).named("here")
 
 
 @vector_function
 def _fetch(target: Value, data: Value, listed: _Listed) -> None:
+    """Gathers the listed elements."""
     for offset, active in each_repeat(listed.repeats, 16):
         store_words(target, offset, gather_words(data, listed.at(offset, active), active))
 
 
 @vector_function
-def _number(target: Value, start_low: Value, start_high: Value, listed: _Listed) -> None:
-    """The columns of the listed elements. A piece never crosses a multiple of 2^32."""
-    low, high = reg.duplicate(start_low).named("low"), reg.duplicate(start_high).named("high")
+def _list_columns(target: Value, start: tuple[Value, ...], listed: _Listed) -> None:
+    """Gives the columns of the listed elements, whose piece crosses no multiple of 2^32."""
+    low, *high = (reg.duplicate(half.named("start")).named("starts") for half in start)
     for offset, active in each_repeat(listed.repeats, 16):
         for half, here in enumerate(reg.join([listed.at(offset, active), reg.constant(0, 16)])):
-            halves = [reg.add(here, low).named("columns"), high][: local_bits(target.ssa) // 32]
-            reg.store(target, offset + half * lanes_for(32), reg.join(halves))
+            columns = reg.add(here, low).named("columns")
+            reg.store(target, offset + half * lanes_for(32), reg.join([columns, *high]))

@@ -10,8 +10,7 @@ break this rule, NaNs and zeros, are counted in passes of their own, and only wh
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from xdsl.ir import SSAValue
-
+from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS
 from tilehist.passes.ascend.device.core import Core
@@ -29,10 +28,12 @@ from tilehist.passes.builder import (
     Constant,
     Value,
     Var,
+    assign,
     index,
     loop,
     maximum,
     minimum,
+    noted,
     when,
     where,
 )
@@ -67,16 +68,15 @@ class RadixSelect:
         core: Core,
         team: Solo,
         positions: Positions,
-        src: SSAValue,
+        op: hist.KthValueOp | hist.KthValuesOp | hist.TopKOp,
         *,
         largest: bool,
         stops_early: bool,
     ) -> None:
-        tile = core.operands[src]
-        self.element, self.largest, self.stops_early = tile.element, largest, stops_early
+        self.element, self.largest, self.stops_early = op.element, largest, stops_early
         self.team, self.positions = team, positions
         self.counter, self.finder = Counter(core), BinFinder(core)
-        is_huge = (tile.valid_cols >= 1 << 32).named("is_huge")
+        is_huge = core.is_huge(op.src, op.lengths)
         wide = (
             None if is_huge.known == 0 else (is_huge, core.next_buffer_as(64, BINS, "wide_totals"))
         )
@@ -91,22 +91,31 @@ class RadixSelect:
 
     def _search(self, row: Row, k: Value) -> "_Search":
         """`k` is at most the row's length. Every core of a team meets the same barriers."""
-        search = _Search(self, row, k)
-        search.top_byte()
-        with loop(1, self.element.size, name="step") as step:
-            search.lower_byte(self.element.top_byte - step)
+        with noted("Radix select: find the k-th element's bits, a byte at a time from the top."):
+            search = _Search(self, row, k)
+            search.top_byte()
+            with loop(1, self.element.size, name="step") as step:
+                search.lower_byte((self.element.top_byte - step).named("byte"))
         return search
 
     def threshold(self, row: Row, k: Value) -> Threshold:
         search = self._search(row, k)
-        key, beyond, equal = search.outcome()
+        with noted("The threshold's key, and how many elements are beyond it and equal to it."):
+            key, beyond, equal = search.outcome()
+        bits = search.bits.get()
+        if not isinstance(self.team, Team):
+            ties = (k - beyond).named("ties")
+            return Threshold(
+                bits, key, ties, (ties < equal).named("leaves_ties"), ties > 0, index(0), k
+            )
         (beyond_before, equal_before), (all_beyond, _) = self.team.running_sums([beyond, equal])
         all_ties = (k - all_beyond).named("all_ties")
         ties = minimum(maximum(all_ties, equal_before) - equal_before, equal).named("ties")
         has_last_tie = (ties > 0) & (equal_before + ties == all_ties)
         first = (beyond_before + minimum(equal_before, all_ties)).named("first")
-        bits = search.bits.get()
-        return Threshold(bits, key, ties, ties < equal, has_last_tie, first, beyond + ties)
+        return Threshold(
+            bits, key, ties, (ties < equal).named("leaves_ties"), has_last_tie, first, beyond + ties
+        )
 
 
 class _Search:
@@ -126,9 +135,11 @@ class _Search:
 
     def top_byte(self) -> None:
         raw = unsigned(self._element.bits)
-        self._count(lambda: [Digit(raw, raw.top_byte)], index(raw.top_byte))
+        with noted("Count the top byte."):
+            self._count(lambda: [Digit(raw, raw.top_byte)], index(raw.top_byte))
         if self._element.kind is not Kind.UNSIGNED:
-            self._rank_among_raw_bits()
+            with noted("The counts are of raw bits, where negatives come last: adjust the rank."):
+                self._rank_among_raw_bits()
         self._narrow(index(raw.top_byte))
 
     def lower_byte(self, byte: Value) -> None:
@@ -139,28 +150,34 @@ class _Search:
                 with when(byte == number):
                     yield Digit(raw, number, bytes_of(self.bits, range(number + 1, raw.size)))
 
-        self._count(digits, byte)
+        with noted("Count the next byte, among the elements that have the bytes found so far."):
+            self._count(digits, byte)
         self._narrow(byte)
 
     def outcome(self) -> tuple[Value, Value, Value]:
         """The key, and how many of this core's elements are beyond it and equal to it."""
         element, largest, length = self._element, self._select.largest, self._row.own_length
-        less, negative = self._below.get(), self.bits >= element.sign_bit
+        less, negative = self._below.get(), (self.bits >= element.sign_bit).named("is_negative")
         if element.kind is Kind.SIGNED:
             less = less - self._positives + where(negative, 0, length)
         elif element.kind is Kind.FLOAT:
-            numbers = length - self._own_nans
+            numbers = (length - self._own_nans).named("own_numbers")
             less = where(negative, numbers - less - self._equal, numbers + less - self._positives)
         worst = 0 if largest else element.all_ones
-        key = where(self._needed, order_key(self.bits.get(), element), worst).named("key")
+        found, less = order_key(self.bits.get(), element).named("found_key"), less.named("less")
+        key = where(self._needed, found, worst).named("key")
         beyond = Var(
             where(self._needed, length - less - self._equal if largest else less, 0), "beyond"
         )
-        with when(self._needed & shares_its_key(key, element)):
-            # First with the equal ones, then without.
+        note = "Zeros and NaNs have several patterns: recount with the equal keys, then without."
+        with noted(note), when(self._needed & shares_its_key(key, element)):
             with loop(0, 2, name="strictly") as strictly:
                 self._equal.set(beyond)
-                beyond.set(self._tally(Cut.beyond(element, key, largest, strictly == 0)))
+                beyond.set(
+                    self._tally(
+                        Cut.beyond(element, key, largest, (strictly == 0).named("with_equals"))
+                    )
+                )
             self._equal -= beyond
         return key, beyond.get(), self._equal.get()
 
@@ -176,7 +193,8 @@ class _Search:
         positives, may_have_nans = Var(0, "all_positives"), Var(Constant(0, I1), "may_have_nans")
         with when(self._goes_on), reading_results():
             positives.set(totals[_LAST_POSITIVE_BIN])
-            self._positives.set(self._select.own[_LAST_POSITIVE_BIN])
+            own = self._select.own
+            self._positives.set(positives if own is totals else own[_LAST_POSITIVE_BIN])
             if element.kind is Kind.FLOAT:
                 first_bin = (element.sign_bit | element.infinity) >> (element.bits - 8)
                 may_have_nans.set(totals[index(first_bin - 1)] < length)
@@ -185,19 +203,17 @@ class _Search:
             negatives = (length - positives).named("negatives")
             self._rank.set(where(rank <= negatives, positives + rank, rank - negatives))
             return
-        with when(may_have_nans):
+        with noted("Negative NaNs come last in both orders."), when(may_have_nans):
             self._own_nans.set(self._tally(Cut.negative_nans(element)))
         self._negative_nans.set(self._select.team.running_sums([self._own_nans.get()])[1][0])
-        # Negative NaNs come last in both orders.
         numbers = (length - self._negative_nans).named("numbers")
         negatives = (numbers - positives).named("negatives")
         among_numbers = where(rank <= negatives, numbers - rank + 1, rank - negatives)
         self._rank.set(where(rank <= numbers, among_numbers, rank))
 
     def _narrow(self, byte: Value) -> None:
-        """Go into the bin that holds the rank."""
         select, kind, rank = self._select, signless(self._element), self._rank
-        with when(self._goes_on):
+        with noted("Go into the bin that holds the rank."), when(self._goes_on):
             for pointer in select.all.pointers():
                 select.finder.start(pointer, rank.get())
             with reading_results():
@@ -205,21 +221,25 @@ class _Search:
                 below, equal = _around(select.all, bin)
                 own = (below, equal) if select.own is select.all else _around(select.own, bin)
             rank -= below
-            self._below += own[0]
             self._equal.set(own[1])
-            shift = (byte * 8).to(kind)
-            self.bits |= bin.to(kind) << shift
-            if select.stops_early:
-                self._stop_if_bin_is_taken(equal, (Constant(1, kind) << shift) - 1)
+            shift = (byte * 8).to(kind).named("shift")
+            if byte.known == self._element.top_byte:
+                assign([self._below, self.bits], [own[0], bin.to(kind) << shift])
+            else:
+                self._below += own[0]
+                self.bits |= bin.to(kind) << shift
+            if select.stops_early and byte.known != 0:
+                with noted("If the whole bin is taken, its far edge will do as the threshold."):
+                    self._stop_if_bin_is_taken(equal, (Constant(1, kind) << shift) - 1)
 
     def _stop_if_bin_is_taken(self, equal: Value, lower_bits: Value) -> None:
-        """The bin's far edge then serves as the threshold."""
         element, upwards = self._element, Constant(int(self._select.largest), I1)
         if element.kind is Kind.FLOAT:
-            upwards = upwards ^ (self.bits >= element.sign_bit)
+            upwards = (upwards ^ (self.bits >= element.sign_bit)).named("upwards")
         edge = where(upwards, self.bits, self.bits | lower_bits).named("edge")
-        is_taken = self._rank == where(upwards, 1, equal)
-        is_plain = ~shares_its_key(order_key(edge, element), element) & (self._negative_nans == 0)
+        is_taken = (self._rank == where(upwards, 1, equal)).named("is_taken")
+        is_shared = shares_its_key(order_key(edge, element).named("edge_key"), element)
+        is_plain = (~is_shared & (self._negative_nans == 0)).named("is_plain")
         self._goes_on.set(~(is_taken & is_plain))
         self.bits.set(where(self._goes_on, self.bits, edge))
 
@@ -232,5 +252,5 @@ class _Search:
 
 def _around(totals: Totals, bin: Value) -> tuple[Value, Value]:
     """How many elements are below a bin, and in it."""
-    below = where(bin == 0, 0, totals[maximum(bin, 1) - 1]).named("below")
+    below = where(bin == 0, 0, totals[maximum(bin, 1) - 1]).named("before_bin")
     return below, (totals[bin] - below).named("in_bin")

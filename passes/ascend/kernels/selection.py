@@ -23,6 +23,7 @@ from tilehist.passes.builder import (
     index,
     loop,
     minimum,
+    noted,
     otherwise,
     when,
 )
@@ -31,6 +32,7 @@ from tilehist.passes.kernels.rank_lists import list_for
 from tilehist.runtime.elements import Element, Kind
 
 _SLOT_BYTES = 64 << 10
+"""Two slots and a list of positions of at most as many bytes leave 56 KiB for the results."""
 _YES, _NO = Constant(1, I1), Constant(0, I1)
 
 PairOfRow = Callable[[Value], Pair]
@@ -49,7 +51,8 @@ class _Chooser:
         """The column of the `nth` element with this key, counting from 1; or -1."""
         column, ties = Var(-1, "column"), Var(nth, "ties")
         from_key, above_key = (Cut.beyond(self._element, key, True, both) for both in (_YES, _NO))
-        with row.pieces(LAST_PASS, only_while=lambda: ties != 0) as piece:
+        note = "Find the column of the wanted one among the elements that have the key."
+        with noted(note), row.pieces(LAST_PASS, only_while=lambda: ties != 0) as piece:
             listed = self.positions.find(piece, from_key)
             listed = self.positions.thin(piece, listed, above_key, ties, keep_sure=False)
             with when(ties == 0):
@@ -72,11 +75,12 @@ class _Chooser:
         """
         (writer, target), (first, limit) = output, columns
         ties_left, column = Var(ties[0], "ties"), Var(first, "column")
-        with row.pieces(LAST_PASS, only_while=lambda: column < limit) as piece:
+        note = "List each piece's elements that pass the threshold, and write them out."
+        with noted(note), row.pieces(LAST_PASS, only_while=lambda: column < limit) as piece:
             takes_ties = (ties_left != 0).named("takes_ties")
             cut = Cut.beyond(self._element, key, largest, takes_ties)
             listed = Var(self.positions.find(piece, cut), "listed")
-            with when(takes_ties & ties[1]):
+            with noted("Keep only the first ties."), when(takes_ties & ties[1]):
                 sure = Cut.beyond(self._element, key, largest, _NO)
                 listed.set(self.positions.thin(piece, listed, sure, ties_left, keep_sure=True))
             count = minimum(listed, limit - column).named("chosen")
@@ -102,7 +106,7 @@ def kth_values(op: hist.KthValueOp | hist.KthValuesOp, core: Core) -> None:
     operands, largest = core.operands, op.largest is not None
     team = team_for(core, operands[op.src])
     chooser = _Chooser(core, team, op.src, op.lengths)
-    select = RadixSelect(core, team, chooser.positions, op.src, largest=largest, stops_early=False)
+    select = RadixSelect(core, team, chooser.positions, op, largest=largest, stops_early=False)
     with chooser.rows.each() as row, loop(0, operands[op.values].valid_cols, name="nth") as place:
         if isinstance(op, hist.KthValueOp):
             k, indices = operands.number(op.k), None
@@ -143,12 +147,15 @@ def collect(op: hist.CollectOp, core: Core) -> None:
 def unsorted_topk(op: hist.TopKOp, core: Core, targets: PairOfRow, *, pads: bool) -> None:
     team, k = team_for(core, core.operands[op.src]), core.operands.number(op.k)
     chooser, largest = _Chooser(core, team, op.src, op.lengths), op.smallest is None
-    select = RadixSelect(core, team, chooser.positions, op.src, largest=largest, stops_early=True)
+    select = RadixSelect(core, team, chooser.positions, op, largest=largest, stops_early=True)
     writer = Writer(core, op.element, core.operands[op.indices].element, k, pads=pads)
     with chooser.rows.each() as row:
         wanted, target = minimum(k, row.length).named("wanted"), targets(row.number)
         found = select.threshold(row, wanted)
-        ties, columns = (found.ties, found.leaves_ties), (found.first, found.first + found.count)
+        ties, columns = (
+            (found.ties, found.leaves_ties),
+            (found.first, (found.first + found.count).named("end")),
+        )
         chooser.collect(row, found.key, largest, ties, (writer, target), columns)
         if pads:
             with when(team.leads):
@@ -162,6 +169,6 @@ def results_of(
 
     def pair(row: Value) -> Pair:
         tiles = (op.values, op.indices)
-        return Pair(*(operands[t].row(row) if operands.is_read(t) else None for t in tiles))
+        return Pair.of(*(operands[t].row(row) if operands.is_read(t) else None for t in tiles))
 
     return pair

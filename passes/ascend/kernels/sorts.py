@@ -45,6 +45,7 @@ from tilehist.passes.builder import (
     local,
     loop,
     minimum,
+    noted,
     otherwise,
     when,
 )
@@ -59,32 +60,39 @@ _PIECE_BYTES = 208 << 10
 def _largest_piece(values: Element, indices: Element) -> int:
     """A power of two, whose 16-bit words a gather can all reach."""
     each = SLOTS * (values.size + indices.size) + local_sort.BYTES_PER_ELEMENT
-    return min(1 << (_PIECE_BYTES // each).bit_length() - 1, LARGEST_PIECE)
+    return min(1 << ((_PIECE_BYTES // each).bit_length() - 1), LARGEST_PIECE)
 
 
 class _Sorter:
     def __init__(
-        self, core: Core, values: Element, indices: Element, cols: Value, *, descending: bool
+        self,
+        core: Core,
+        op: hist.ScatterOp | hist.ArgsortOp | hist.TopKOp,
+        cols: Value,
+        *,
+        descending: bool,
     ) -> None:
+        values, indices = op.element, hist.element_of(op.indices)
         self._element, self._descending = values, descending
         self._piece = piece_for(cols, _largest_piece(values, indices))
-        self._always_fits = cols <= self._piece
+        self._always_fits = Constant(int(cols.known is not None and cols.known <= self._piece), I1)
         self._inputs = core.channel(Pipe.MTE2, Pipe.V, self._piece, piece=values, payload=indices)
         self._order = local_sort.Order(core, values, self._piece, descending)
         self._totals = core.buffer(32, BINS, "totals")
         self._places = local(BINS, I64, "places")
-        self.writer = Writer(core, values, indices, cols, pads=True)
+        self.writer = Writer(core, values, indices, cols, pads=op.lengths is not None)
 
-    def sort(self, stages: Sequence[Pair], length: Value, bytes: range) -> None:
-        """From the first stage to the last. A long row stops at one more after each byte."""
+    def sort(self, stops: Sequence[Pair], length: Value, bytes: range) -> None:
+        """From the first stop to the last. A long row goes to the next one after each byte."""
 
         def byte_by_byte() -> None:
-            for byte, source, target in zip(bytes, stages, stages[1:], strict=False):
-                self.count(source, length, byte)
-                self._distribute(source, target, length, byte)
+            for byte, source, target in zip(bytes, stops, stops[1:], strict=False):
+                with noted(f"A long row takes a pass through global memory for byte {byte}."):
+                    self.count(source, length, byte)
+                    self._distribute(source, target, length, byte)
                 finish_all_pipes()
 
-        at_once = partial(self._at_once, stages[0], stages[-1], length, bytes)
+        at_once = partial(self._at_once, stops[0], stops[-1], length, bytes)
         either(self._always_fits | (length <= self._piece), at_once, byte_by_byte)
 
     def sort_counted(self, source: Pair, target: Pair, length: Value, byte: int) -> None:
@@ -97,22 +105,24 @@ class _Sorter:
 
     def count(self, source: Pair, length: Value, byte: int) -> Buffer:
         """The row's cumulative histogram, for the scalar unit."""
-        fill(self._places, 0, BINS, 0)
-        with self._pieces(replace(source, indices=None), length) as (piece, _):
-            count_piece(piece, Digit(self._element, byte), self._totals)
-            with reading_results(), loop(0, BINS, name="bin") as bin:
-                self._places[bin] += get_number(self._totals, bin).to(I64)
+        with noted("Count the byte over the whole row."):
+            fill(self._places, 0, BINS, 0)
+            with self._pieces(replace(source, indices=None), length) as (piece, _):
+                count_piece(piece, Digit(self._element, byte), self._totals)
+                with reading_results(), loop(0, BINS, name="bin") as bin:
+                    self._places[bin] += get_number(self._totals, bin).to(I64)
         return self._places
 
     def _at_once(self, source: Pair, target: Pair, length: Value, bytes: range) -> None:
-        with self._pieces(source, length) as (piece, payload):
+        note = "A row that fits one piece is sorted in local memory."
+        with noted(note), self._pieces(source, length) as (piece, payload):
             self._order.sort(piece, bytes)
             self.writer.write(target, index(0), self._order.positions, (0, length), piece, payload)
 
     def _distribute(self, source: Pair, target: Pair, length: Value, byte: int) -> None:
         places, below = self._places, Var(Constant(0, I64), "below")
-        with loop(0, BINS, name="bin") as bin:
-            through = places[bin]
+        with noted("Where each bin starts."), loop(0, BINS, name="bin") as bin:
+            through = places[bin].named("through")
             places[bin] = length.to(I64) - through if self._descending else below
             below.set(through)
         with self._pieces(source, length) as (piece, payload):
@@ -120,15 +130,24 @@ class _Sorter:
             hand_over(Pipe.V, Pipe.S)
             self._order.sort(piece, range(byte, byte + 1))
             start = Var(0, "start")
-            with loop(0, BINS, name="bin") as bin:
-                stop, place = get_number(self._totals, bin).named("stop"), places[bin]
+            note = "Append each bin's run to what the bin has so far."
+            with noted(note), loop(0, BINS, name="bin") as bin:
+                stop, place = (
+                    get_number(self._totals, bin).named("stop"),
+                    places[bin].named("place"),
+                )
                 run = (
                     (piece.count - stop, piece.count - start)
                     if self._descending
                     else (start.get(), stop)
                 )
                 self.writer.write(
-                    target, place.to(INDEX), self._order.positions, run, piece, payload
+                    target,
+                    place.to(INDEX).named("bin_start"),
+                    self._order.positions,
+                    run,
+                    piece,
+                    payload,
                 )
                 places[bin] = place + (stop - start).to(I64)
                 start.set(stop)
@@ -149,10 +168,8 @@ class _Sorter:
 def scatter(op: hist.ScatterOp, core: Core) -> None:
     """The sort goes by the true counts. If the given ones differ, the scalar unit takes the row."""
     operands, byte = core.operands, op.byte_number
-    src, indices = operands[op.src], operands[op.indices].element
-    sorter = _Sorter(
-        core, op.element, indices, src.valid_cols, descending=op.descending is not None
-    )
+    src = operands[op.src]
+    sorter = _Sorter(core, op, src.valid_cols, descending=op.descending is not None)
     with core.rows(src.valid_rows) as row:
         source = Pair(src.row(row), None if op.carry is None else operands[op.carry].row(row))
         target, length = results_of(op, core)(row), operands.row_length(op.src, op.lengths, row)
@@ -164,18 +181,17 @@ def scatter(op: hist.ScatterOp, core: Core) -> None:
             sorter.sort_counted(source, target, length, byte)
             sorter.writer.pad(target, length, src.valid_cols)
         with otherwise():
-            lower_rows(op, operands, row, row + 1)
+            lower_rows(op, operands, row, index(1))
 
 
 def argsort(op: hist.ArgsortOp, core: Core) -> None:
     src, indices = core.operands[op.src], core.operands[op.indices]
-    descending = op.descending is not None
-    sorter = _Sorter(core, op.element, indices.element, src.valid_cols, descending=descending)
+    sorter = _Sorter(core, op, src.valid_cols, descending=op.descending is not None)
     with core.rows(src.valid_rows) as row:
         length = core.operands.row_length(op.src, op.lengths, row)
-        target = Pair(None, indices.row(row))
-        between = _stages_between(op, core, row * src.valid_cols, op.element.size - 1)
-        sorter.sort([Pair(src.row(row), None), *between, target], length, range(op.element.size))
+        target = Pair.of(None, indices.row(row))
+        between = _stops_between(op, core, row * src.valid_cols, op.element.size - 1)
+        sorter.sort([Pair.of(src.row(row), None), *between, target], length, range(op.element.size))
         sorter.writer.pad(target, length, src.valid_cols)
 
 
@@ -184,38 +200,37 @@ def topk(op: hist.TopKOp, core: Core) -> None:
         unsorted_topk(op, core, results_of(op, core), pads=op.lengths is not None)
         return
     operands, k, size = core.operands, core.operands.number(op.k), op.element.size
-    unsorted_topk(op, core, lambda row: _stages_between(op, core, row * k, 1)[0], pads=False)
+    unsorted_topk(op, core, lambda row: _stops_between(op, core, row * k, 1)[0], pads=False)
     core.finish()
     if core.share.may_wait:
         wait_for_all_cores()
-    indices, descending = operands[op.indices].element, op.smallest is None
-    sorter = _Sorter(core, op.element, indices, k, descending=descending)
-    with core.rows(operands[op.src].valid_rows) as row:
-        length = minimum(k, operands.row_length(op.src, op.lengths, row))
+    sorter = _Sorter(core, op, k, descending=op.smallest is None)
+    with noted("Sort each row's winners."), core.rows(operands[op.src].valid_rows) as row:
+        length = minimum(k, operands.row_length(op.src, op.lengths, row)).named("winners")
         target = results_of(op, core)(row)
-        sorter.sort([*_stages_between(op, core, row * k, size), target], length, range(size))
+        sorter.sort([*_stops_between(op, core, row * k, size), target], length, range(size))
         sorter.writer.pad(target, length, k)
 
 
 def scratch_for(op: hist.ArgsortOp | hist.TopKOp, shapes: Shapes) -> list[Scratch]:
-    """Values and indices for each stage between passes. Two stages take turns."""
+    """Values and indices for each stop between passes. Two stops take turns."""
     indices, shape = hist.element_of(op.indices), shapes[op.indices]
     rows, cols = shape.valid_rows, shape.valid_cols
     pair = [Scratch(element.size, (rows, cols)) for element in (op.element, indices)]
-    return pair * _stages(op, cols if isinstance(cols, int) else None)
+    return pair * _stops(op, cols if isinstance(cols, int) else None)
 
 
-def _stages(op: hist.ArgsortOp | hist.TopKOp, cols: int | None) -> int:
+def _stops(op: hist.ArgsortOp | hist.TopKOp, cols: int | None) -> int:
     """A top-k needs one for its unsorted result, and a long row one between each two passes."""
     fits = cols is not None and cols <= _largest_piece(op.element, hist.element_of(op.indices))
     return min(isinstance(op, hist.TopKOp) + (0 if fits else op.element.size - 1), 2)
 
 
-def _stages_between(
+def _stops_between(
     op: hist.ArgsortOp | hist.TopKOp, core: Core, offset: Value, count: int
 ) -> list[Pair]:
-    stages = _stages(op, core.operands[op.indices].valid_cols.known)
-    own = core.operands.scratch[len(core.operands.scratch) - 2 * stages :]
-    buffers = [buffer + offset for buffer in own]
+    stops = _stops(op, core.operands[op.indices].valid_cols.known)
+    own = core.operands.scratch[len(core.operands.scratch) - 2 * stops :]
+    buffers = [buffer + offset.named("work_start") for buffer in own]
     pairs = [Pair(*buffers[n : n + 2]) for n in range(0, len(buffers), 2)]
     return list(islice(cycle(pairs), count))

@@ -52,8 +52,8 @@ def test_every_flag_and_barrier_that_runs_is_needed():
     [
         ("mte2 to v", "load_deinterleaved: pipe v reads %slots while pipe mte2 may still be writ"),
         ("v to mte2", "copy_in: pipe mte2 writes %slots while pipe"),
-        ("v to mte3", "copy_out: pipe mte3 reads %totals while pipe v may still be writing"),
-        ("mte3 to v", "store: pipe v writes %totals while pipe"),
+        ("v to mte3", "copy_out: pipe mte3 reads %totals_slots while pipe v may still be writing"),
+        ("mte3 to v", "store: pipe v writes %totals_slots while pipe"),
     ],
 )
 def test_removed_pair_of_flags(pipes, race):

@@ -12,6 +12,7 @@
 
 #define __global__
 #define __vector__
+#define __aicore__
 #define __mix__(cubes, vectors)
 #define __schedmode__(mode)
 #define __gm__

@@ -59,7 +59,7 @@ def junk_register(dtype: np.dtype[Any]) -> Array:
 
 @dataclass
 class Launch:
-    """What the cores of one run share."""
+    """What the cores of one launch share."""
 
     cores: int = 1
     traffic: Traffic = field(default_factory=Traffic)

@@ -1,8 +1,9 @@
 """
-Running a kernel on several cores, which share global memory.
+Running a function's kernels on several cores, which share global memory.
 
 One core runs at a time, up to its next `ascend.sync_all` or its end. The order cannot hide a
-fault, because any two cores that touch the same bytes between two barriers are refused.
+fault, because any two cores that touch the same bytes in one launch, with no barrier between, are
+refused.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,9 +11,11 @@ from contextlib import suppress
 from functools import partial
 from queue import SimpleQueue
 from threading import Thread
+from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import SSAValue
 
 from tilehist.backends.interpreter.lowered import (
     check_results_written,
@@ -21,7 +24,8 @@ from tilehist.backends.interpreter.lowered import (
 )
 from tilehist.backends.interpreter.machine import Fault, Machine, Monitor
 from tilehist.backends.interpreter.ops.ascend.core import Launch, core_of
-from tilehist.dialects.ascend.kernel import waits_for_other_cores
+from tilehist.dialects.analysis.calls import functions_of
+from tilehist.dialects.ascend.functions import launches_in, waits_for_other_cores
 from tilehist.runtime.call import Call, Runner
 from tilehist.runtime.errors import Error
 
@@ -29,33 +33,50 @@ _Meet = Callable[[], None]
 
 
 def kernel_interpreter(module: ModuleOp, function: FuncOp, monitors: Sequence[Monitor]) -> Runner:
-    """Runs the kernel on one core for each monitor. Cores may share a monitor."""
-    in_step = len(monitors) > 1 and waits_for_other_cores(module)
+    """Runs each kernel on one core for each monitor. Cores may share a monitor."""
+    functions = functions_of(module)
+    launches = [
+        (functions[call.callee.string_value()], call.operands)
+        for call in launches_in(function, functions)
+    ]
+    in_step = len(monitors) > 1 and waits_for_other_cores(function, functions)
 
     def run(call: Call) -> None:
-        memories, launch = guarded_memories(call), Launch(len(monitors))
-        parameters = guarded_parameters(call, memories)
-
-        def run_core(index: int, machine: Machine, meet: _Meet | None = None) -> None:
-            core = core_of(machine)
-            core.start(index, launch, meet)
-            machine.run(function.sym_name.data, parameters)
-            core.pipes.check_idle()
-
+        memories = guarded_memories(call)
+        given = dict[SSAValue, Any](
+            zip(function.args, guarded_parameters(call, memories), strict=True)
+        )
+        # Preparing a machine takes longer than most runs, so one serves core after core.
+        prepared = {id(monitor): Machine(module, monitor) for monitor in monitors}
         try:
-            if in_step:
-                machines = enumerate(Machine(module, monitor) for monitor in monitors)
-                _run_in_step([_Turns(partial(run_core, *each)) for each in machines], launch)
-            else:
-                # Preparing a machine takes longer than most runs, so one serves core after core.
-                prepared = {id(monitor): Machine(module, monitor) for monitor in monitors}
-                for index, monitor in enumerate(monitors):
-                    run_core(index, prepared[id(monitor)])
+            for kernel, operands in launches or [(function, function.args)]:
+                launch, arguments = Launch(len(monitors)), [given[value] for value in operands]
+                work = partial(_run_core, launch, kernel, arguments)
+                if in_step:
+                    machines = enumerate(Machine(module, monitor) for monitor in monitors)
+                    _run_in_step([_Turns(partial(work, *each)) for each in machines], launch)
+                else:
+                    for index, monitor in enumerate(monitors):
+                        work(index, prepared[id(monitor)])
         except Fault as fault:
             raise Error(str(fault), function) from None
         check_results_written(call, memories, function)
 
     return run
+
+
+def _run_core(
+    launch: Launch,
+    kernel: FuncOp,
+    arguments: Sequence[Any],
+    index: int,
+    machine: Machine,
+    meet: _Meet | None = None,
+) -> None:
+    core = core_of(machine)
+    core.start(index, launch, meet)
+    machine.run(kernel.sym_name.data, arguments)
+    core.pipes.check_idle()
 
 
 class _Abandoned(BaseException):

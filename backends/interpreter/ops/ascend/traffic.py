@@ -1,4 +1,4 @@
-"""Who has touched each byte of global memory since the cores last met at `ascend.sync_all`."""
+"""Who has touched each byte of global memory since the launch, or the last `ascend.sync_all`."""
 
 from collections import defaultdict
 
@@ -51,7 +51,7 @@ class Traffic:
                     now, before = "writes" if writes else "reads", ("reads", "writes")[row]
                     raise Fault(
                         f"core {core} {now} element {element} of {memory.name}, as another core "
-                        f"{before} it; an ascend.sync_all must come between"
+                        f"{before} it; an ascend.sync_all or a new launch must come between"
                     )
             latest = page.max(axis=1).tolist()
             for (other, wrote), row in _EPOCH_ROWS.items():
