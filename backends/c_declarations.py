@@ -1,16 +1,26 @@
 """C declarations for a lowered function, and the header that holds them."""
 
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute
+
 from tilehist.backends.names import LocalNames
+from tilehist.dialects.analysis.subset import check_runnable
+from tilehist.dialects.common.types import INDEX, as_memref, bits_of, integer, scalar_of
 from tilehist.runtime.elements import Element, Kind
+from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch, Signature, TilePort
 from tilehist.runtime.sizes import in_c, names_in
 
 _WIDTH = 100
 _C_FLOATS = {"f32": "float", "f64": "double"}
+_C_NUMBERS: dict[Attribute, str] = {
+    INDEX: "int64_t",
+    **{integer(bits): f"uint{bits}_t" for bits in (8, 16, 32, 64)},
+}
 _CONVENTIONS = (
     "A tile is row-major, and needs only its element's alignment. Of an argument only the valid "
     "region is read, and of a result only the valid region is written. Results and scratch must "
@@ -42,18 +52,56 @@ def header_file(name: str, origin: str, declarations: Iterable[str]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def declarations_of(
+    function: FuncOp, signature: Signature, name: str, query: str, local: LocalNames
+) -> Iterator[str]:
+    """A lowered function's prototype, and if it takes a scratch, the `query` for its size."""
+    parameters, names = parameters_of(function, signature, local)
+    if signature.scratch:
+        size = f"{query}({', '.join(names.values())}) bytes, aligned to 8 or more, holding anything"
+        parameters.append(Parameter("void *", local.fresh("scratch"), size))
+    yield prototype(name, parameters, requirements_of(signature, names))
+    if signature.scratch:
+        yield scratch_query(f"static inline size_t {query}", signature, names)
+
+
 def parameters_of(
-    signature: Signature, local: LocalNames
+    function: FuncOp, signature: Signature, local: LocalNames
 ) -> tuple[list[Parameter], dict[str, str]]:
     """All parameters but the scratch, and the C name of each run-time size."""
     names = {size: local.fresh(size) for size in signature.run_time_sizes}
-    parameters = [
-        Parameter("int64_t", names[parameter], "")
-        if isinstance(parameter, str)
-        else _tile(parameter, local.fresh(parameter.name), parameter in signature.results, names)
-        for parameter in signature.parameters
-    ]
+    parameters: list[Parameter] = []
+    for port, argument in zip(signature.parameters, function.args, strict=False):
+        if isinstance(port, str):
+            parameters.append(Parameter("int64_t", names[port], ""))
+        else:
+            is_result = port in signature.results
+            name = argument.name_hint if is_result else None
+            parameters.append(_tile(port, local.fresh(name or port.name), is_result, names))
     return parameters, names
+
+
+def prototype_by_hand(function: FuncOp, name: str) -> str:
+    check_runnable(function)
+    returned = [_c_type(kind, function) for kind in function.function_type.outputs]
+    if len(returned) > 1:
+        raise Error("a C header cannot declare a function that has several results", function)
+    local = LocalNames(name)
+    parameters = [
+        Parameter(
+            _c_type(a.type, function), local.fresh(a.name_hint or f"arg{a.index}"), str(a.type)
+        )
+        for a in function.args
+    ]
+    return prototype(name, parameters, [], *returned)
+
+
+def _c_type(kind: Attribute, function: FuncOp) -> str:
+    if as_memref(kind) is not None and bits_of(kind) > 1:
+        return f"{_C_NUMBERS[scalar_of(kind)]} *"
+    if kind not in _C_NUMBERS:
+        raise Error(f"a C header cannot declare a value of type {kind}", function)
+    return _C_NUMBERS[kind]
 
 
 def requirements_of(signature: Signature, names: Mapping[str, str]) -> list[str]:

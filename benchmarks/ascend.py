@@ -1,5 +1,6 @@
 """
-Register instructions per 256 elements on `ascend`, beside two kernels of the vendor's.
+Register instructions per 256 elements on `ascend`, beside two kernels of the vendor's, and how
+evenly cores share whole programs.
 
     python benchmarks/ascend.py
 
@@ -9,8 +10,10 @@ cycles are a lower bound from the vendor's throughput tables, and leave out ever
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from tilehist import source
@@ -38,6 +41,8 @@ BASELINES = {
 }
 SHORT, LONGER, STREAMED = 2048, 8192, 1 << 20
 K, SCORES = 2048, 131_072
+CORES, QUERIES, KEYS, TOKENS = 8, 32, 8192, 64
+INDEXER = Path(__file__).parents[1] / "examples/programs/causal_topk.mlir"
 REGISTER_OPS = {op.name for op in ASCEND.operations if issubclass(op, RegisterOp)}
 
 # Cycles per register, from the appendices on register throughput and dual issue in the vendor's
@@ -53,15 +58,21 @@ IN_LOCAL_MEMORY = {"load": 0.5, "load_deinterleaved": 1, "store": 1, "append": 1
 Profile = Counter[str]
 
 
-def profiles(text: str, inputs: Sequence[Any], cores: int = 1) -> list[Profile]:
-    """What each core runs. Several cores split the row."""
+def profiles(
+    text: str, inputs: Sequence[Any], cores: int = 1, split_rows: bool = False
+) -> list[Profile]:
+    """All the ops that each core runs."""
     module, monitors = source.parse(text), [Monitor() for _ in range(cores)]
-    pipeline.lower(module, find_target("ascend"), Options(split_rows=cores > 1))
-    kernel = entry_points(module)["kernel"]
+    pipeline.lower(module, find_target("ascend"), Options(split_rows=split_rows))
+    (kernel,) = entry_points(module).values()
     signature = signature_of(kernel)
     assert signature is not None
     kernel_interpreter(module, kernel, monitors)(bind(signature, inputs))
-    return [Counter({name: monitor.profile[name] for name in REGISTER_OPS}) for monitor in monitors]
+    return [monitor.profile for monitor in monitors]
+
+
+def in_registers(profile: Profile) -> Profile:
+    return Counter({name: profile[name] for name in REGISTER_OPS})
 
 
 def cycle_bound(profile: Profile) -> float:
@@ -86,7 +97,7 @@ def histogram(bits: int, byte: int, cols: int) -> Profile:
       func.return %dst : {dst}
     }}"""
     row = np.random.default_rng(0).integers(0, 1 << bits, (1, cols), f"uint{bits}")
-    return profiles(text, [row, np.zeros((3, 1), np.uint8)])[0]
+    return in_registers(profiles(text, [row, np.zeros((3, 1), np.uint8)])[0])
 
 
 def topk(row: Any, clause: str = "", cores: int = 1) -> Profile:
@@ -99,7 +110,61 @@ def topk(row: Any, clause: str = "", cores: int = 1) -> Profile:
       %values, %indices = hist.topk %src, %k {clause} : ({src}, index) -> ({results})
       func.return %values, %indices : {results}
     }}"""
-    return max(profiles(text, [row], cores), key=lambda profile: profile.total())
+    return max(map(in_registers, profiles(text, [row], cores, cores > 1)), key=Counter.total)
+
+
+def routing(tokens: str, flattens: bool) -> str:
+    """Each token's best 8 of 256 experts, how many tokens each expert gets, and where they start."""
+    logits, weights, experts = (
+        f"!hist.tile<{tokens}x{rest}>" for rest in ("256xf32", "8xf32", "8xsi64")
+    )
+    counts, by_token = "!hist.tile<1x256xsi64>", f"!hist.tile<{tokens}x256xsi64>"
+    flat = f"!hist.tile<1x{'?' if tokens == '?' else 8 * int(tokens)}xsi64>"
+    by_rows = f"""
+      %each = hist.bincount %experts : ({experts}) -> {by_token}
+      %counts = hist.reduce %each by add axis 0 : ({by_token}) -> {counts}"""
+    as_one_row = f"""
+      %tokens = hist.dim %logits axis 0 : {logits}
+      %choices = arith.muli %tokens, %k : index
+      %flat = hist.reshape %experts cols %choices : ({experts}, index) -> {flat}
+      %counts = hist.bincount %flat : ({flat}) -> {counts}"""
+    return f"""
+    func.func @route(%logits: {logits}) -> ({weights}, {experts}, {counts}, {counts}) {{
+      %k = arith.constant 8 : index
+      %weights, %experts = hist.topk %logits, %k sorted : ({logits}, index) -> ({weights}, {experts})
+      {as_one_row if flattens else by_rows}
+      %starts = hist.scan %counts exclusive : ({counts}) -> {counts}
+      func.return %weights, %experts, %counts, %starts : {weights}, {experts}, {counts}, {counts}
+    }}"""
+
+
+def whole_programs() -> dict[str, tuple[str, list[Any]]]:
+    rng = np.random.default_rng(0)
+    scores = rng.standard_normal((QUERIES, KEYS)).astype(ml_dtypes.bfloat16)
+    positions = np.arange(1, QUERIES + 1, dtype=np.int32)[:, None] * (KEYS // QUERIES) - 1
+    logits = [rng.standard_normal((TOKENS, 256), np.float32)]
+    return {
+        "Causal indexer": (INDEXER.read_text(), [scores, positions, K]),
+        "Routing, counted by rows": (routing(str(TOKENS), flattens=False), logits),
+        "The same, with `?` tokens": (routing("?", flattens=False), logits),
+        "Routing, counted as one row": (routing(str(TOKENS), flattens=True), logits),
+        "The same, with `?` tokens ": (routing("?", flattens=True), logits),
+    }
+
+
+def print_balance() -> None:
+    print(
+        f"\n| On {CORES} cores | Register instructions | Busiest / mean | All ops | Busiest / mean |"
+    )
+    print("|---|---|---|---|---|")
+    for name, (text, inputs) in whole_programs().items():
+        cores, cells = profiles(text, inputs, CORES), [name.strip()]
+        for work in (
+            [in_registers(each).total() for each in cores],
+            [each.total() for each in cores],
+        ):
+            cells += [f"{sum(work):,}", f"{max(work) * CORES / sum(work):.2f}"]
+        print(f"| {' | '.join(cells)} |")
 
 
 def main() -> None:
@@ -128,6 +193,7 @@ def main() -> None:
     for name, profile in rows.items():
         count, bound = (n / (SCORES / 256) for n in (profile.total(), cycle_bound(profile)))
         print(f"| {name} | {count:.1f} | {bound:.1f} |")
+    print_balance()
 
 
 if __name__ == "__main__":

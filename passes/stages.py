@@ -3,6 +3,7 @@ A *stage* is the code of one tile op. Where people read a target's output, each 
 its op and its source line, and its tiles keep the names that the source gave them.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 
 from xdsl.dialects.builtin import IntegerAttr, UnitAttr
@@ -22,6 +23,7 @@ def tile_names(source: BufferFunction) -> Names:
     """A tile that has no name is called after the op that makes it, or the tile that it is of."""
     names: dict[SSAValue, str] = {}
     held: dict[SSAValue, str] = {}
+    made = Counter[str]()
     for op in source.ops:
         for tile, _ in op.tiles_in():
             buffer = buffer_of(tile)
@@ -29,8 +31,17 @@ def tile_names(source: BufferFunction) -> Names:
             is_argument = isinstance(buffer, BlockArgument) and tile.name_hint == f"{whole}_tile"
             names.setdefault(tile, whole if is_argument else tile.name_hint or whole)
         for tile, field in zip(op.outputs, op.output_names(), strict=True):
-            names[tile] = held[buffer_of(tile)] = tile.name_hint or f"{op.short_name()}_{field}"
+            name = tile.name_hint or (op.short_name() if field == "dst" else field)
+            made[name] += 1
+            names[tile] = held[buffer_of(tile)] = name if made[name] == 1 else f"{name}{made[name]}"
     return names
+
+
+def name_results(source: BufferFunction) -> None:
+    """Call the buffer of each result after its tile, where that has a name."""
+    for tile in (tile for op in source.ops for tile in op.outputs):
+        if source.signature and isinstance(buffer := buffer_of(tile), BlockArgument):
+            buffer.name_hint = tile.name_hint or buffer.name_hint
 
 
 def buffer_of(tile: SSAValue) -> SSAValue:

@@ -107,7 +107,7 @@ class Launcher:
         ]
         if (signature := signature_of(self.entry)) is None:
             return [*launch, *(self._by_hand(argument, local) for argument in self.entry.args)], {}
-        parameters, sizes = parameters_of(signature, local)
+        parameters, sizes = parameters_of(self.entry, signature, local)
         size = f"{self.names[1]}({', '.join(sizes.values())}) bytes, holding anything"
         scratch = Parameter(
             "void *", local.fresh("scratch"), size if signature.scratch else "unused"

@@ -1,6 +1,7 @@
 """Allocated `linx` IR as instructions. Its assembly is the disassembly of its bytes."""
 
 from collections.abc import Iterable
+from itertools import chain, count
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
@@ -9,13 +10,13 @@ from xdsl.ir import Block, Operation
 from tilehist.backends.linx import formats
 from tilehist.backends.linx.assembler import Linker, Program
 from tilehist.backends.linx.blocks import Bound, TileBlock
-from tilehist.backends.linx.disassembler import disassemble
+from tilehist.backends.linx.disassembler import Annotations, disassemble
 from tilehist.backends.linx.formats import SCALARS, Instruction
 from tilehist.backends.linx.frame import Frame
 from tilehist.backends.linx.interface import declarations
 from tilehist.backends.linx.layout import Label, Layout
 from tilehist.backends.linx.operands import Modified
-from tilehist.backends.names import symbol_of
+from tilehist.backends.names import LocalNames, symbol_of
 from tilehist.dialects import linx
 from tilehist.dialects.analysis.signatures import signature_of
 from tilehist.dialects.analysis.subset import check_runnable
@@ -23,16 +24,21 @@ from tilehist.dialects.analysis.verification import entry_points
 from tilehist.dialects.linx import isa, register_of
 from tilehist.runtime.errors import Error
 
+_PREAMBLE = """\
+// LinxISA 0.56
+// A comment beside an instruction names its result, or in brackets the tile that it touches.
+.text
+"""
 
-def encode(functions: Iterable[FuncOp]) -> tuple[Program, list[int]]:
-    """The functions one after another, and the offset of each."""
-    linker = Linker()
-    offsets: list[int] = []
+
+def encode(functions: Iterable[FuncOp]) -> tuple[Program, Annotations]:
+    """The functions one after another."""
+    linker, annotations = Linker(), Annotations()
     for function in functions:
         check_runnable(function)
-        offsets.append(linker.offset)
-        _Emitter(function).layout.add_to(linker)
-    return linker.link(), offsets
+        annotations.headings[linker.offset] = [""]
+        _Emitter(function).layout.add_to(linker, annotations)
+    return linker.link(), annotations
 
 
 def to_bytes(module: ModuleOp) -> bytes:
@@ -41,19 +47,26 @@ def to_bytes(module: ModuleOp) -> bytes:
 
 def to_assembly(module: ModuleOp, *, expand_blocks: bool, show_encoding: bool) -> str:
     functions = entry_points(module).values()
-    program, offsets = encode(functions)
+    program, annotations = encode(functions)
+    for heading, function in zip(annotations.headings.values(), functions, strict=True):
+        heading += _heading(function)
     listing = disassemble(
         program.code,
         expand_blocks=expand_blocks,
         show_encoding=show_encoding,
-        headings=dict(zip(offsets, map(_heading, functions), strict=True)),
+        annotations=annotations,
     )
-    return f"// LinxISA 0.56\n.text\n{listing}"
+    return f"{_PREAMBLE}{listing}"
 
 
 def _heading(function: FuncOp) -> list[str]:
     name, signature = symbol_of(function), signature_of(function)
-    return ["", *(declarations(signature) if signature else ()), f".globl {name}", f"{name}:"]
+    if signature is None:
+        return [f".globl {name}", f"{name}:"]
+    stacked = (f"sp+{8 * number}" for number in count())
+    arrivals = zip(chain(isa.ARGUMENT_REGISTERS, stacked), function.args, strict=False)
+    places = [f"  // {place:5} {argument.name_hint or ''}" for place, argument in arrivals]
+    return [*declarations(signature), f".globl {name}", f"{name}:", *places]
 
 
 class _Emitter:
@@ -90,7 +103,7 @@ class _Emitter:
             self._branch(op, opposite, register_of(op.rl), register_of(op.rr), target)
 
     def _if(self, op: linx.IfOp) -> None:
-        otherwise, end = Label(), Label()
+        otherwise, end = Label("_else" if len(op.otherwise.block.ops) > 1 else ""), Label()
         self._skip_unless(op, otherwise)
         self._block(op.then.block)
         if len(op.otherwise.block.ops) > 1:
@@ -100,7 +113,9 @@ class _Emitter:
         self.layout.label(end)
 
     def _loop(self, loop: linx.CarryingOp) -> None:
-        start, end = Label(), Label()
+        names = (variable.name_hint for variable in loop.body.block.args)
+        word = f"_{LocalNames().fresh(next(filter(None, names), 'loop'))}"
+        start, end = Label(word), Label(f"{word}_done")
         if isinstance(loop, linx.WhileOp):
             self._skip_unless(loop, end)
         self.layout.label(start)

@@ -2,28 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from xdsl.ir import Attribute
-
 from tilehist.backends.c_declarations import (
-    Parameter,
+    declarations_of,
     header_file,
     parameters_of,
     prototype,
-    requirements_of,
-    scratch_query,
+    prototype_by_hand,
     wrap,
 )
 from tilehist.backends.llvm.c_abi import CFunction
 from tilehist.backends.names import LocalNames
-from tilehist.dialects.analysis.subset import check_runnable
-from tilehist.dialects.common.types import INDEX, as_memref, bits_of, integer, scalar_of
 from tilehist.runtime.cpus import Cpu
 from tilehist.runtime.errors import Error
-
-_C_NUMBERS: dict[Attribute, str] = {
-    INDEX: "int64_t",
-    **{integer(bits): f"uint{bits}_t" for bits in (8, 16, 32, 64)},
-}
 
 
 def header(functions: Sequence[CFunction], cpu: Cpu) -> str:
@@ -36,24 +26,15 @@ def header(functions: Sequence[CFunction], cpu: Cpu) -> str:
 def _declarations(function: CFunction) -> Iterator[str]:
     if function.name == "main":
         raise Error("a C program has its own main; rename the function", function.function)
-    signature = function.signature
+    op, signature = function.function, function.signature
     if signature is None:
-        yield _handwritten(function)
+        yield prototype_by_hand(op, function.name)
         return
-    local = LocalNames(*function.names)
-    parameters, names = parameters_of(signature, local)
-    rules = requirements_of(signature, names)
-    if not signature.scratch:
-        yield prototype(function.name, parameters, rules)
-        return
-
-    query = f"{function.scratch_bytes_name}({', '.join(names.values())})"
-    meaning = f"{query} bytes, aligned to 8 or more, holding anything"
-    with_scratch = [*parameters, Parameter("void *", local.fresh("scratch"), meaning)]
     if function.entry is not None:
+        parameters, _ = parameters_of(op, signature, LocalNames(*function.names))
         yield prototype(function.name, parameters, wrap(_scratch_note(function)))
-    yield prototype(function.lowered_name, with_scratch, rules)
-    yield scratch_query(f"static inline size_t {function.scratch_bytes_name}", signature, names)
+    names = function.lowered_name, function.scratch_bytes_name
+    yield from declarations_of(op, signature, *names, LocalNames(*function.names))
 
 
 def _scratch_note(function: CFunction) -> str:
@@ -64,25 +45,3 @@ def _scratch_note(function: CFunction) -> str:
         f"Keeps {size} in one static buffer, behind a spin lock, so calls from several threads "
         f"take turns. Threads and signal handlers should call {function.lowered_name}."
     )
-
-
-def _handwritten(function: CFunction) -> str:
-    op = function.function
-    check_runnable(op)
-
-    def c_type(kind: Attribute) -> str:
-        if as_memref(kind) is not None and bits_of(kind) > 1:
-            return f"{_C_NUMBERS[scalar_of(kind)]} *"
-        if kind not in _C_NUMBERS:
-            raise Error(f"a C header cannot declare a value of type {kind}", op)
-        return _C_NUMBERS[kind]
-
-    returned = [c_type(kind) for kind in op.function_type.outputs]
-    if len(returned) > 1:
-        raise Error("a C header cannot declare a function that has several results", op)
-    local = LocalNames(function.name)
-    parameters = [
-        Parameter(c_type(a.type), local.fresh(a.name_hint or f"arg{a.index}"), str(a.type))
-        for a in op.args
-    ]
-    return prototype(function.name, parameters, [], *returned)

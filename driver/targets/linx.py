@@ -6,6 +6,7 @@ from xdsl.passes import ModulePass
 
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.linx import emitter, machine
+from tilehist.backends.linx.header import header
 from tilehist.backends.linx.listing import listing
 from tilehist.backends.listing import Line
 from tilehist.dialects.analysis.verification import entry_points
@@ -36,7 +37,11 @@ class LinxTarget(Target):
         ]
 
     def outputs(self) -> Mapping[str, Emitter]:
-        return {"asm": _assembly, "bin": lambda module, _: emitter.to_bytes(_of_kernels(module))}
+        return {
+            "asm": _assembly,
+            "bin": lambda module, _: emitter.to_bytes(_of_kernels(module)),
+            "header": lambda module, _: header(_of_kernels(module)),
+        }
 
     def listing(self, module: ModuleOp, options: Options) -> Sequence[Line]:
         return listing(module)

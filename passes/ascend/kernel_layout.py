@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from string import digits
 
 from xdsl.dialects import arith, memref
 from xdsl.dialects.builtin import StringAttr, UnitAttr
@@ -22,7 +23,7 @@ from tilehist.passes.ascend.launches import Launch, Needs, Sharing, Stage, plan,
 from tilehist.passes.buffers.arena import Arena
 from tilehist.passes.buffers.operands import Operands, Tile, place_in_memory
 from tilehist.passes.builder import Editor, Operand, Value
-from tilehist.passes.stages import buffer_of, heading, tile_names
+from tilehist.passes.stages import buffer_of, heading, name_results, tile_names
 
 CoreLowering = Callable[[hist.TileOp, Core], None]
 
@@ -35,6 +36,7 @@ def build_kernels(
     stages = [stage for launch in launches for stage in launch.stages]
     if stages and all(stage.sharing is Sharing.ONE_CORE for stage in stages):
         function.attributes[ONE_CORE] = UnitAttr()
+    name_results(source)
     *_, end = function.body.ops
     with b.editing(function) as editor:
         builder = _Stages(source, needs, lower)
@@ -104,7 +106,7 @@ class _Stages:
             verb = "combine" if stage.combines else op.short_name()
             remark = ", for each slice" * stage.has_partial_results
             note = heading(op, self._names, remark + ", from its slices' results" * stage.combines)
-            name = name if name.startswith(f"{verb}_") else f"{verb}_{name}"
+            name = "_".join(dict.fromkeys([verb, name.rstrip(digits)]))
             body = partial(self._build, stage, launch.takes_turns)
             runs = core == 0 if stage.sharing is Sharing.ONE_CORE else b.Constant(1, b.I1)
             with b.located_at(op), b.noted(note), b.when(runs):

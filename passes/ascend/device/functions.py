@@ -1,7 +1,7 @@
 """Building the functions of a kernel: those that kernels share, and those with one caller."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import wraps
 from inspect import getdoc, signature
@@ -110,17 +110,18 @@ def _defined_in(block: Block, ops: Iterable[Operation]) -> list[SSAValue]:
 
 
 def merge_equal_functions(module: ModuleOp, older: Iterable[str]) -> None:
-    """Of new functions that differ only in their number, keep one, and number the rest in order."""
+    """Of new functions with the same code and the same name but for a number, keep one."""
     functions, taken = functions_of(module), set(older)
     new = {name: re.sub(r"_\d+_*$", "", name) for name in functions if name not in taken}
+    stems = Counter(new.values())
     kept: dict[Hashable, str] = {}
     renamed: dict[str, str] = {}
-    numbers = defaultdict[str, int](int)
+    numbers = Counter[str]()
     # A function is added to the module after all that it calls.
     for old, stem in new.items():
         function = functions[old]
         _rename_callees(function, renamed)
-        if (form := (stem, *_form(function))) in kept:
+        if (form := (stem, *(_form(function) if stems[stem] > 1 else ()))) in kept:
             module.body.block.erase_op(function)
         else:
             name = stem
@@ -143,7 +144,7 @@ def _rename_callees(function: FuncOp, renamed: Mapping[str, str]) -> None:
 def _form(function: FuncOp) -> Iterable[Hashable]:
     block, ops = function.body.block, list(function.body.walk())
     numbers = {value: number for number, value in enumerate(_defined_in(block, ops))}
-    yield *function.attributes, *((argument.name_hint, argument.type) for argument in block.args)
+    yield *function.attributes, *block.arg_types
     for op in ops:
         operands, sizes = map(numbers.get, op.operands), (len(r.blocks) for r in op.regions)
         yield op.name, *operands, *op.properties.items(), *op.result_types, *sizes

@@ -66,6 +66,8 @@ class Integers:
         bits = bits_of(value.type)
         if isinstance(word, int):
             word, is_clean = word % (1 << bits), True
+        elif word.name_hint is None and not isinstance(value.owner, arith.ConstantOp):
+            word.name_hint = value.name_hint
         self._held[value] = _Held(word, is_clean or bits == 64)
 
     def low(self, value: SSAValue) -> Word:

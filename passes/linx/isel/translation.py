@@ -220,6 +220,8 @@ class _Translation:
             self._bind(carried, arguments[1:])
             words = self._results(op.body.block)
             following = self._code.compute("add", arguments[0], step)
+            if not isinstance(following, int):
+                following.name_hint = following.name_hint or counter.name_hint
             return Test("lt", following, stop), [following, *words]
 
         initial = [start, *map(self._word, op.iter_args)]

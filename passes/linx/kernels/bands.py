@@ -19,7 +19,7 @@ from xdsl.ir import SSAValue
 from tilehist.dialects import linx
 from tilehist.dialects.hist import BINS
 from tilehist.dialects.linx.blocks import unsigned_type
-from tilehist.passes.builder import I8, Buffer, Operand, Value, Var, emit, index, minimum
+from tilehist.passes.builder import I8, Buffer, Operand, Value, Var, emit, index, minimum, noted
 from tilehist.passes.linx.kernels.pieces import (
     TILE_BYTES,
     Lanes,
@@ -133,7 +133,8 @@ class Band:
                 partial = self._count_strip(byte, filter, col, width, counts, size)
                 total.set(Value((zeros.holding(total) + partial).ssa))
             found = zeros.holding(total)
-        found.store(out.start(), out.pitch)
+        with noted("Store the counts."):
+            found.store(out.start(), out.pitch)
         return counts
 
     def _count_strip(
@@ -146,19 +147,29 @@ class Band:
         size: int,
     ) -> Lanes:
         piece = Piece.within(self.rows, width, _most_elements(self.element))
-        idx = self._idx(byte, filter, counts.room // BINS)
-        keys = order_keys(piece.load(self.place.start() + col, self.place.pitch), self.element)
+        with noted("The filter's tile, which THISTOGRAM needs even if it filters nothing."):
+            idx = self._idx(byte, filter, counts.room // BINS)
+        with noted("Load a piece, and make keys of 16 or 32 bits that have the byte to count."):
+            keys = piece.load(self.place.start() + col, self.place.pitch)
+            keys, byte = self._countable(order_keys(keys, self.element), byte, filter)
+        clauses = {"byte": IntegerAttr(byte, i64), "counts": unsigned_type(size)}
+        with noted("Count the piece."):
+            shape, result_bytes = piece.extents(), counts.room * size
+            block = linx.HistogramOp.of([keys.ssa, idx], shape, keys.size, result_bytes, **clauses)
+            return Lanes(emit(block).dst, counts, size)
+
+    def _countable(
+        self, keys: Lanes, byte: int, filter: IdxColumn | Prefix | None
+    ) -> tuple[Lanes, int]:
+        """Keys that THISTOGRAM takes, and which of their bytes it must count."""
         if keys.size == 8:
             assert not isinstance(filter, IdxColumn)
-            keys, byte = self._top_halfwords(keys, byte, filter), int(filter is None)
-        elif keys.size == 1:
-            keys = keys.to(2)
-        elif filter is None:
-            keys, byte = keys * 256 ** (self.element.top_byte - byte), self.element.top_byte
-        clauses = {"byte": IntegerAttr(byte, i64), "counts": unsigned_type(size)}
-        shape, result_bytes = piece.extents(), counts.room * size
-        block = linx.HistogramOp.of([keys.ssa, idx], shape, keys.size, result_bytes, **clauses)
-        return Lanes(emit(block).dst, counts, size)
+            return self._top_halfwords(keys, byte, filter), int(filter is None)
+        if keys.size == 1:
+            return keys.to(2), byte
+        if filter is None:
+            return keys * 256 ** (self.element.top_byte - byte), self.element.top_byte
+        return keys, byte
 
     def _idx(self, byte: int, filter: IdxColumn | Prefix | None, rows: int) -> SSAValue:
         room = _IDX_COLS * max(rows, self.element.top_byte)
@@ -170,7 +181,7 @@ class Band:
             return emit(linx.LoadOp.of(place, (extent(filter.rows), 1, _IDX_COLS), 1, room)).dst
         # One byte for every row. Where nothing is filtered, idx must still be a live tile.
         wanted = (
-            index(0) if filter is None or self.element.size == 8 else filter() >> 8 * (byte + 1)
+            index(0) if filter is None or self.element.size == 8 else filter() >> (8 * (byte + 1))
         )
         scalar, shape = register(wanted.to(I8)), (extent(self.rows), _IDX_COLS, _IDX_COLS)
         return emit(linx.ExpandOp.of([scalar], shape, 1, room)).dst

@@ -61,7 +61,7 @@ def strips(total: Value, most: Operand, name: str) -> Iterator[tuple[Value, Valu
     most = index(1 if total.known in (0, 1) else most)
     if total.known is None or most.known is None:
         with loop(0, total, most, name=name) as start:
-            yield start, most if most.known == 1 else minimum(total - start, most)
+            yield start, most if most.known == 1 else minimum(total - start, most).named(f"{name}s")
         return
     rest = total.known % most.known
     if total.known >= most.known:
@@ -139,7 +139,7 @@ class Lanes:
 
     @property
     def sign_bit(self) -> int:
-        return 1 << 8 * self.size - 1
+        return 1 << (8 * self.size - 1)
 
     def like(self, other: Lanes | Operand) -> Lanes:
         return other if isinstance(other, Lanes) else self.piece.full(other, self.size)

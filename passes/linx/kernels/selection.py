@@ -73,5 +73,5 @@ def _radix_select(
         prefix = None if byte == op.element.top_byte else partial(key.to, signless(op.element))
         row.count(byte, prefix, Rows(counts, index(BINS)))
         bins, passed = select_steps.pass_bins_by_halves(counts, counts[BINS - 1], rank, largest)
-        key, rank = key | (bins ^ (BINS - 1) * largest) << 8 * byte, rank - passed
+        key, rank = key | ((bins ^ ((BINS - 1) * largest)) << (8 * byte)), rank - passed
     return key, rank
