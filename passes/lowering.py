@@ -33,6 +33,7 @@ from tilehist.passes.buffers.hist_bufferize import HistBufferizePass
 from tilehist.passes.buffers.hist_stream import HistStreamPass
 from tilehist.passes.buffers.operands import Operands, OpLowering, Tile, place_in_memory
 from tilehist.passes.builder import Buffer, Editor, Value
+from tilehist.passes.floats.unit import FloatUnit
 from tilehist.passes.hist.hist_expand import HistExpandPass
 from tilehist.passes.hist.hist_fuse import HistFusePass
 from tilehist.passes.hist.hist_legalize_map import HistLegalizeMapPass
@@ -63,10 +64,16 @@ class TileLowering(ModulePass, ABC):
 
     takes_stock_ops: ClassVar[bool] = True
     """Whether tile ops may stand in loops and among loads and stores, as on a CPU."""
+    has_floats: ClassVar[bool] = True
+    """Whether the target's low-level IR has arithmetic on floats."""
     skips_unread: ClassVar[Sequence[type[hist.TileOp]]] = ()
     """The ops whose lowerings never touch a result that nothing reads, so that it needs no room."""
     on_values: ClassVar[Sequence[ModulePass]] = ()
     """Passes of the target's own, for while tiles are still values."""
+
+    @property
+    def floats(self) -> FloatUnit:
+        return FloatUnit.NONE
 
     def preparation(self) -> list[ModulePass]:
         """The passes that come before this one. Each leaves alone what is below its level."""
@@ -77,7 +84,7 @@ class TileLowering(ModulePass, ABC):
             *([HistExpandPass(expanded)] if (expanded := self._expanded()) else []),
             HistCsePass(),
             HistFusePass(),
-            HistLegalizeMapPass(),
+            HistLegalizeMapPass(self.floats.value),
             *self.on_values,
             HistBufferizePass(not self.takes_stock_ops, skipping),
             HistStreamPass(),
@@ -120,6 +127,8 @@ class TileLowering(ModulePass, ABC):
         for source in sources:
             for op in (op for op in source.ops if type(op) not in self.lowerings()):
                 raise Unsupported(op, self.target, "it has no lowering for this op")
+            for op in (op for op in source.ops if op.sums_floats and not self.has_floats):
+                raise Unsupported(op, self.target, "it has no float addition; use integer weights")
             if (reason := self.refusal(source)) is not None:
                 raise Unsupported(next(iter(source.ops), source.function), self.target, reason)
         return sources
@@ -129,10 +138,10 @@ class TileLowering(ModulePass, ABC):
         return tuple(kind.short_name() for kind in composites if kind not in self.lowerings())
 
     def _is_prepared(self, module: ModuleOp) -> bool:
-        expanded = self._expanded()
+        expanded, legalize = self._expanded(), HistLegalizeMapPass(self.floats.value)
         return not tile_functions(module) and not any(
             isinstance(op, hist.DimOp)
-            or (isinstance(op, hist.MapOp) and op.needs_guards)
+            or legalize.changes(op)
             or (isinstance(op, hist.TileOp) and (op.results or op.short_name() in expanded))
             for op in module.walk()
         )

@@ -75,7 +75,7 @@ def emit_header(module: ModuleOp) -> str:
 def _launchers(module: ModuleOp) -> list[Launcher]:
     functions = functions_of(module)
     for function in functions.values():
-        check_runnable(function)
+        check_runnable(function, has_floats=False)
     entries = [
         function
         for function in entry_points(module).values()

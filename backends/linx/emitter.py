@@ -35,7 +35,7 @@ def encode(functions: Iterable[FuncOp]) -> tuple[Program, Annotations]:
     """The functions one after another."""
     linker, annotations = Linker(), Annotations()
     for function in functions:
-        check_runnable(function)
+        check_runnable(function, has_floats=False)
         annotations.headings[linker.offset] = [""]
         _Emitter(function).layout.add_to(linker, annotations)
     return linker.link(), annotations

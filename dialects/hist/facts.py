@@ -1,11 +1,12 @@
 """The terms in which a tile op tells passes about itself, so that none keeps a list of ops."""
 
+from collections.abc import Callable, Sequence
 from enum import Enum, StrEnum, auto
 
-from xdsl.dialects import arith
+from xdsl.ir import Operation, SSAValue
 
-Combiner = type[arith.SignlessIntegerBinaryOperation]
-"""An `arith` op that makes one element of two."""
+Combiner = Callable[[SSAValue, SSAValue], Operation | Sequence[Operation]]
+"""What makes one element of two: an `arith` op on integers that needs no guard, or several."""
 
 
 class Tier(StrEnum):
@@ -26,6 +27,10 @@ class Role(Enum):
     """Elements that each name a column: of the op's table if it has one, or else of its result."""
     TABLE = auto()
     """Rows that are each read as a whole."""
+    EDGES = auto()
+    """Rows that are each read as a whole, and most likely sorted."""
+    START = auto()
+    """What the result starts from. It may be the view that the op writes into."""
     COMMON = auto()
     """All of it serves every row."""
     LENGTHS = auto()

@@ -72,6 +72,7 @@ class ConvertHistToAscendPass(TileLowering):
     name = "convert-hist-to-ascend"
     target = "ascend"
     takes_stock_ops = False
+    has_floats = False
     skips_unread: ClassVar = (hist.TopKOp, hist.CollectOp, hist.ScatterOp)
 
     split_rows: bool = False
