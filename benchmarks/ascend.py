@@ -13,7 +13,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from tilehist import source
@@ -114,7 +113,7 @@ def topk(row: Any, clause: str = "", cores: int = 1) -> Profile:
 
 
 def routing(tokens: str, flattens: bool) -> str:
-    """Each token's best 8 of 256 experts, how many tokens each expert gets, and where they start."""
+    """Each token's best 8 of 256 experts, each expert's number of tokens, and their starts."""
     logits, weights, experts = (
         f"!hist.tile<{tokens}x{rest}>" for rest in ("256xf32", "8xf32", "8xsi64")
     )
@@ -131,7 +130,8 @@ def routing(tokens: str, flattens: bool) -> str:
     return f"""
     func.func @route(%logits: {logits}) -> ({weights}, {experts}, {counts}, {counts}) {{
       %k = arith.constant 8 : index
-      %weights, %experts = hist.topk %logits, %k sorted : ({logits}, index) -> ({weights}, {experts})
+      %weights, %experts = hist.topk %logits, %k sorted
+          : ({logits}, index) -> ({weights}, {experts})
       {as_one_row if flattens else by_rows}
       %starts = hist.scan %counts exclusive : ({counts}) -> {counts}
       func.return %weights, %experts, %counts, %starts : {weights}, {experts}, {counts}, {counts}
@@ -140,25 +140,26 @@ def routing(tokens: str, flattens: bool) -> str:
 
 def whole_programs() -> dict[str, tuple[str, list[Any]]]:
     rng = np.random.default_rng(0)
-    scores = rng.standard_normal((QUERIES, KEYS)).astype(ml_dtypes.bfloat16)
+    scores = (rng.standard_normal((QUERIES, KEYS), np.float32).view(np.uint32) >> 16).astype(
+        np.uint16
+    )  # bf16
     positions = np.arange(1, QUERIES + 1, dtype=np.int32)[:, None] * (KEYS // QUERIES) - 1
     logits = [rng.standard_normal((TOKENS, 256), np.float32)]
     return {
         "Causal indexer": (INDEXER.read_text(), [scores, positions, K]),
         "Routing, counted by rows": (routing(str(TOKENS), flattens=False), logits),
-        "The same, with `?` tokens": (routing("?", flattens=False), logits),
+        "Routing, by rows, `?` tokens": (routing("?", flattens=False), logits),
         "Routing, counted as one row": (routing(str(TOKENS), flattens=True), logits),
-        "The same, with `?` tokens ": (routing("?", flattens=True), logits),
+        "Routing, as one row, `?` tokens": (routing("?", flattens=True), logits),
     }
 
 
 def print_balance() -> None:
-    print(
-        f"\n| On {CORES} cores | Register instructions | Busiest / mean | All ops | Busiest / mean |"
-    )
+    columns = "Register instructions | Busiest / mean | All ops | Busiest / mean"
+    print(f"\n| On {CORES} cores | {columns} |")
     print("|---|---|---|---|---|")
     for name, (text, inputs) in whole_programs().items():
-        cores, cells = profiles(text, inputs, CORES), [name.strip()]
+        cores, cells = profiles(text, inputs, CORES), [name]
         for work in (
             [in_registers(each).total() for each in cores],
             [each.total() for each in cores],

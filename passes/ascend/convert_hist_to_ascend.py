@@ -106,7 +106,7 @@ class ConvertHistToAscendPass(TileLowering):
 
 def _team_slots(op: hist.TileOp) -> list[Scratch]:
     """Where cores that split a row leave their counts. Empty for an op that cannot split any."""
-    if isinstance(op, hist.HistogramOp | hist.BincountOp):
+    if isinstance(op, hist.HistogramOp | hist.BincountOp) and op.only_counts:
         return [teams.slots_for(hist.element_of(op.dst).size)]
     selects = isinstance(op, hist.KthValueOp | hist.KthValuesOp | hist.TopKOp)
     return [teams.slots_for(4)] if selects else []

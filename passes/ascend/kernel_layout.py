@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from string import digits
 
 from xdsl.dialects import arith, memref
 from xdsl.dialects.builtin import StringAttr, UnitAttr
@@ -102,11 +101,11 @@ class _Stages:
     def call_all(self, launch: Launch) -> None:
         core = core_index()
         for stage in launch.stages:
-            op, name = stage.op, self._result_name(stage.op)
+            op, result = stage.op, next(filter(stage.op.is_read, stage.op.outputs))
             verb = "combine" if stage.combines else op.short_name()
             remark = ", for each slice" * stage.has_partial_results
             note = heading(op, self._names, remark + ", from its slices' results" * stage.combines)
-            name = "_".join(dict.fromkeys([verb, name.rstrip(digits)]))
+            name = "_".join(filter(None, [verb, result.name_hint]))
             body = partial(self._build, stage, launch.takes_turns)
             runs = core == 0 if stage.sharing is Sharing.ONE_CORE else b.Constant(1, b.I1)
             with b.located_at(op), b.noted(note), b.when(runs):

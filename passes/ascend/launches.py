@@ -18,6 +18,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from math import prod
 
 from xdsl.dialects import arith
 from xdsl.ir import SSAValue
@@ -25,7 +26,7 @@ from xdsl.ir import SSAValue
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.buffer_function import BufferFunction
 from tilehist.dialects.common.types import constant_of
-from tilehist.passes.ascend.device.slices import FEWEST_ROWS, SHORTEST_SLICE
+from tilehist.passes.ascend.device.slices import SHORTEST_SLICE, is_elementwise, most_slices
 from tilehist.passes.stages import buffer_of
 from tilehist.runtime import limits
 from tilehist.runtime.signature import Scratch
@@ -65,7 +66,7 @@ class Stage:
 
     @property
     def has_partial_results(self) -> bool:
-        return self.sharing is Sharing.SLICES and not _is_elementwise(self.op)
+        return self.sharing is Sharing.SLICES and not is_elementwise(self.op)
 
 
 @dataclass
@@ -105,10 +106,6 @@ def upper_bound(source: BufferFunction, size: Size) -> int:
     return min(bounds, default=limits.TILE_ELEMENTS)
 
 
-def _is_elementwise(op: hist.TileOp) -> bool:
-    return op.IN_PLACE or isinstance(op, hist.ElementwiseOp)
-
-
 class _Planner:
     def __init__(
         self, source: BufferFunction, needs: dict[hist.TileOp, Needs], may_wait: bool
@@ -119,6 +116,11 @@ class _Planner:
         self._has_scratch = bool(source.signature and source.signature.scratch) or any(
             each.scratch for each in needs.values()
         )
+        counts = [op for op in source.ops if isinstance(op, hist.CountingOp)]
+        bins = {self._result(op)[1] for op in counts}
+        counted = {self._shapes[tile].valid_cols for op in counts for tile in _along(op)}
+        self._bins = {size for size in bins - counted if isinstance(size, str)}
+        """Run-time numbers of bins, which do not grow with the data."""
         self._launches: list[Launch] = []
         self._latest = defaultdict[Hashable, dict[_Access, int]](dict)
         """For each buffer, the last launch that has each kind of access to it."""
@@ -128,11 +130,11 @@ class _Planner:
         needs, alone = self._needs[op], Stage(op, Sharing.ONE_CORE)
         if needs.has_teams and self._may_wait:
             return [Stage(op, Sharing.TEAMS)]
-        tiles = [*op.outputs, *(tile for tile, role in op.tiles_in() if role.is_cut)]
+        tiles = [*op.outputs, *_along(op)]
         is_large = any(self._is_large(*self._shapes[tile].valid) for tile in tiles)
         if op.by_rows and self._result(op)[0] != 1:
             # A launch takes longer than core 0 does over a few elements.
-            return [Stage(op, Sharing.ROWS), *[alone] * (_is_elementwise(op) and not is_large)]
+            return [Stage(op, Sharing.ROWS), *[alone] * (is_elementwise(op) and not is_large)]
         if not is_large:
             return [alone]
         if self._can_slice(op):
@@ -167,22 +169,18 @@ class _Planner:
         return op.written(self._shapes, op.outputs[0]).valid
 
     def _is_large(self, rows: Size, cols: Size) -> bool:
-        """Whether there is work for two cores. A run-time number of bins is no data."""
-        if isinstance(rows, int) and isinstance(cols, int):
-            return rows * cols >= 2 * SHORTEST_SLICE
-        most = upper_bound(self._source, rows) * upper_bound(self._source, cols)
-        return most > limits.BINCOUNT_BINS
+        """Whether there may be work for two cores."""
+        most = (
+            1 if size in self._bins else upper_bound(self._source, size) for size in (rows, cols)
+        )
+        return prod(most) >= 2 * SHORTEST_SLICE
 
     def _can_slice(self, op: hist.TileOp) -> bool:
-        if _is_elementwise(op):
+        if is_elementwise(op):
             return self.is_wide(op)
-        if isinstance(op, hist.ReduceOp) and not op.by_rows:
-            rows = self._shapes[op.src].valid_rows
-            return self._has_scratch and upper_bound(self._source, rows) >= 2 * FEWEST_ROWS
-        combines = isinstance(op, hist.ReduceOp) or op.combiner is arith.AddiOp
-        cut = (tile for tile, role in op.tiles_in() if role.is_cut)
-        is_long = any(self._is_large(1, self._shapes[tile].valid_cols) for tile in cut)
-        return self._has_scratch and combines and is_long
+        if not (isinstance(op, hist.ReduceOp) or op.combiner is arith.AddiOp):
+            return False
+        return self._has_scratch and most_slices(op, self._shapes) not in (0, 1)
 
     def _has_parts(self, op: hist.TileOp, tiles: Sequence[SSAValue]) -> bool:
         """Of the ops that do not go by rows, a reduction shares columns, and copies share rows."""
@@ -228,11 +226,11 @@ class _Planner:
         start = 0 if view.offset is None else constant_of(view.offset)
         if stage.sharing is Sharing.SLICES:
             is_cut = role.is_cut and not hist.repeats(tile, 1) and start == 0
-            return (Sharing.SLICES, shape.valid_cols) if is_cut else None
-        pitch, cols = shape.cols, shape.valid_cols
-        are_known = start is not None and isinstance(pitch, int) and isinstance(cols, int)
-        stays_in_its_row = start == 0 or (are_known and start + cols <= pitch)  # pyright: ignore
-        return (Sharing.ROWS, pitch) if stays_in_its_row and not hist.is_shared(tile) else None
+            return (shape.valid_cols, most_slices(stage.op, self._shapes)) if is_cut else None
+        stays_in_its_row = start == 0
+        if start and isinstance(shape.cols, int) and isinstance(shape.valid_cols, int):
+            stays_in_its_row = start > 0 and start + shape.valid_cols <= shape.cols
+        return (Sharing.ROWS, shape.cols) if stays_in_its_row and not hist.is_shared(tile) else None
 
     def _differ(self, stages: Sequence[Stage]) -> bool:
         """Whether two ops that pass rows on may differ in their number, and so in their bands."""
@@ -243,6 +241,10 @@ class _Planner:
                 heights[access.memory].add(stage.op if stage.op.pads else self._result(stage.op)[0])
                 written.update([access.memory] * access.writes)
         return any(len(heights[memory]) > 1 for memory in written)
+
+
+def _along(op: hist.TileOp) -> list[SSAValue]:
+    return [tile for tile, role in op.tiles_in() if role.is_cut]
 
 
 def _has_uneven_rows(stage: Stage) -> bool:

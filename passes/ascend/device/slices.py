@@ -20,7 +20,7 @@ from tilehist.passes.ascend.device.row_shares import Share
 from tilehist.passes.buffers.operands import Operands, Tile
 from tilehist.passes.builder import Value
 from tilehist.runtime.signature import Scratch
-from tilehist.runtime.sizes import formula
+from tilehist.runtime.sizes import Size, formula
 
 SHORTEST_SLICE = 2048
 """Below this, adding up a byte's counts takes as many instructions as counting them."""
@@ -28,12 +28,25 @@ FEWEST_ROWS = 8
 """With slices of so many rows, combining their results adds at most an eighth to the work."""
 
 
+def most_slices(op: hist.TileOp, shapes: Shapes) -> Size:
+    """How many slices are worth their cost. Where that is 0, there is one all the same."""
+    rows, cols = shapes[_sliced(op)[0]].valid
+    if not op.by_rows:
+        return formula("div", rows, FEWEST_ROWS)
+    # A slice is at least as long as its partial result, so that those need less room than the row.
+    results = 0 if is_elementwise(op) else op.written(shapes, op.outputs[0]).valid_cols
+    return formula("div", cols, formula("max", results, SHORTEST_SLICE))
+
+
+def is_elementwise(op: hist.TileOp) -> bool:
+    return op.IN_PLACE or isinstance(op, hist.ElementwiseOp)
+
+
 def partial_results(op: hist.TileOp, shapes: Shapes) -> Scratch:
     """Room for a row for each slice."""
-    (dst,), (rows, cols) = op.outputs, shapes[_sliced(op)[0]].valid
-    most = formula("div", cols, SHORTEST_SLICE) if op.by_rows else formula("div", rows, FEWEST_ROWS)
-    slices = formula("min", formula("add", most, 1), VECTOR_CORES)
-    return Scratch(hist.element_of(dst).size, (slices, op.written(shapes, dst).valid_cols))
+    (dst,), slices = op.outputs, formula("add", most_slices(op, shapes), 1)
+    factors = formula("min", slices, VECTOR_CORES), op.written(shapes, dst).valid_cols
+    return Scratch(hist.element_of(dst).size, factors)
 
 
 @contextmanager
@@ -43,7 +56,7 @@ def own_slice(
     """A branch for the cores that have a slice, which gives that as the op's operands."""
     sources, places = _sliced(op), dict(operands.places)
     with b.noted(f"Each core takes a slice of the {'row' if op.by_rows else 'rows'}."):
-        slices, number, within = _count(op, operands, share), share.core, Share.alone()
+        slices, number, within = _count(op, operands, share, partial), share.core, Share.alone()
         if not op.by_rows and (operands[sources[0]].valid_cols < 2 * SHORTEST_SLICE).known != 1:
             # Where there are cores to spare, those of one slice share its columns.
             mates = (share.cores // slices).named("mates")
@@ -87,7 +100,7 @@ def combination(
     src, dst = Block(arg_types=[kind, kind]).args
     by = op.by.data if isinstance(op, hist.ReduceOp) else hist.Reduction.ADD
     places: dict[SSAValue, Tile | Value] = {
-        src: replace(partial, valid_rows=_count(op, operands, share)),
+        src: replace(partial, valid_rows=_count(op, operands, share, partial)),
         dst: replace(partial, buffer=operands[op.outputs[0]].buffer),
     }
     return hist.ReduceOp.of(src=src, by=by, axis=0, into=[dst]), Operands(places, ())
@@ -99,7 +112,11 @@ def _sliced(op: hist.TileOp) -> list[SSAValue]:
     return [tile for tile in cut if not (op.by_rows and hist.repeats(tile, 1))] or [*op.outputs]
 
 
-def _count(op: hist.TileOp, operands: Operands, share: Share) -> Value:
-    whole = operands[_sliced(op)[0]]
-    most = whole.valid_cols // SHORTEST_SLICE if op.by_rows else whole.valid_rows // FEWEST_ROWS
+def _count(op: hist.TileOp, operands: Operands, share: Share, partial: Tile | None) -> Value:
+    """`most_slices`, within the cores that there are."""
+    whole, shortest = (
+        operands[_sliced(op)[0]],
+        b.maximum(partial.cols if partial else 0, SHORTEST_SLICE),
+    )
+    most = whole.valid_cols // shortest if op.by_rows else whole.valid_rows // FEWEST_ROWS
     return b.minimum(b.minimum(b.maximum(most, 1), VECTOR_CORES), share.cores).named("slices")

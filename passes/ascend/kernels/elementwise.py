@@ -103,8 +103,12 @@ def slice(op: hist.SliceOp, core: Core) -> None:
 
 
 def reshape(op: hist.ReshapeOp, core: Core) -> None:
-    src = core.operands[op.src]
-    _join(core, [src], dense_like(src, core.operands[op.dst].buffer), axis=1)
+    """It goes by the source's rows, unless there is only one."""
+    src, dst = core.operands[op.src], core.operands[op.dst]
+    if src.valid_rows.known == 1:
+        _join(core, [dense_like(dst, src.buffer)], dst, axis=1)
+    else:
+        _join(core, [src], dense_like(src, dst.buffer), axis=1)
 
 
 def concat(op: hist.ConcatOp, core: Core) -> None:
