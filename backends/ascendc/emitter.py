@@ -129,16 +129,16 @@ def _kernel(function: FuncOp, writer: Writer) -> str:
     writer.line("AscendC::InitSocState();")
     parameters: list[str] = []
     for argument in function.args:
-        kind = writer.type_of(argument)
         if as_memref(argument.type) is None:
             if argument.type != INDEX and not isinstance(argument.type, IntegerType):
                 raise Error(f"a kernel takes memrefs and scalars, found {argument.type}", function)
-        elif kind != _BYTES and argument.first_use is not None:
+            parameters.append(writer.target(argument))
+        elif (kind := writer.type_of(argument)) == _BYTES or argument.first_use is None:
+            parameters.append(f"{_BYTES} {writer.name(argument)}")
+        else:
             name = writer.fresh(f"{argument.name_hint or 'buffer'}_gm")
             writer.assign(argument, f"({kind}){name}", "buffer")
             parameters.append(f"{_BYTES} {name}")
-            continue
-        parameters.append(f"{_BYTES if as_memref(argument.type) else kind} {writer.name(argument)}")
     writer.block(function.body.block)
     waits = waits_for_other_cores(function, writer.functions)
     kind = _WAITING_KERNEL if waits else "__global__ __vector__"

@@ -40,7 +40,7 @@ def build_kernels(
     with b.editing(function) as editor:
         builder = _Stages(source, needs, lower)
         builder.borrow_scratch(stages, editor)
-        arguments = {argument: argument.name_hint or "argument" for argument in function.args}
+        arguments = dict[SSAValue, str]((a, a.name_hint or "argument") for a in function.args)
         with editor.before(end):
             for number, launch in enumerate(launches, 1):
                 if may_wait and number > 1:

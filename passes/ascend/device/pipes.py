@@ -131,21 +131,19 @@ class Cache:
 
     def __init__(self, slots: Value, count: int) -> None:
         self.count, self._slots = count, slots
-        initial = (0, -1, -1, Constant(0, I1))
-        self._state = [Var(*pair) for pair in zip(initial, _CACHE_STATE, strict=True)]
+        self._arriving = Var(Constant(0, I1), "arriving")
+        self._state = Var(0, "slot"), Var(-1, "held"), Var(-1, "spare"), self._arriving
 
     def take(self, source: Buffer, count: Value, upcoming: Upcoming | None = None) -> Value:
         """Where the vector unit finds this piece. The copy of the upcoming one is started."""
         pitch = slot_pitch(self.count, local_bits(self._slots.ssa))
         pieces = Value(source.memref), index(source.offset), count, *(upcoming or (None, None))
-        assign(self._state, _take_piece(self._slots, pitch, *pieces, *self._state))
-        return _slot(self._slots, self._state[0], self.count).named("piece")
+        slot, held, spare, arriving = self._state
+        assign(self._state, _take_piece(self._slots, pitch, *pieces, slot, held, spare, arriving))
+        return _slot(self._slots, slot, self.count).named("piece")
 
     def close(self) -> None:
-        _await_copy(self._state[-1])
-
-
-_CACHE_STATE = ("slot", "held", "spare", "arriving")
+        _await_copy(self._arriving)
 
 
 @scalar_function

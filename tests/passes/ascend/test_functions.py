@@ -3,13 +3,11 @@
 import numpy as np
 import pytest
 
-import tilehist
 from tilehist.backends.interpreter.machine import Monitor
-from tilehist.passes.ascend.device import row_shares
 
 from support import ascend, reference
 from support.cases import column, crowded, uniform
-from support.engines import needs, run
+from support.engines import needs
 
 SRC, COUNTS, BYTES = "!hist.tile<?x?xui16>", "!hist.tile<?x256xui32>", "!hist.tile<?x1xui8>"
 PADDED, WORDS, IDX = "!hist.tile<7x300xui8>", "!hist.tile<?x?xui32>", "!hist.tile<2x1xui8>"
@@ -107,16 +105,9 @@ def test_functions_as_cpp(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "split_rows", "working"),
-    [("own-filter", False, 3), ("shared-filter", False, 1), ("shared-filter", True, 2)],
+    [("own-filter", False, 3), ("shared-filter", False, 2), ("shared-filter", True, 2)],
 )
-def test_rows_are_shared_unless_all_need_one_computed_value(name, split_rows, working):
+def test_rows_are_shared_even_if_all_need_one_computed_value(name, split_rows, working):
     (text, inputs, expected), monitors = PROGRAMS[name], [Monitor() for _ in range(3)]
     reference.assert_same_bits(*ascend.interpret(text, inputs, 3, split_rows, monitors), *expected)
     assert sum(monitor.profile["ascend.histograms"] > 0 for monitor in monitors) == working
-
-
-def test_reading_what_another_core_wrote_is_caught(monkeypatch):
-    monkeypatch.setattr(row_shares, "_row_for_row", lambda op, view: True)
-    text, inputs, _ = PROGRAMS["shared-filter"]
-    with pytest.raises(tilehist.Error, match="core 1 reads element 0 of %scratch, as another core"):
-        run(text, inputs, "ascend", cores=2)

@@ -153,3 +153,15 @@ func.func @five_deep(%n: i16) attributes {ascend.vector_function} {
   }
   func.return
 }
+
+// -----
+
+// CHECK: error: a function that launches kernels only passes its arguments to them, found ascend.core_index
+func.func @on_the_host() {
+  %core = ascend.core_index
+  func.call @kernel(%core) : (index) -> ()
+  func.return
+}
+func.func private @kernel(%core: index) attributes {ascend.kernel} {
+  func.return
+}

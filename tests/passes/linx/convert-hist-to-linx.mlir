@@ -41,7 +41,7 @@ func.func @long_row(%src: !hist.tile<1x1000000xui32>) -> !hist.tile<1x256xui32> 
 // Each row gets a block. Its prefix is spelled out where its counts will go, and loaded from there.
 // CHECK-LABEL: @prefix_per_row
 // CHECK: scf.for %row
-// CHECK-COUNT-2: memref.store {{.*}}, %result0[
+// CHECK-COUNT-2: memref.store {{.*}}, %dst[
 // CHECK: linx.pointer %result0
 // CHECK: linx.tload {{.*}} valid[2, 1] cols 4 of ui8
 // CHECK: linx.thistogram {{.*}} valid[1, 64] cols 64 of ui32 byte 1
