@@ -87,6 +87,8 @@ def inline_calls(caller: FuncOp | Block, functions: Functions) -> None:
             continue
         if len(callee.body.blocks) != 1:
             raise Error(f"{call.callee} needs a body of exactly one block to be inlined", call)
+        if any(op.name == "hist.size" for op in callee.body.ops):
+            raise Error(f"{call.callee} reads a size by its name, which a caller cannot give", call)
         copies: dict[SSAValue, SSAValue] = dict(zip(callee.args, call.operands, strict=True))
         *body, terminator = callee.body.block.ops
         ops = [op.clone(copies) for op in body]

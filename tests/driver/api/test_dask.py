@@ -13,7 +13,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import tilehist
-from tilehist.api import dask_search
+from tilehist.api.dask import search as dask_search
 
 from support.reference import assert_same_bits
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist.api import counting, pieces, selecting
+from tilehist.api.engine import pieces
 
 from support.reference import assert_same_bits
 
@@ -49,8 +49,7 @@ def test_a_known_call_is_not_planned_and_gives_new_results(name, shape, monkeypa
     kept = np.array(earlier)
     assert_as_if_new(call, other)
     assert_same_bits(np.array(earlier), kept)
-    for module in (counting, selecting):
-        monkeypatch.setattr(module, "Rows", None)
+    monkeypatch.setattr("tilehist.api.dispatch.MemoryRows", None)
     call(other)
 
 
