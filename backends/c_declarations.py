@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
+from tilehist.backends.listing import harmless
 from tilehist.backends.names import LocalNames
 from tilehist.dialects.analysis.subset import check_runnable
 from tilehist.dialects.common.types import INDEX, as_memref, bits_of, integer, scalar_of
@@ -112,7 +113,7 @@ def requirements_of(signature: Signature, names: Mapping[str, str]) -> list[str]
     if signature.checks:
         notes += ["Afterwards *status is 0, or says why the results mean nothing:"]
     for number, check in enumerate(signature.checks, 1):
-        notes += wrap(f"{number}: {check.complaint}".replace("*/", "* /") + _line_of(check.place))
+        notes += wrap(f"{number}: {harmless(check.complaint)}" + _line_of(check.place))
     return notes
 
 

@@ -9,7 +9,7 @@ cycles are a lower bound from the vendor's throughput tables, and leave out ever
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +41,8 @@ BASELINES = {
 SHORT, LONGER, STREAMED = 2048, 8192, 1 << 20
 K, SCORES = 2048, 131_072
 CORES, QUERIES, KEYS, TOKENS = 8, 32, 8192, 64
+# Register instructions and all ops of version 0.1.0, whose routing always counted by rows.
+RELEASED = {"Causal indexer": (24_587, 59_264), "Routing": (56_676, 114_115)}
 INDEXER = Path(__file__).parents[1] / "examples/programs/causal_topk.mlir"
 REGISTER_OPS = {op.name for op in ASCEND.operations if issubclass(op, RegisterOp)}
 
@@ -154,18 +156,24 @@ def whole_programs() -> dict[str, tuple[str, list[Any]]]:
     }
 
 
+def balance(name: str, cores: Sequence[Profile]) -> Iterator[tuple[int, float, float]]:
+    """
+    For register instructions, and then for all ops: their total, its ratio to that of version
+    0.1.0, and the busiest core's ratio to the mean.
+    """
+    counted = ([in_registers(each).total() for each in cores], [each.total() for each in cores])
+    for work, released in zip(counted, RELEASED[name.partition(",")[0]], strict=True):
+        yield sum(work), sum(work) / released, max(work) * len(work) / sum(work)
+
+
 def print_balance() -> None:
-    columns = "Register instructions | Busiest / mean | All ops | Busiest / mean"
-    print(f"\n| On {CORES} cores | {columns} |")
-    print("|---|---|---|---|---|")
+    ratios = "Of 0.1.0's | Busiest / mean"
+    print(f"\n| On {CORES} cores | Register instructions | {ratios} | All ops | {ratios} |")
+    print("|---|---|---|---|---|---|---|")
     for name, (text, inputs) in whole_programs().items():
-        cores, cells = profiles(text, inputs, CORES), [name]
-        for work in (
-            [in_registers(each).total() for each in cores],
-            [each.total() for each in cores],
-        ):
-            cells += [f"{sum(work):,}", f"{max(work) * CORES / sum(work):.2f}"]
-        print(f"| {' | '.join(cells)} |")
+        figures = balance(name, profiles(text, inputs, CORES))
+        cells = (f"{total:,} | {growth:.2f} | {busiest:.2f}" for total, growth, busiest in figures)
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 def main() -> None:

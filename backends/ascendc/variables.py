@@ -70,10 +70,10 @@ def _is_size_of_view(use: Use) -> bool:
 
 
 class Variables:
-    """Groups the values of one function. Each group becomes one variable."""
+    """Joins the values of one function into *webs*, each of which becomes one variable."""
 
     def __init__(self, body: Block) -> None:
-        self._groups: dict[SSAValue, list[SSAValue]] = {}
+        self._webs: dict[SSAValue, list[SSAValue]] = {}
         self._live_at_definition: dict[SSAValue, set[SSAValue]] = {}
         live = live_after(body, _reads)
         copies: list[tuple[SSAValue, SSAValue]] = []
@@ -100,18 +100,18 @@ class Variables:
                 copies += zip(changed_by(body.args, op.operands), op.operands, strict=False)
         # Inner copies run most often, so they get the first choice.
         for target, source in reversed(copies):
-            if source in self._groups and not self._conflict(target, source):
+            if source in self._webs and not self._conflict(target, source):
                 self._merge(target, source)
 
-    def group(self, value: SSAValue) -> list[SSAValue]:
-        return self._groups.get(value, [value])
+    def web(self, value: SSAValue) -> list[SSAValue]:
+        return self._webs.get(value, [value])
 
     def may_go_unread(self, value: SSAValue) -> bool:
         """Whether a variable is one that C++ might warn of. Unused parameters draw no warning."""
-        group = self.group(value)
+        web = self.web(value)
         is_number = isinstance(value.type, IndexType | IntegerType)
-        is_computed = any(isinstance(member.owner, Operation) for member in group)
-        is_read = any(self._is_read(use) for member in group for use in member.uses)
+        is_computed = any(isinstance(member.owner, Operation) for member in web)
+        is_read = any(self._is_read(use) for member in web for use in member.uses)
         return (
             is_number and is_computed and not is_read and not isinstance(value.owner, UpdateMaskOp)
         )
@@ -120,9 +120,9 @@ class Variables:
         """Not if a loop or a branch only carries it along in the same variable."""
         op, value = use.operation, use.operation.operands[use.index]
         if isinstance(op, scf.ForOp) and use.index >= len(op.operands) - len(op.results):
-            return op.results[use.index - len(op.operands)] not in self.group(value)
+            return op.results[use.index - len(op.operands)] not in self.web(value)
         if isinstance(op, scf.YieldOp) and isinstance(parent := op.parent_op(), _YIELDING):
-            return parent.results[use.index] not in self.group(value)
+            return parent.results[use.index] not in self.web(value)
         if len(op.results) == 1 and is_expression(op.results[0]):
             return not all(map(_is_size_of_view, op.results[0].uses))
         return not _is_size_of_view(use)
@@ -130,17 +130,17 @@ class Variables:
     def _define(self, values: tuple[SSAValue, ...], live: set[SSAValue]) -> None:
         for value in values:
             if not is_expression(value):
-                self._groups[value] = [value]
+                self._webs[value] = [value]
                 self._live_at_definition[value] = live.union(values)
 
     def _conflict(self, first: SSAValue, second: SSAValue) -> bool:
-        groups = self._groups[first], self._groups[second]
+        webs = self._webs[first], self._webs[second]
         return any(
             not self._live_at_definition[value].isdisjoint(others)
-            for group, others in (groups, groups[::-1])
-            for value in group
+            for web, others in (webs, webs[::-1])
+            for value in web
         )
 
     def _merge(self, first: SSAValue, second: SSAValue) -> None:
-        merged = self._groups[first] + self._groups[second]
-        self._groups.update(dict.fromkeys(merged, merged))
+        merged = self._webs[first] + self._webs[second]
+        self._webs.update(dict.fromkeys(merged, merged))

@@ -142,10 +142,10 @@ class Writer:
         """The left side of an assignment to `value`, which declares its variable if that is new."""
         if value in self._expressions:
             return self[value]
-        group = self._variables.group(value)
+        web = self._variables.web(value)
         usual = "mask" if is_mask(value.type) else "reg" if as_vector(value.type) else "t"
-        hints = (member.name_hint for member in (value, *group) if member.name_hint)
-        self._expressions.update(dict.fromkeys(group, self.fresh(next(hints, wish or usual))))
+        hints = (member.name_hint for member in (value, *web) if member.name_hint)
+        self._expressions.update(dict.fromkeys(web, self.fresh(next(hints, wish or usual))))
         return f"{self._declared_type(value)} {self[value]}"
 
     def name(self, parameter: SSAValue) -> str:
@@ -224,7 +224,7 @@ class Writer:
 
     @contextmanager
     def braces(self, heading: str) -> Generator[None]:
-        """A block. An `else` joins the line before it, and is left out if it stays empty."""
+        """An `else` joins the line before it, and is left out if it stays empty."""
         if heading != "else":
             self.line(heading, "{")
         start, self._follows_brace = len(self.lines), True

@@ -13,6 +13,7 @@ from tilehist.backends.linx.syntax import parse_statement
 from tilehist.runtime.errors import Error, Location
 
 _LONGEST_STATEMENT = 1000
+"""Ten times any real one. It bounds the time that patterns take on bad input."""
 # A `#` between a letter and a digit belongs to a tile's name.
 _COMMENT = re.compile(
     r"//.*|(?<![A-Za-z])#.*|#(?![0-9]).*|^[ \t]*;.*|/\*(?s:.*?)(?:\*/|(?P<unclosed>\Z))",

@@ -44,12 +44,12 @@ class Field(ABC):
 
     @cached_property
     def mask(self) -> int:
-        return sum((1 << width) - 1 << low for low, width in self._ranges)
+        return sum(((1 << width) - 1) << low for low, width in self._ranges)
 
     def pack(self, value: Any) -> int:
         code, word = self.code(value), 0
         for low, width in self._ranges:
-            word |= (code & (1 << width) - 1) << low
+            word |= (code & ((1 << width) - 1)) << low
             code >>= width
         return word
 
@@ -57,7 +57,7 @@ class Field(ABC):
         """The operand, or None if these bits have no meaning."""
         code = 0
         for low, width in reversed(self._ranges):
-            code = code << width | word >> low & (1 << width) - 1
+            code = (code << width) | ((word >> low) & ((1 << width) - 1))
         return self.value(code)
 
     def spell(self, value: Any) -> str:
@@ -112,7 +112,7 @@ class Number(Field):
 
     @cached_property
     def range(self) -> range:
-        lowest = -(1 << self.width - 1) if self.is_signed else 0
+        lowest = -(1 << (self.width - 1)) if self.is_signed else 0
         return range(lowest, lowest + (1 << self.width))
 
     def code(self, value: int) -> int:

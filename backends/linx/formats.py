@@ -1,4 +1,8 @@
-"""The one table of instruction formats, and encoding, decoding and printing by it."""
+"""
+The one table of instruction formats, and encoding, decoding and printing by it.
+
+docs/targets/linx.md says where each word comes from, and how far it is confirmed.
+"""
 
 from __future__ import annotations
 
@@ -36,7 +40,7 @@ class Format:
 
     @cached_property
     def opcode_mask(self) -> int:
-        return (1 << 8 * self.size) - 1 - sum(part.mask for part in self.fields)
+        return (1 << (8 * self.size)) - 1 - sum(part.mask for part in self.fields)
 
     def __call__(self, **operands: Any) -> Instruction:
         return Instruction(self, {f.name: operands.get(f.name, f.default) for f in self.fields})
@@ -132,7 +136,7 @@ def _family(opcode: int, functions: Mapping[str, int], *fields: Field) -> dict[s
     """Scalar instructions of 32 bits that differ only in their function, bits 14:12."""
     arrange = _address_in_brackets if _BASE in fields or _STORE_BASE in fields else _with_commas
     return {
-        mnemonic: Format(mnemonic, 4, function << 12 | opcode, fields, arrange)
+        mnemonic: Format(mnemonic, 4, (function << 12) | opcode, fields, arrange)
         for mnemonic, function in functions.items()
     }
 

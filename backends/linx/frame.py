@@ -16,7 +16,9 @@ from tilehist.dialects.linx.scalar import fits_offset
 from tilehist.dialects.linx.types import is_on_stack
 
 _WORD = 8
+"""A register's bytes."""
 _ALIGNMENT = 16
+"""Of `sp`."""
 _PAGE = 1 << isa.IMMEDIATE_BITS
 _SOURCES = ("rs", "rl", "rr", "base", "value")
 

@@ -27,7 +27,9 @@ from tilehist.runtime.call import Call, Runner
 from tilehist.runtime.errors import Error
 
 _RETURN_ADDRESS = 1 << 62
+"""Beyond any code, so a jump there can only be the return."""
 _CALLERS_VALUES = 0x7ACE_0000_0000_0000
+"""What s0 to s8 hold at the start: no address, and no number that a kernel would compute."""
 
 
 def runner(program: Program, monitor: Monitor, entry: int = 0) -> Runner:

@@ -11,9 +11,11 @@ from tilehist.dialects.linx.isa import DataType, Dimensions
 from tilehist.runtime.call import Array
 
 _SPACING_BITS = 48
+"""Buffers lie 2^48 bytes apart, more than the largest tile, so an address tells its buffer."""
 DEFINED = 0xFF
 """The mark of a byte that holds a value. Any other is 0."""
 STACK_BYTES = 8 << 20
+"""As on Linux by default."""
 _NUMBERS = {size: Struct(f"<{code}") for size, code in {1: "B", 2: "H", 4: "I", 8: "Q"}.items()}
 
 
@@ -38,7 +40,7 @@ class AddressSpace:
     def load(self, address: int, size: int) -> int:
         buffer, start = self._element("read", address, size)
         unpack = _NUMBERS[size].unpack_from
-        if unpack(buffer.written.data, start)[0] != (1 << 8 * size) - 1:
+        if unpack(buffer.written.data, start)[0] != (1 << (8 * size)) - 1:
             why = "was never written" if buffer.writable else "is outside its valid region"
             raise Fault(f"read of byte {start} of {buffer.name}, which {why}")
         self.loads += 1
@@ -48,7 +50,7 @@ class AddressSpace:
         buffer, start = self._element("write", address, size)
         if not buffer.writable:
             raise Fault(f"write to {buffer.name}, which is an input")
-        pack, all_ones = _NUMBERS[size].pack_into, (1 << 8 * size) - 1
+        pack, all_ones = _NUMBERS[size].pack_into, (1 << (8 * size)) - 1
         pack(buffer.data.data, start, number & all_ones)
         pack(buffer.written.data, start, all_ones)
 
@@ -100,7 +102,7 @@ class AddressSpace:
 
     def _locate(self, access: str, address: int) -> tuple[Memory, int]:
         """The nearest buffer, and how far into it the address is."""
-        nearest = (address + (1 << _SPACING_BITS - 1)) >> _SPACING_BITS
+        nearest = (address + (1 << (_SPACING_BITS - 1))) >> _SPACING_BITS
         if not 1 <= nearest <= len(self._buffers):
             raise Fault(
                 f"{access} at address {address:#x}, which is in none of the kernel's buffers"

@@ -1,4 +1,4 @@
-"""The codes of everything that an operand can name."""
+"""The codes of everything that an operand can name. docs/targets/linx.md gives their sources."""
 
 from functools import cache
 from typing import NamedTuple
@@ -34,7 +34,7 @@ PLAIN_SOURCES = {code: Modified(register) for code, register in SCALAR_SOURCES.i
 def modified_sources(shifts: range, inverse: str) -> dict[int, Modified]:
     """`inverse` is what the last modifier is called: `.neg` in sums, `.not` in bitwise logic."""
     return {
-        shift_code << 7 | kind << 5 | code: Modified(register, modifier, shift)
+        (shift_code << 7) | (kind << 5) | code: Modified(register, modifier, shift)
         for shift_code, shift in enumerate(shifts)
         for kind, modifier in enumerate(("", ".sw", ".uw", inverse))
         for code, register in SCALAR_SOURCES.items()
@@ -70,7 +70,7 @@ TMA_OPERATIONS = {0: "TLOAD", 1: "TSTORE", 2: "TMOV", 4: "MGATHER", 5: "MSCATTER
 ROW_MAJOR = "NORM.normal"
 _LAYOUTS = {0: "NORM", 3: "ND2ZN", 4: "ND2NZ", 8: "DN2ZN", 9: "DN2NZ", 27: "NZ2ND", 28: "NZ2DN"}
 LAYOUTS = {
-    canon << 5 | code: f"{layout}.{form}"
+    (canon << 5) | code: f"{layout}.{form}"
     for canon, form in enumerate(("normal", "canon"))
     for code, layout in _LAYOUTS.items()
 }
@@ -78,7 +78,7 @@ BARE_LAYOUTS = {layout.lower(): f"{layout}.normal" for layout in _LAYOUTS.values
 PADS = dict(enumerate(("Zero", "Max", "Min", "Null")))
 
 TILE_SOURCES = {
-    reuse << 6 | number << 4 | age: TileSource(hand, age + 1, bool(reuse))
+    (reuse << 6) | (number << 4) | age: TileSource(hand, age + 1, bool(reuse))
     for reuse in (0, 1)
     for number, hand in enumerate(isa.HANDS)
     for age in range(isa.HAND_DEPTH)
@@ -87,7 +87,7 @@ TILE_SOURCES = {
 NO_RESULT = TileResult("none", 0)
 _TILE_SIZES = (0, *(32 << doublings for doublings in range(15)))
 TILE_RESULTS = {7: NO_RESULT} | {
-    size_code << 3 | hand_code: TileResult(hand, size)
+    (size_code << 3) | hand_code: TileResult(hand, size)
     for size_code, size in enumerate(_TILE_SIZES)
     for hand_code, hand in enumerate((*isa.HANDS, "acc", "s"))
 }

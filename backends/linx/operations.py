@@ -77,12 +77,12 @@ def _histogram(request: Request, memory: AddressSpace) -> Tile:
     rows, above = request.shape.valid_rows, element.size - 1 - byte
     dst = request.new_tile(request.result_type, isa.counts_of(rows))
     values = src.values(request.shape, element, "the source")
-    bins = (values >> 8 * byte & 255) + np.arange(rows)[:, None] * BINS
+    bins = ((values >> (8 * byte)) & 255) + np.arange(rows)[:, None] * BINS
     if above and element.size == 2:
         bins = bins[values >> 8 == idx.first_column(rows)[:, None]]
     elif above:
         prefix = int.from_bytes(idx.first_column(above).tobytes(), "big")
-        bins = bins[values >> 8 * (byte + 1) == prefix]
+        bins = bins[values >> (8 * (byte + 1)) == prefix]
     counts = np.bincount(bins.reshape(-1), minlength=rows * BINS).reshape(rows, BINS)
     padded = request.pad is not Pad.NULL
     return replace(dst.holding(counts.cumsum(axis=1)), has_disputed_padding=padded)

@@ -16,6 +16,7 @@ CONDITION, TARGET = "condition", "target"
 Step = Callable[[], None]
 
 _WORD = (1 << 32) - 1
+"""The bits that the modifiers `.sw` and `.uw` keep."""
 _MODIFIERS: dict[str, Callable[[int], int]] = {
     "": lambda value: value,
     ".sw": lambda value: signed(value & _WORD, 32),
@@ -74,7 +75,7 @@ class ScalarBlock:
         destination = operands.get("rd", TARGET if mnemonic == "c.setc.tgt" else CONDITION)
         rd = self._result(destination)
         if mnemonic == "lui":
-            return lambda: registers.update({rd: right() << isa.IMMEDIATE_BITS & REGISTER_MASK})
+            return lambda: registers.update({rd: (right() << isa.IMMEDIATE_BITS) & REGISTER_MASK})
         compute = arithmetic("add" if mnemonic[:2] == "c." else mnemonic.replace("setc", "cmp"))
 
         def step() -> None:
@@ -89,10 +90,10 @@ class ScalarBlock:
         rd = self._result(operands.get("rd", "zero"))
 
         def load() -> None:
-            registers[rd] = memory.load(registers[base] + distance() & REGISTER_MASK, size)
+            registers[rd] = memory.load((registers[base] + distance()) & REGISTER_MASK, size)
 
         def store() -> None:
-            memory.store(registers[base] + distance() & REGISTER_MASK, size, registers[value])
+            memory.store((registers[base] + distance()) & REGISTER_MASK, size, registers[value])
 
         return load if "rd" in operands else store
 
@@ -103,7 +104,7 @@ class ScalarBlock:
         register, modifier, shift = operand
         registers, name, modify = self._registers, self._source(register), _MODIFIERS[modifier]
         if modifier or shift:
-            return lambda: modify(registers[name]) << shift & REGISTER_MASK
+            return lambda: (modify(registers[name]) << shift) & REGISTER_MASK
         return lambda: registers[name]
 
     def _source(self, register: str | None) -> str:

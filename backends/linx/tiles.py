@@ -16,6 +16,7 @@ from tilehist.dialects.linx.isa import DataType, Dimensions, TileResult, TileSou
 from tilehist.runtime.call import Array
 
 _JUNK = 0xCD
+"""Any byte but 0 would do, for what a tile register holds where nothing was written."""
 
 
 def _refuse(problem: str | None) -> None:
@@ -83,7 +84,7 @@ class Tile:
 
 
 def _pad_bits(pad: Pad, element: DataType) -> int:
-    ones = (1 << 8 * element.size) - 1
+    ones = (1 << (8 * element.size)) - 1
     if pad is Pad.ZERO or element.is_unsigned:
         return ones if pad is Pad.MAX else 0
     if not element.is_integer:

@@ -24,6 +24,7 @@ SIGNATURE = "operands attr-dict `:` functional-type(operands, results)"
 OPERAND_TYPES = "operands attr-dict `:` type(operands)"
 
 _WIDTHS = (8, 16, 32, 64)
+"""The bits that a lane can have."""
 
 
 def lanes_for(bits: int) -> int:

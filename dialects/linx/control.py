@@ -86,15 +86,15 @@ class CarryingOp(IRDLOperation, ABC):
     @property
     def carried(self) -> list[tuple[SSAValue, SSAValue, SSAValue, SSAValue]]:
         """Each carried value before the loop, at the start and the end of a run, and after it."""
-        stages = (self.starting, self.body.block.args, self.end.values, self.final)
-        return list(zip(*stages, strict=True))
+        versions = (self.starting, self.body.block.args, self.end.values, self.final)
+        return list(zip(*versions, strict=True))
 
     def verify_(self) -> None:
         block = self.body.block
         if not isinstance(block.last_op, self.END):
             raise VerifyException(f"its body must end in {self.END.name}")
-        stages = (block.arg_types, self.end.values.types, self.result_types)
-        if any(tuple(types) != tuple(value.type for value in self.starting) for types in stages):
+        versions = (block.arg_types, self.end.values.types, self.result_types)
+        if any(tuple(types) != tuple(value.type for value in self.starting) for types in versions):
             raise VerifyException("a carried value must keep one type, from operand to result")
 
 

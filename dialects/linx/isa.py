@@ -18,13 +18,17 @@ REGISTER_MASK = (1 << 64) - 1
 
 IMMEDIATE_BITS = 12
 UPPER_IMMEDIATE_BITS = 20
+"""The immediate fields of `addi` and its like, and of `lui`."""
 
 HANDS = ("t", "u", "m", "n")
 HAND_DEPTH = 16
+"""A tile source has four bits for its age."""
 MAX_DIMENSION = 65_535
+"""LB0 to LB2 keep 16 bits."""
 MIN_TILE_BYTES = 256
 MAX_TILE_BYTES = 256 << 10
 LIVE_TILE_BYTES = 512 << 10
+"""The manual's limits on one tile, and on all of a thread's together."""
 
 LOADS = {1: "lbu", 2: "lhu", 4: "lwu", 8: "ld"}
 STORES = {1: "sb", 2: "sh", 4: "sw", 8: "sd"}
@@ -58,9 +62,9 @@ ARITHMETIC: dict[str, Function] = {
     **dict.fromkeys(("and", "andi"), int.__and__),
     **dict.fromkeys(("or", "ori"), int.__or__),
     **dict.fromkeys(("xor", "xori"), int.__xor__),
-    **dict.fromkeys(("sll", "slli"), lambda left, right: left << right % 64),
-    **dict.fromkeys(("srl", "srli"), lambda left, right: left >> right % 64),
-    **dict.fromkeys(("sra", "srai"), lambda left, right: signed(left, 64) >> right % 64),
+    **dict.fromkeys(("sll", "slli"), lambda left, right: left << (right % 64)),
+    **dict.fromkeys(("srl", "srli"), lambda left, right: left >> (right % 64)),
+    **dict.fromkeys(("sra", "srai"), lambda left, right: signed(left, 64) >> (right % 64)),
     "mul": operator.mul,
     "divu": int.__floordiv__,
     "remu": operator.mod,

@@ -13,6 +13,7 @@ from tilehist.dialects.linx.scalar import ScalarOp
 from tilehist.dialects.linx.types import argument_place, register_of
 
 MAX_FRAME_BYTES = 4 << 20
+"""Half of the stack of our model, and of Linux by default."""
 
 
 class FixedOp(ScalarOp, ABC):

@@ -19,7 +19,7 @@ from tilehist.dialects.linx import isa
 from tilehist.dialects.linx.types import RegisterType
 
 TYPES = "attr-dict `:` functional-type(operands, results)"
-SIGNED_IMMEDIATES = range(-(1 << isa.IMMEDIATE_BITS - 1), 1 << isa.IMMEDIATE_BITS - 1)
+SIGNED_IMMEDIATES = range(-(1 << (isa.IMMEDIATE_BITS - 1)), 1 << (isa.IMMEDIATE_BITS - 1))
 
 
 def check_relation(relation: StringAttr) -> None:
@@ -137,7 +137,9 @@ class LuiOp(ScalarOp):
     """`rd = imm << 12`, for a signed `imm` of 20 bits."""
 
     name = "linx.lui"
-    RANGE: ClassVar = range(-(1 << isa.UPPER_IMMEDIATE_BITS - 1), 1 << isa.UPPER_IMMEDIATE_BITS - 1)
+    RANGE: ClassVar = range(
+        -(1 << (isa.UPPER_IMMEDIATE_BITS - 1)), 1 << (isa.UPPER_IMMEDIATE_BITS - 1)
+    )
 
     imm = prop_def(IntegerAttr[I64])
 

@@ -172,7 +172,7 @@ def _query(op: kernel.QueryOp, writer: Writer) -> None:
 
 @statements(kernel.LocalBufferOp)
 def _local_buffer(op: kernel.LocalBufferOp, writer: Writer) -> None:
-    # The vendor's debug build aborts on a tensor that is not whole blocks.
+    # The vendor's debug build aborts on a tensor that is not a multiple of 32 bytes.
     count = (op.end + -op.end % BLOCK_BYTES - op.start) * 8 // local_bits(op.result)
     place = f"AscendC::TPosition::VECCALC, {op.start}, {count}"
     target = writer.target(op.result, "buffer")

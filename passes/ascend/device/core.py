@@ -11,6 +11,7 @@ from tilehist.dialects.ascend import kernel
 from tilehist.dialects.ascend.base import LocalType, Pipe, lanes_for
 from tilehist.dialects.ascend.hardware import BLOCK_BYTES
 from tilehist.dialects.common.types import integer, signless
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import pipes
 from tilehist.passes.ascend.device.pipes import Cache, Channel, copy_out, hand_over
 from tilehist.passes.ascend.device.registers import build
@@ -18,15 +19,9 @@ from tilehist.passes.ascend.device.row_shares import Share
 from tilehist.passes.ascend.device.vector_functions import fill
 from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.builder import (
-    I1,
     Buffer,
-    Constant,
     Operand,
     Value,
-    index,
-    loop,
-    minimum,
-    noted,
 )
 from tilehist.runtime.elements import Element
 
@@ -57,7 +52,7 @@ class Core:
         """Whether the counts of a row may need more than 32 bits."""
         is_capped = lengths is not None and hist.element_of(lengths).bits <= 32
         if is_capped or self._most_cols(src) < 1 << 32:
-            return Constant(0, I1)
+            return b.Constant(0, b.I1)
         return (self.operands[src].valid_cols >= 1 << 32).named("is_huge")
 
     def buffer(self, bits: int, count: int, name: str) -> Value:
@@ -84,7 +79,7 @@ class Core:
 
     def finish(self) -> None:
         """Afterwards all local memory is free."""
-        with noted("Leave no flag raised and no work running."):
+        with b.noted("Leave no flag raised and no work running."):
             while self._open:
                 self._open.pop().close()
             pipes.finish_all_pipes()
@@ -109,8 +104,8 @@ def in_pieces(
     start: Operand, stop: Operand, piece: int, name: str
 ) -> Generator[tuple[Value, Value]]:
     """A loop that gives the start and the size of each piece of a range."""
-    with loop(start, index(stop).named(f"{name}_limit"), piece, name=name) as first:
-        yield first, minimum(index(stop) - first, piece).named("count")
+    with b.loop(start, b.index(stop).named(f"{name}_limit"), piece, name=name) as first:
+        yield first, b.minimum(b.index(stop) - first, piece).named("count")
 
 
 class Filler:
@@ -119,7 +114,7 @@ class Filler:
     def __init__(self, core: Core, element: Element, value: int, name: str) -> None:
         self._count = _FILL_REGISTERS * lanes_for(element.bits)
         self._buffer = core.buffer(element.bits, self._count, name)
-        fill(self._buffer, Constant(value, signless(element)), self._count)
+        fill(self._buffer, b.Constant(value, signless(element)), self._count)
         hand_over(Pipe.V, Pipe.MTE3)
 
     def fill(self, row: Buffer, start: Operand, stop: Operand) -> None:

@@ -5,21 +5,14 @@ from contextlib import contextmanager
 
 from tilehist.dialects.ascend import kernel
 from tilehist.dialects.ascend.base import LocalType, Pipe, PipeAttr, lanes_for, local_bits
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device.functions import scalar_function
 from tilehist.passes.ascend.device.registers import build
 from tilehist.passes.builder import (
-    I1,
-    INDEX,
     Buffer,
-    Constant,
     Operand,
     Value,
     Var,
-    as_value,
-    assign,
-    index,
-    noted,
-    when,
 )
 
 SLOTS = 2
@@ -34,9 +27,9 @@ _ARRIVAL_EVENT = SLOTS + 1
 
 
 def advance(pointer: Value, offset: Operand) -> Value:
-    if index(offset).known == 0:
+    if b.index(offset).known == 0:
         return pointer
-    return build(kernel.AdvanceOp, [pointer, index(offset)], pointer.type)[0]
+    return build(kernel.AdvanceOp, [pointer, b.index(offset)], pointer.type)[0]
 
 
 def slot_pitch(count: int, bits: int) -> int:
@@ -45,21 +38,21 @@ def slot_pitch(count: int, bits: int) -> int:
 
 
 def _slot(buffer: Value, slot: Value, count: int) -> Value:
-    return advance(buffer, as_value(slot.ssa) * slot_pitch(count, local_bits(buffer.ssa)))
+    return advance(buffer, b.as_value(slot.ssa) * slot_pitch(count, local_bits(buffer.ssa)))
 
 
 def copy_in(pointer: Value, source: Buffer, count: Operand) -> None:
-    build(kernel.CopyInOp, [pointer, Value(source.memref), index(source.offset), index(count)])
+    build(kernel.CopyInOp, [pointer, Value(source.memref), b.index(source.offset), b.index(count)])
 
 
 def copy_out(target: Buffer, pointer: Value, count: Operand) -> None:
-    build(kernel.CopyOutOp, [pointer, Value(target.memref), index(target.offset), index(count)])
+    build(kernel.CopyOutOp, [pointer, Value(target.memref), b.index(target.offset), b.index(count)])
 
 
 def get_number(pointer: Value, offset: Operand) -> Value:
     """An element of local memory, as an index."""
     assert isinstance(pointer.type, LocalType)
-    return build(kernel.GetValueOp, [pointer, index(offset)], pointer.type.element)[0].to(INDEX)
+    return build(kernel.GetValueOp, [pointer, b.index(offset)], pointer.type.element)[0].to(b.INDEX)
 
 
 def finish_all_pipes() -> None:
@@ -71,7 +64,7 @@ def wait_for_all_cores() -> None:
 
 
 def _flag(kind: type[kernel.FlagOp], source: Pipe, target: Pipe, event: Operand) -> None:
-    build(kind, [index(event)], source=PipeAttr(source), target=PipeAttr(target))
+    build(kind, [b.index(event)], source=PipeAttr(source), target=PipeAttr(target))
 
 
 def hand_over(source: Pipe, target: Pipe, event: Operand = _HANDOVER_EVENT) -> None:
@@ -131,15 +124,15 @@ class Cache:
 
     def __init__(self, slots: Value, count: int) -> None:
         self.count, self._slots = count, slots
-        self._arriving = Var(Constant(0, I1), "arriving")
+        self._arriving = Var(b.Constant(0, b.I1), "arriving")
         self._state = Var(0, "slot"), Var(-1, "held"), Var(-1, "spare"), self._arriving
 
     def take(self, source: Buffer, count: Value, upcoming: Upcoming | None = None) -> Value:
         """Where the vector unit finds this piece. The copy of the upcoming one is started."""
         pitch = slot_pitch(self.count, local_bits(self._slots.ssa))
-        pieces = Value(source.memref), index(source.offset), count, *(upcoming or (None, None))
+        pieces = Value(source.memref), b.index(source.offset), count, *(upcoming or (None, None))
         slot, held, spare, arriving = self._state
-        assign(self._state, _take_piece(self._slots, pitch, *pieces, slot, held, spare, arriving))
+        b.assign(self._state, _take_piece(self._slots, pitch, *pieces, slot, held, spare, arriving))
         return _slot(self._slots, slot, self.count).named("piece")
 
     def close(self) -> None:
@@ -170,21 +163,21 @@ def _take_piece(
         other = advance(slots, (slot ^ 1) * pitch).named("other_slot")
         copy_in(other, Buffer(source.ssa, offset), count)
         _flag(kernel.SetFlagOp, Pipe.MTE2, Pipe.V, _ARRIVAL_EVENT)
-        assign([spare, arriving], [offset, 1])
+        b.assign([spare, arriving], [offset, 1])
 
-    with when((held != offset) & (count > 0)):
-        with when(spare != offset):
+    with b.when((held != offset) & (count > 0)):
+        with b.when(spare != offset):
             start_copy(offset, count)
         _await_copy(arriving)
-        assign([slot, held, spare, arriving], [slot ^ 1, spare, held, 0])
+        b.assign([slot, held, spare, arriving], [slot ^ 1, spare, held, 0])
     if upcoming is not None and upcoming_count is not None:
-        with noted("The next piece arrives while the vector unit works on this one."):
-            with when((held != upcoming) & (spare != upcoming) & (upcoming_count > 0)):
+        with b.noted("The next piece arrives while the vector unit works on this one."):
+            with b.when((held != upcoming) & (spare != upcoming) & (upcoming_count > 0)):
                 start_copy(upcoming, upcoming_count)
     return slot.get(), held.get(), spare.get(), arriving.get()
 
 
 def _await_copy(arriving: Value) -> None:
     """Make the vector unit wait for the copy that is under way, if any."""
-    with when(arriving):
+    with b.when(arriving):
         _flag(kernel.WaitFlagOp, Pipe.MTE2, Pipe.V, _ARRIVAL_EVENT)

@@ -23,15 +23,10 @@ from tilehist.dialects.ascend.base import (
     register_type,
 )
 from tilehist.dialects.common.types import integer
+from tilehist.passes import builder as b
 from tilehist.passes.builder import (
-    I32,
-    Constant,
     Operand,
     Value,
-    bitcast,
-    coerce,
-    emit,
-    hoist,
 )
 from tilehist.passes.builder.scopes import current_scope
 
@@ -43,7 +38,7 @@ def build(
     **properties: Attribute,
 ) -> list[Value]:
     values = [operand.ssa for operand in operands]
-    op = emit(kind.build(operands=values, result_types=result_types, properties=properties))
+    op = b.emit(kind.build(operands=values, result_types=result_types, properties=properties))
     return [Value(result) for result in op.results]
 
 
@@ -54,7 +49,7 @@ def _once(
     shared, key = current_scope().function.constants, (kind, name)
     if key not in shared:
         operands = [number.ssa for number in numbers]
-        shared[key] = hoist(kind.build(operands=operands, result_types=[result])).results[0]
+        shared[key] = b.hoist(kind.build(operands=operands, result_types=[result])).results[0]
     return Value(shared[key]).named(name)
 
 
@@ -63,12 +58,12 @@ def all_lanes(bits: int) -> Value:
 
 
 def constant(number: int, bits: int) -> Value:
-    scalar = Constant(number, integer(bits))
+    scalar = b.Constant(number, integer(bits))
     return _once(compute.DuplicateOp, [scalar], register_type(bits), f"x{number:x}_b{bits}")
 
 
 def first_lanes(count: Operand, bits: int) -> Value:
-    return build(compute.UpdateMaskOp, [coerce(count, I32)], mask_type(bits), I32)[0]
+    return build(compute.UpdateMaskOp, [b.coerce(count, b.I32)], mask_type(bits), b.I32)[0]
 
 
 def duplicate(scalar: Value) -> Value:
@@ -108,7 +103,7 @@ def compare(source: Value, relation: str, other: Operand, among: Value | None = 
         return build(arithmetic.CompareOp, [source, other, among], among.type, relation=attribute)[
             0
         ]
-    operands = [source, coerce(other, integer(source.bits)), among]
+    operands = [source, b.coerce(other, integer(source.bits)), among]
     return build(arithmetic.ComparesOp, operands, among.type, relation=attribute)[0]
 
 
@@ -123,7 +118,7 @@ def reduce(how: str, source: Value, among: Value | None = None) -> Value:
 def population(mask: Value) -> Value:
     """The number of active lanes, in lane 0 of a register that the mask could govern."""
     bits = mask_bits(mask.ssa)
-    return bitcast(reduce("sum", constant(1, bits), mask).named("population"), integer(bits))
+    return b.bitcast(reduce("sum", constant(1, bits), mask).named("population"), integer(bits))
 
 
 def broadcast(source: Value) -> Value:
@@ -148,7 +143,7 @@ def interleave(lhs: Value, rhs: Value) -> list[Value]:
 
 def deinterleave(lhs: Value, rhs: Value, bits: int) -> list[Value]:
     """The even and the odd `bits`-wide lanes of two registers."""
-    operands = [bitcast(register, integer(bits)) for register in (lhs, rhs)]
+    operands = [b.bitcast(register, integer(bits)) for register in (lhs, rhs)]
     return build(compute.DeinterleaveOp, operands, register_type(bits), register_type(bits))
 
 
@@ -160,7 +155,9 @@ def join(words: Sequence[Value]) -> list[Value]:
     wide = integer(2 * low[0].bits)
     pairs = zip(low, high, strict=True)
     return [
-        bitcast(register.named("joined"), wide) for pair in pairs for register in interleave(*pair)
+        b.bitcast(register.named("joined"), wide)
+        for pair in pairs
+        for register in interleave(*pair)
     ]
 
 
@@ -171,26 +168,26 @@ def histograms(counters: Value, source: Value, mask: Value, half: Half, how: Cou
 
 def load(pointer: Value, offset: Operand) -> Value:
     kind = register_type(local_bits(pointer.ssa))
-    return build(memory.LoadOp, [pointer, coerce(offset, I32)], kind)[0]
+    return build(memory.LoadOp, [pointer, b.coerce(offset, b.I32)], kind)[0]
 
 
 def load_deinterleaved(pointer: Value, offset: Operand, bits: int) -> list[Value]:
     kind = register_type(bits)
-    return build(memory.LoadDeinterleavedOp, [pointer, coerce(offset, I32)], kind, kind)
+    return build(memory.LoadDeinterleavedOp, [pointer, b.coerce(offset, b.I32)], kind, kind)
 
 
 def store(pointer: Value, offset: Operand, registers: Sequence[Value]) -> None:
     """Store whole registers end to end."""
     for number, register in enumerate(registers):
-        place = coerce(offset, I32) + number * lanes_for(local_bits(pointer.ssa))
+        place = b.coerce(offset, b.I32) + number * lanes_for(local_bits(pointer.ssa))
         # The API emulates a store of 64-bit lanes with three instructions.
-        lanes = bitcast(register, integer(min(register.bits, 32)))
+        lanes = b.bitcast(register, integer(min(register.bits, 32)))
         build(memory.StoreOp, [pointer, place, lanes, all_lanes(lanes.bits)])
 
 
 def store_lanes(pointer: Value, offset: Operand, register: Value, count: int) -> None:
     mask = first_lanes(count, register.bits)
-    build(memory.StoreOp, [pointer, coerce(offset, I32), register, mask])
+    build(memory.StoreOp, [pointer, b.coerce(offset, b.I32), register, mask])
 
 
 def gather(pointer: Value, indices: Value, mask: Value) -> Value:

@@ -6,23 +6,17 @@ from dataclasses import dataclass
 
 from xdsl.ir import SSAValue
 
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device.core import Core, in_pieces, piece_for
 from tilehist.passes.ascend.device.pipes import Cache, Upcoming
 from tilehist.passes.ascend.device.teams import Solo
 from tilehist.passes.builder import (
-    I1,
     Buffer,
-    Constant,
     Value,
     Var,
-    index,
-    minimum,
-    noted,
-    when,
-    where,
 )
 
-LAST_PASS, MORE_PASSES = Constant(1, I1), Constant(0, I1)
+LAST_PASS, MORE_PASSES = b.Constant(1, b.I1), b.Constant(0, b.I1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +53,11 @@ class Row:
         is_last_pass: Value,
         part: tuple[Value, Value] | None = None,
         *,
-        only_while: Callable[[], Value] = lambda: Constant(1, I1),
+        only_while: Callable[[], Value] = lambda: b.Constant(1, b.I1),
     ) -> Generator[Piece]:
         """A loop over the row or a part of it. Pieces that `only_while` rejects are not fetched."""
         with in_pieces(*(part or (self.start, self.stop)), self.cache.count, "col") as (col, count):
-            with when(only_while()):
+            with b.when(only_while()):
                 yield self._piece(col, count, is_last_pass)
 
     def whole(self) -> Piece:
@@ -77,14 +71,14 @@ class Row:
         row's first. That copy is issued before any wait of the scalar unit could hold it up.
         """
         source, upcoming = self.elements + col, self.next_row
-        offset = index(source.offset).named("offset")
+        offset = b.index(source.offset).named("offset")
         if self.is_one_piece.known != 1:
             size = self.cache.count
             left = (self.stop - col - size).named("left")
             ending = _choose(is_last_pass, self.next_row, self.next_pass, "ending")
             upcoming = _choose(
                 (left > 0).named("has_more"),
-                (offset + size, minimum(left, size)),
+                (offset + size, b.minimum(left, size)),
                 ending,
                 "upcoming",
             )
@@ -92,7 +86,7 @@ class Row:
 
 
 def _choose(condition: Value, first: Upcoming, second: Upcoming, name: str) -> Upcoming:
-    offset, count = (where(condition, *pair) for pair in zip(first, second, strict=True))
+    offset, count = (b.where(condition, *pair) for pair in zip(first, second, strict=True))
     return offset.named(name), count.named(f"{name}_count")
 
 
@@ -113,14 +107,14 @@ class Rows:
         is_huge = self._core.is_huge(self._src, self._lengths)
         with rows.each() as (number, step):
             length, elements = self._length(number), self._tile.row(number)
-            row_start = index(elements.offset).named("row_start")
+            row_start = b.index(elements.offset).named("row_start")
             start, stop = self._team.slice_of(length)
             is_short = (stop - start <= piece).named("is_short")
             if cols.known is not None and cols.known <= piece:
-                is_short = Constant(1, I1)
-            with noted("What to fetch ahead: the next row, or a long row's start again."):
+                is_short = b.Constant(1, b.I1)
+            with b.noted("What to fetch ahead: the next row, or a long row's start again."):
                 next_row = self._first_piece((step + 1).named("next"))
-                again = row_start + start, index(piece)
+                again = row_start + start, b.index(piece)
                 next_pass = _choose(is_short, next_row, again, "next_pass")
             # In a huge tile, even a short row takes the way that has 64-bit totals.
             own = start, stop, (is_short & ~is_huge).named("is_one_piece")
@@ -129,12 +123,12 @@ class Rows:
     def _first_piece(self, step: Value) -> Upcoming:
         number, exists = self._team.rows.row(step).named("next_row"), step < self._team.rows.stop
         if self._lengths is None:
-            count = where(exists, minimum(self._tile.valid_cols, self.piece), 0)
+            count = b.where(exists, b.minimum(self._tile.valid_cols, self.piece), 0)
         else:
             count = Var(0, "next_count")
-            with when(exists):
-                count.set(minimum(self._length(number), self.piece))
-        return index(self._tile.row(number).offset).named("next_start"), count.named("next_count")
+            with b.when(exists):
+                count.set(b.minimum(self._length(number), self.piece))
+        return b.index(self._tile.row(number).offset).named("next_start"), count.named("next_count")
 
     def _length(self, number: Value) -> Value:
         return self._core.operands.row_length(self._src, self._lengths, number)

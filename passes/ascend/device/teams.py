@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from tilehist.dialects.ascend.base import Pipe, lanes_for, local_bits
 from tilehist.dialects.ascend.hardware import VECTOR_CORES
 from tilehist.dialects.hist import BINS
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.core import REPEAT, Core, in_pieces
 from tilehist.passes.ascend.device.pipes import (
@@ -25,27 +26,15 @@ from tilehist.passes.ascend.device.slices import SHORTEST_SLICE
 from tilehist.passes.ascend.device.vector_functions import fill, vector_function
 from tilehist.passes.buffers.operands import Tile
 from tilehist.passes.builder import (
-    I1,
-    I16,
-    I32,
     Buffer,
-    Constant,
     Value,
     Var,
-    ceil_div,
-    index,
-    loop,
-    maximum,
-    minimum,
-    noted,
-    when,
-    where,
 )
 from tilehist.runtime.signature import Scratch
 
 _INBOX_BYTES = 4 << 10
 """Four cores' 32-bit totals at once, within what a team's histogram leaves of local memory."""
-_YES = Constant(1, I1)
+_YES = b.Constant(1, b.I1)
 
 
 def slots_for(total_bytes: int) -> Scratch:
@@ -61,7 +50,7 @@ class Solo:
         """Whether this core writes what only one of a team should."""
 
     def slice_of(self, length: Value) -> tuple[Value, Value]:
-        return index(0), length
+        return b.index(0), length
 
     def add_up(
         self, own: Value, sums: Value, wanted: Value = _YES, *, for_leader: bool = False
@@ -70,7 +59,7 @@ class Solo:
 
     def running_sums(self, numbers: Sequence[Value]) -> tuple[list[Value], list[Value]]:
         """The sums of each number over the cores before this one, and over the whole team."""
-        return [index(0) for _ in numbers], list(numbers)
+        return [b.index(0) for _ in numbers], list(numbers)
 
 
 class Team(Solo):
@@ -84,19 +73,19 @@ class Team(Solo):
     def __init__(self, core: Core, src: Tile, slots: Buffer) -> None:
         super().__init__(core, src)
         rows, cols, self._core = src.valid_rows, src.valid_cols, core.share.core
-        available = minimum(core.share.cores, VECTOR_CORES) // maximum(rows, 1)
-        self._size = maximum(minimum(available, cols // SHORTEST_SLICE), 1).named("team_size")
+        available = b.minimum(core.share.cores, VECTOR_CORES) // b.maximum(rows, 1)
+        self._size = b.maximum(b.minimum(available, cols // SHORTEST_SLICE), 1).named("team_size")
         # The totals of a team fit 32 bits.
         self.together = ((self._size > 1) & (rows > 0) & (cols < 1 << 32)).named("together")
-        row = minimum(self._core // self._size, rows - 1)
+        row = b.minimum(self._core // self._size, rows - 1)
         self._first_core = (row * self._size).named("first_core")
-        self._member = where(self.together, self._core - self._first_core, 0).named("member")
+        self._member = b.where(self.together, self._core - self._first_core, 0).named("member")
         self._has_slot = (self._member < self._size).named("has_slot")
         alone = self.rows
         self.rows = OwnRows(
-            where(self.together, row, alone.start).named("first_row"),
-            where(self.together, row + 1, alone.stop).named("row_limit"),
-            alone.row_at and (lambda step: where(self.together, step, alone.row(step))),
+            b.where(self.together, row, alone.start).named("first_row"),
+            b.where(self.together, row + 1, alone.stop).named("row_limit"),
+            alone.row_at and (lambda step: b.where(self.together, step, alone.row(step))),
         )
         self.leads = (self._member == 0).named("leads")
         self._slots, self._turn = slots, Var(0, "turn")
@@ -104,33 +93,36 @@ class Team(Solo):
         self._inbox = core.buffer(8 * slots.element_bytes, self._slots_at_once * BINS, "inbox")
 
     def slice_of(self, length: Value) -> tuple[Value, Value]:
-        each = where(self.together, ceil_div(length, self._size * REPEAT) * REPEAT, length)
-        start = minimum(self._member * each, length).named("start")
-        return start, minimum(start + each, length).named("stop")
+        each = b.where(self.together, b.ceil_div(length, self._size * REPEAT) * REPEAT, length)
+        start = b.minimum(self._member * each, length).named("start")
+        return start, b.minimum(start + each, length).named("stop")
 
     def add_up(
         self, own: Value, sums: Value, wanted: Value = _YES, *, for_leader: bool = False
     ) -> None:
-        with noted("The cores of a team add up their counts."), when(self.together):
+        with b.noted("The cores of a team add up their counts."), b.when(self.together):
             slots = self._next_set()
-            with when(wanted & self._has_slot):
+            with b.when(wanted & self._has_slot):
                 hand_over(Pipe.V, Pipe.MTE3)
                 copy_out(slots + self._core * BINS, own, BINS)
             wait_for_all_cores()
-            with when(wanted & self.leads if for_leader else wanted):
-                fill(sums, Constant(0, slots.element), BINS)
+            with b.when(wanted & self.leads if for_leader else wanted):
+                fill(sums, b.Constant(0, slots.element), BINS)
                 with in_pieces(0, self._size, self._slots_at_once, "mate") as (mate, count):
                     hand_over(Pipe.V, Pipe.MTE2)
                     copy_in(self._inbox, slots + (self._first_core + mate) * BINS, count * BINS)
                     hand_over(Pipe.MTE2, Pipe.V)
-                    _add_slots(sums, self._inbox, count.to(I16))
+                    _add_slots(sums, self._inbox, count.to(b.I16))
 
     def running_sums(self, numbers: Sequence[Value]) -> tuple[list[Value], list[Value]]:
         before = [Var(0, "before") for _ in numbers]
         totals = [Var(number, "total") for number in numbers]
-        with noted("Each core learns how many its team's earlier cores have."), when(self.together):
+        with (
+            b.noted("Each core learns how many its team's earlier cores have."),
+            b.when(self.together),
+        ):
             slots, width = self._next_set(), len(numbers)
-            with when(self._has_slot):
+            with b.when(self._has_slot):
                 for place, number in enumerate(numbers):
                     slots[self._core * width + place] = number.to(slots.element)
             wait_for_all_cores()
@@ -138,9 +130,9 @@ class Team(Solo):
             hand_over(Pipe.MTE2, Pipe.S)
             for place, (earlier, total) in enumerate(zip(before, totals, strict=True)):
                 total.set(0)
-                with loop(0, self._size, name="mate") as mate:
+                with b.loop(0, self._size, name="mate") as mate:
                     total += get_number(self._inbox, mate * width + place)
-                    earlier.set(where(mate < self._member, total, earlier))
+                    earlier.set(b.where(mate < self._member, total, earlier))
         return [earlier.get() for earlier in before], [total.get() for total in totals]
 
     def _next_set(self) -> Buffer:
@@ -158,7 +150,7 @@ def _add_slots(sums: Value, slots: Value, count: Value) -> None:
     """Adds `count` cores' 256 totals to the sums."""
     offsets = range(0, BINS, lanes_for(local_bits(sums.ssa)))
     parts = [Var(reg.load(sums, offset), "sum") for offset in offsets]
-    with loop(0, count, name="slot") as slot:
+    with b.loop(0, count, name="slot") as slot:
         for offset, part in zip(offsets, parts, strict=True):
-            part.set(reg.add(part, reg.load(slots, slot.to(I32) * BINS + offset)))
+            part.set(reg.add(part, reg.load(slots, slot.to(b.I32) * BINS + offset)))
     reg.store(sums, 0, parts)

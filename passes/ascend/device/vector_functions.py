@@ -7,9 +7,10 @@ from typing import ParamSpec
 
 from tilehist.dialects.ascend.base import lanes_for
 from tilehist.dialects.ascend.functions import VECTOR_FUNCTION
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.functions import shared_function
-from tilehist.passes.builder import I16, I32, Operand, Value, ceil_div, index, loop, noted
+from tilehist.passes.builder import Operand, Value
 
 P = ParamSpec("P")
 
@@ -25,9 +26,9 @@ Repeats = tuple[Value, Value, Value]
 
 def repeats_for(count: Operand, lanes: int) -> Repeats:
     """Worked out by the kernel, so that the vector function gets plain loop bounds."""
-    count = index(count).to(I32).named("elements")
-    whole, rest = (count // lanes).to(I16).named("whole"), (count % lanes).named("rest")
-    return whole, (rest != 0).to(I16).named("partial"), rest
+    count = b.index(count).to(b.I32).named("elements")
+    whole, rest = (count // lanes).to(b.I16).named("whole"), (count % lanes).named("rest")
+    return whole, (rest != 0).to(b.I16).named("partial"), rest
 
 
 def each_repeat(repeats: Repeats, bits: int) -> Iterator[tuple[Value, Value]]:
@@ -38,26 +39,26 @@ def each_repeat(repeats: Repeats, bits: int) -> Iterator[tuple[Value, Value]]:
     turn, because a branch would not be a hardware loop.
     """
     whole, tails, rest = repeats
-    with loop(0, whole.named("whole"), name="repeat") as repeat:
-        yield (repeat.to(I32) * lanes_for(bits)).named("offset"), reg.all_lanes(bits)
+    with b.loop(0, whole.named("whole"), name="repeat") as repeat:
+        yield (repeat.to(b.I32) * lanes_for(bits)).named("offset"), reg.all_lanes(bits)
     with (
-        noted("The last elements, if they fill only part of a repeat."),
-        loop(0, tails.named("partial"), name="repeat"),
+        b.noted("The last elements, if they fill only part of a repeat."),
+        b.loop(0, tails.named("partial"), name="repeat"),
     ):
-        offset = (whole.to(I32) * lanes_for(bits)).named("offset")
+        offset = (whole.to(b.I32) * lanes_for(bits)).named("offset")
         yield offset, reg.first_lanes(rest.named("rest"), bits).named("tail")
 
 
 def registers_for(count: Operand, bits: int) -> Value:
     """How many registers of `bits`-wide lanes hold `count` elements."""
-    return ceil_div(count, lanes_for(bits)).to(I16)
+    return b.ceil_div(count, lanes_for(bits)).to(b.I16)
 
 
 @contextmanager
 def each_register(registers: Value, bits: int) -> Generator[Value]:
     """Loop without a mask, giving the offset: for work whose results past the end are not used."""
-    with loop(0, registers, name="repeat") as repeat:
-        yield (repeat.to(I32) * lanes_for(bits)).named("offset")
+    with b.loop(0, registers, name="repeat") as repeat:
+        yield (repeat.to(b.I32) * lanes_for(bits)).named("offset")
 
 
 def fill(buffer: Value, value: Value, count: Operand) -> None:

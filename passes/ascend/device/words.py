@@ -12,6 +12,7 @@ from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.builder import I16, Operand, Value
 
 WORD_LANES = lanes_for(16)
+"""The words in a register."""
 
 
 def words_of(number: Value) -> tuple[Value, ...]:

@@ -4,12 +4,13 @@ from tilehist.dialects import hist
 from tilehist.dialects.ascend.base import Pipe, lanes_for, local_bits
 from tilehist.dialects.common.types import integer
 from tilehist.dialects.hist import BINS
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.core import Core
 from tilehist.passes.ascend.device.pipes import copy_in, get_number, hand_over, reading_results
 from tilehist.passes.ascend.device.vector_functions import vector_function
 from tilehist.passes.ascend.device.words import WORD_LANES, load_as
-from tilehist.passes.builder import I64, INDEX, Constant, Operand, Value, index, minimum, where
+from tilehist.passes.builder import Operand, Value
 
 _NEAREST = WORD_LANES
 """The answer is two registers. Lane 0 of the first has the count, and of the second this bin."""
@@ -27,7 +28,7 @@ class BinFinder:
         numbers from `lowest`. With `nearest`, their `min` or `max` is found too.
         """
         kind = integer(max(local_bits(totals.ssa), 16))
-        _pass_over_bins(self._answer, totals, index(lowest).to(kind), rank.to(kind), nearest)
+        _pass_over_bins(self._answer, totals, b.index(lowest).to(kind), rank.to(kind), nearest)
 
     def passed(self) -> Value:
         return get_number(self._answer, 0).named("passed")
@@ -52,7 +53,7 @@ def _pass_over_bins(answer: Value, totals: Value, lowest: Value, rank: Value, ne
             else reg.add(count, reg.population(short)).named("passed")
         )
         if nearest:
-            here = reg.reduce(nearest, reg.arange(Constant(offset, rank.type)), short)
+            here = reg.reduce(nearest, reg.arange(b.Constant(offset, rank.type)), short)
             combine = reg.smaller if nearest == "min" else reg.larger
             extreme = here if extreme is None else combine(extreme, here)
     reg.store(answer, 0, [part for part in (count, extreme) if part is not None])
@@ -68,13 +69,13 @@ def find_bin(op: hist.FindBinOp, core: Core) -> None:
         inputs.pass_on()
         hand_over(Pipe.MTE2, Pipe.S)
         total = get_number(totals, BINS - 1).named("total")
-        rank = minimum(operands.per_row(op.rank, row).to(INDEX), total).named("rank")
+        rank = b.minimum(operands.per_row(op.rank, row).to(b.INDEX), total).named("rank")
         finder.start(totals, rank, total - rank + 1 if largest else 0, "min" if largest else "max")
         with reading_results():
             passed = finder.passed()
             reached = get_number(totals, finder.nearest() & (BINS - 1))
-        bin = (BINS - 1 - passed if largest else passed).to(I64)
+        bin = (BINS - 1 - passed if largest else passed).to(b.I64)
         prefix = bin if op.prefix is None else (operands.per_row(op.prefix, row) << 8) | bin
-        behind = where(passed == 0, 0, total - reached if largest else reached)
+        behind = b.where(passed == 0, 0, total - reached if largest else reached)
         operands[op.next_prefix].row(row)[0] = prefix
-        operands[op.next_rank].row(row)[0] = (rank - behind).to(I64)
+        operands[op.next_rank].row(row)[0] = (rank - behind).to(b.I64)

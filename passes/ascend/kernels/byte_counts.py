@@ -7,6 +7,7 @@ from tilehist.dialects.ascend.base import Counting, Half, lanes_for, local_bits
 from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
 from tilehist.dialects.common.types import integer
 from tilehist.dialects.hist import BINS
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.core import REPEAT, Core, in_pieces
 from tilehist.passes.ascend.device.pipes import get_number
@@ -19,7 +20,7 @@ from tilehist.passes.ascend.device.vector_functions import (
     vector_function,
 )
 from tilehist.passes.ascend.kernels.planes import load_keys, matching
-from tilehist.passes.builder import I16, INDEX, Constant, Value, Var, either, noted, otherwise, when
+from tilehist.passes.builder import Value, Var
 from tilehist.runtime.elements import Element, Kind, unsigned
 
 
@@ -56,15 +57,15 @@ class Totals:
         if self.wide is None:
             yield self.usual
             return
-        with when(self.wide[0]):
+        with b.when(self.wide[0]):
             yield self.wide[1]
-        with otherwise():
+        with b.otherwise():
             yield self.usual
 
     def __getitem__(self, bin: Value) -> Value:
         if self.wide is None:
             return get_number(self.usual, bin)
-        is_wide = self.wide[0].to(INDEX)
+        is_wide = self.wide[0].to(b.INDEX)
         low, high = (get_number(self.usual, (bin << is_wide) + word) for word in (0, is_wide))
         return low | ((high * is_wide) << 32)
 
@@ -83,12 +84,12 @@ class Counter:
 
         def piece_by_piece() -> None:
             for pointer in totals.pointers():
-                fill(pointer, Constant(0, integer(local_bits(pointer.ssa))), BINS)
+                fill(pointer, b.Constant(0, integer(local_bits(pointer.ssa))), BINS)
             # Widen only when one more piece could overflow a counter.
             batch = COUNTER_LIMIT // row.cache.count * row.cache.count
             note = "Count in 16 bits, and add that to the totals before it can overflow."
-            with noted(note), in_pieces(row.start, row.stop, batch, "batch") as (start, count):
-                fill(self._counters, Constant(0, I16), BINS)
+            with b.noted(note), in_pieces(row.start, row.stop, batch, "batch") as (start, count):
+                fill(self._counters, b.Constant(0, b.I16), BINS)
                 with row.pieces(is_last_pass, (start, start + count)) as piece:
                     repeats = repeats_for(piece.count, REPEAT)
                     for digit in digits():
@@ -96,7 +97,7 @@ class Counter:
                 for pointer in totals.pointers():
                     _widen(pointer, self._counters)
 
-        either(row.is_one_piece, at_once, piece_by_piece)
+        b.either(row.is_one_piece, at_once, piece_by_piece)
 
 
 def count_piece(piece: Piece, digit: Digit, totals: Value) -> None:
@@ -106,7 +107,7 @@ def count_piece(piece: Piece, digit: Digit, totals: Value) -> None:
 @vector_function
 def _count_bytes(totals: Value, data: Value, repeats: Repeats, digit: Digit) -> None:
     """Counts one byte of the keys, among those whose higher bytes are the wanted ones, if any."""
-    zeros = [reg.duplicate(Constant(0, I16)) for _ in Half]
+    zeros = [reg.duplicate(b.Constant(0, b.I16)) for _ in Half]
     counters = _counted(zeros, data, repeats, digit)
     reg.store(totals, 0, _resized(counters, local_bits(totals.ssa)))
 

@@ -15,12 +15,13 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from tilehist.dialects.common.types import signless
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.words import WORD_LANES, words_of
-from tilehist.passes.builder import I1, I16, I32, Constant, Value, maximum, minimum, where
+from tilehist.passes.builder import Value
 from tilehist.runtime.elements import Element, Kind
 
-_NO = Constant(0, I1)
+_NO = b.Constant(0, b.I1)
 _WORD_SIGN = 0x8000
 """The top bit of a 16-bit word."""
 
@@ -40,10 +41,10 @@ class Cut:
         if element.kind is not Kind.FLOAT:
             return Cut(element, key, _NO, _NO)
         negative = (key < element.sign_bit).named("negative")
-        positive = where(
-            key == element.all_ones, key, minimum(key ^ element.sign_bit, element.infinity)
+        positive = b.where(
+            key == element.all_ones, key, b.minimum(key ^ element.sign_bit, element.infinity)
         )
-        bound = where(negative, maximum(~key - 1, element.sign_bit), positive)
+        bound = b.where(negative, b.maximum(~key - 1, element.sign_bit), positive)
         return Cut(element, bound.named("bound"), negative, negative)
 
     @staticmethod
@@ -57,7 +58,7 @@ class Cut:
 
     @staticmethod
     def negative_nans(element: Element) -> "Cut":
-        minus_infinity = Constant(element.sign_bit | element.infinity, signless(element))
+        minus_infinity = b.Constant(element.sign_bit | element.infinity, signless(element))
         return Cut(element, minus_infinity, _NO, _NO)
 
 
@@ -66,11 +67,13 @@ class CutTest:
 
     def __init__(self, cut: Cut) -> None:
         self._element, self._bounds = cut.element, words_of(cut.bound)
-        self._inversion = reg.first_lanes(cut.inverted.to(I32) * WORD_LANES, 16).named("inversion")
+        self._inversion = reg.first_lanes(cut.inverted.to(b.I32) * WORD_LANES, 16).named(
+            "inversion"
+        )
         # With its sign bit flipped, the top word of a negative number is at most that of infinity.
         # With all other bits flipped instead, the comparison turns round.
         infinity = (cut.element.infinity >> max(cut.element.bits - 16, 0)) & 0x7FFF
-        turn = (0 - cut.negative.to(I16)).named("turn")
+        turn = (0 - cut.negative.to(b.I16)).named("turn")
         self._side_flip = reg.duplicate(turn ^ _WORD_SIGN).named("side_flip")
         self._side_bound = ((turn ^ infinity) + turn).named("side_bound")
 

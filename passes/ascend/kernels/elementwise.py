@@ -9,6 +9,7 @@ from tilehist.dialects import hist
 from tilehist.dialects.ascend.base import LocalType, Pipe
 from tilehist.dialects.common.types import integer
 from tilehist.dialects.hist.maps import repeats
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.core import Core, in_pieces, piece_for
 from tilehist.passes.ascend.device.pipes import SLOTS, Channel, copy_in, copy_out
@@ -21,11 +22,12 @@ from tilehist.passes.ascend.device.vector_functions import (
 from tilehist.passes.ascend.device.words import load_as, store_as
 from tilehist.passes.ascend.kernels.lanes import Lanes, lane_bits
 from tilehist.passes.buffers.operands import Tile
-from tilehist.passes.builder import I64, Buffer, Value, index, when
+from tilehist.passes.builder import Buffer, Value
 from tilehist.passes.kernels.moves import dense_like
 from tilehist.runtime.elements import Element
 
 _ALL_SLOTS_BYTES = 192 << 10
+"""Three quarters of the core's 256 KiB. Each slot has a register's worth of gap besides."""
 
 Body = Callable[[Lanes, Sequence[Value]], Value]
 
@@ -63,7 +65,7 @@ def _map_rows(
     results = core.channel(Pipe.V, Pipe.MTE3, piece, results=dst.element)
     with core.rows(dst.valid_rows) as row, in_pieces(0, dst.valid_cols, piece, "col") as (col, n):
         rows = {src: operands[src].row(0 if repeats(src, 0) else row) for src in tiles}
-        sources = {src: operands.number(src).to(I64) for src in srcs if src not in rows}
+        sources = {src: operands.number(src).to(b.I64) for src in srcs if src not in rows}
         sources |= {src: rows[src][0] for src in rows if src not in streamed}
         with inputs.turn() as slots, results.turn() as (target,):
             for src, slot in zip(streamed, slots, strict=True):
@@ -81,7 +83,7 @@ def _map_rows(
 def _map_piece(
     target: Value, sources: tuple[Value, ...], registers: Value, bits: int, body: Body
 ) -> None:
-    """Each source is a pointer, or a scalar for all lanes."""
+    """Computes each element of a piece. A source is a pointer, or a scalar for all lanes."""
     shared = [
         None if isinstance(source.type, LocalType) else reg.duplicate(source.to(integer(bits)))
         for source in sources
@@ -119,12 +121,12 @@ def _join(core: Core, srcs: Sequence[Tile], dst: Tile, axis: int) -> None:
     piece = piece_to_hold(dst.valid_cols, [dst.element])
     channel = core.channel(Pipe.MTE2, Pipe.MTE3, piece, piece=dst.element)
     with core.rows(dst.valid_rows) as row:
-        start = index(0)
+        start = b.index(0)
         for src in srcs:
             if axis == 1:
                 _copy_row(channel, dst.row(row) + start, src.row(row), src.valid_cols)
             else:
-                with when((row >= start) & (row < start + src.valid_rows)):
+                with b.when((row >= start) & (row < start + src.valid_rows)):
                     _copy_row(channel, dst.row(row), src.row(row - start), src.valid_cols)
             start = start + (src.valid_cols if axis == 1 else src.valid_rows)
 

@@ -5,6 +5,7 @@ from tilehist.dialects.ascend.base import Counting, Pipe
 from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device.core import Core, Filler, in_pieces
 from tilehist.passes.ascend.device.pipes import copy_out
 from tilehist.passes.ascend.device.rows import LAST_PASS, Row, Rows
@@ -12,13 +13,14 @@ from tilehist.passes.ascend.device.scalar_unit import on_scalar_unit
 from tilehist.passes.ascend.device.teams import team_for
 from tilehist.passes.ascend.kernels.byte_counts import Counter, Digit, Totals
 from tilehist.passes.ascend.kernels.planes import bytes_of
-from tilehist.passes.builder import Buffer, Operand, Value, minimum, when, where
+from tilehist.passes.builder import Buffer, Operand, Value
 from tilehist.passes.kernels.keys import row_prefix
 from tilehist.runtime.elements import Kind, unsigned
 
 _SLOT_BYTES = 120 << 10
 """Two of these leave 8 KiB of local memory for counters, totals and padding."""
 _TEAM_SLOT_BYTES = 112 << 10
+"""Less, as a team's inbox needs room too."""
 
 
 class _Histograms:
@@ -40,7 +42,7 @@ class _Histograms:
             self._counter.count(row, lambda: [digit], Totals(totals), is_last_pass)
             self.team.add_up(totals, totals, for_leader=True)
             self._results.pass_on()
-            with when(self.team.leads):
+            with b.when(self.team.leads):
                 copy_out(target, totals, bins)
 
 
@@ -57,7 +59,7 @@ def histogram(op: hist.HistogramOp, core: Core) -> None:
         padding = Filler(core, dst.element, op.padding, "padding")
         with core.rows(dst.rows) as number:
             counted = number < core.operands[op.src].valid_rows
-            padding.fill(dst.row(number), where(counted, BINS, 0), dst.cols)
+            padding.fill(dst.row(number), b.where(counted, BINS, 0), dst.cols)
 
 
 def bincount(op: hist.BincountOp, core: Core) -> None:
@@ -68,12 +70,14 @@ def bincount(op: hist.BincountOp, core: Core) -> None:
     histograms, raw = _Histograms(op, core), unsigned(element.bits)
     # The bits of a negative number must not be taken for a bin.
     values = 1 << min(element.bits - (element.kind is Kind.SIGNED), 62)
-    reachable = minimum(dst.valid_cols, values).named("reachable")
-    with histograms.rows.each() as row, in_pieces(0, reachable, BINS, "bin") as (first, bins):
+    reachable = b.minimum(dst.valid_cols, values).named("reachable")
+    note = "One pass for each 256 bins: it counts low bytes, where the higher bytes match."
+    passes = in_pieces(0, reachable, BINS, "bin")
+    with histograms.rows.each() as row, b.noted(note), passes as (first, bins):
         wanted = bytes_of(first.to(signless(raw)), range(1, raw.size))
         digit, target = Digit(raw, 0, wanted, Counting.FREQUENCY), dst.row(row.number) + first
-        histograms.count(row, digit, first + bins == reachable, target, bins)
-    with when(reachable < dst.valid_cols):
+        histograms.count(row, digit, (first + bins == reachable).named("is_last"), target, bins)
+    with b.when(reachable < dst.valid_cols):
         zeros = Filler(core, dst.element, 0, "zeros")
         with core.rows(dst.valid_rows) as number:
             zeros.fill(dst.row(number), reachable, dst.valid_cols)

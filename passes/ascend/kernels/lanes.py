@@ -43,10 +43,12 @@ class Lanes:
 
     def biased(self, value: Value, bits: int) -> Value:
         """With the sign bit flipped, signed numbers are in the order of unsigned ones."""
-        return reg.xor(value, self.number(1 << bits - 1))
+        return reg.xor(value, self.number(1 << (bits - 1)))
 
     def sign_extended(self, value: Value, bits: int, to: int) -> Value:
-        return self.wrapped(reg.subtract(self.biased(value, bits), self.number(1 << bits - 1)), to)
+        return self.wrapped(
+            reg.subtract(self.biased(value, bits), self.number(1 << (bits - 1))), to
+        )
 
     def converted(self, value: Value, source: Element, target: Element) -> Value:
         """Right in the target's bits. Any above those are left as they fall."""

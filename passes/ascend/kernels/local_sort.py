@@ -5,6 +5,7 @@ Each bit of the keys, from the lowest, splits the list stably in two with `Squee
 unit never waits for the result.
 """
 
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.core import Core
 from tilehist.passes.ascend.device.registers import Stream
@@ -19,7 +20,7 @@ from tilehist.passes.ascend.device.vector_functions import (
 )
 from tilehist.passes.ascend.device.words import WORD_LANES
 from tilehist.passes.ascend.kernels.planes import load_keys
-from tilehist.passes.builder import I16, Constant, Value, loop, noted
+from tilehist.passes.builder import Value
 from tilehist.runtime.elements import Element
 
 BYTES_PER_ELEMENT = 6
@@ -42,14 +43,14 @@ class Order:
         )
         for low in bytes[::2]:
             high = min(low + 1, bytes[-1])
-            with noted(f"Sort the piece's positions by bits {8 * low} to {8 * high + 7}."):
+            with b.noted(f"Sort the piece's positions by bits {8 * low} to {8 * high + 7}."):
                 _make_digits(self._digits, piece.data, turns, self._element, (low, high))
                 self._split_by(8 * (high - low + 1), repeats)
 
     def _split_by(self, bits: int, repeats: Repeats) -> None:
         """Two bits at a time, so that the list ends in the buffer that it began in."""
-        with loop(0, bits, 2, name="bit") as bit:
-            mask = (Constant(1, I16) << bit.to(I16)).named("mask")
+        with b.loop(0, bits, 2, name="bit") as bit:
+            mask = (b.Constant(1, b.I16) << bit.to(b.I16)).named("mask")
             lists = self.positions, self._spare
             for (source, target), tested in ((lists, mask), (lists[::-1], mask << 1)):
                 _split(target, source, self._digits, repeats, tested, self._descending)
@@ -59,7 +60,7 @@ class Order:
 def _list_all(positions: Value, registers: Value) -> None:
     """Lists the positions 0, 1, 2 and so on."""
     with each_register(registers, 16) as offset:
-        reg.store(positions, offset, [reg.arange(offset.to(I16)).named("here")])
+        reg.store(positions, offset, [reg.arange(offset.to(b.I16)).named("here")])
 
 
 @vector_function

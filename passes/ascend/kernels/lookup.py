@@ -4,6 +4,7 @@ from tilehist.dialects import hist
 from tilehist.dialects.ascend.base import Pipe
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist.maps import repeats
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.core import Core, in_pieces, piece_for
 from tilehist.passes.ascend.device.pipes import copy_in, copy_out
@@ -15,7 +16,7 @@ from tilehist.passes.ascend.device.vector_functions import (
 )
 from tilehist.passes.ascend.device.words import gather_words, load_words, store_words, words_of
 from tilehist.passes.ascend.kernels.position_lists import LARGEST_PIECE
-from tilehist.passes.builder import I16, Constant, Value, minimum
+from tilehist.passes.builder import Value
 from tilehist.runtime.elements import Kind
 
 _TABLE_SLOT_BYTES = 64 << 10
@@ -28,7 +29,7 @@ def gather(op: hist.GatherOp, core: Core) -> None:
     table, indices, dst = (core.operands[tile] for tile in (op.table, op.indices, op.dst))
     # The bits of a negative index must not be taken for a column.
     values = 1 << min(indices.element.bits - (indices.element.kind is Kind.SIGNED), 62)
-    reachable = minimum(table.valid_cols, values).named("reachable")
+    reachable = b.minimum(table.valid_cols, values).named("reachable")
     part = piece_for(reachable, min(_TABLE_SLOT_BYTES // table.element.size, LARGEST_PIECE))
     is_whole = 0 < (reachable.known or 0) <= part
     piece = piece_for(dst.valid_cols, _PIECE_BYTES // (indices.element.size + dst.element.size))
@@ -40,10 +41,10 @@ def gather(op: hist.GatherOp, core: Core) -> None:
             copy_in(wanted, indices.row(0 if repeats(op.indices, 0) else row) + col, n)
             inputs.pass_on()
             if not is_whole:
-                fill(found, Constant(0, signless(dst.element)), n)
+                fill(found, b.Constant(0, signless(dst.element)), n)
             with in_pieces(0, reachable, part, "entry") as (first, count):
                 data = entries.take(table.row(0 if repeats(op.table, 0) else row) + first, count)
-                span = words_of(first.to(signless(indices.element))), count.to(I16)
+                span = words_of(first.to(signless(indices.element))), count.to(b.I16)
                 _look_up(found, wanted, registers_for(n, 16), data, *span, is_whole)
             results.pass_on()
             copy_out(dst.row(row) + col, found, n)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tilehist.dialects.ascend.base import Pipe, lanes_for, local_bits
 from tilehist.dialects.ascend.kernel import StreamBytesOp
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.core import Core, Filler, in_pieces, piece_for
 from tilehist.passes.ascend.device.pipes import copy_out, get_number, reading_results
@@ -18,17 +19,10 @@ from tilehist.passes.ascend.device.vector_functions import (
 from tilehist.passes.ascend.device.words import WORD_LANES, gather_words, load_words, store_words
 from tilehist.passes.ascend.kernels.cuts import Cut, CutTest
 from tilehist.passes.builder import (
-    I16,
-    I32,
-    INDEX,
     Buffer,
     Operand,
     Value,
     Var,
-    index,
-    minimum,
-    noted,
-    result,
 )
 from tilehist.runtime.elements import Element
 
@@ -56,15 +50,17 @@ class Positions:
         Of the listed elements that fail `sure`, keep only the first `ties`, and count those off.
         Returns the new length of the list.
         """
-        quota, repeats = minimum(ties, listed).named("quota"), repeats_for(listed, WORD_LANES)
-        _thin(self.list, self._ties, piece.data, repeats, sure, quota.to(I16), keep_sure)
+        quota, repeats = b.minimum(ties, listed).named("quota"), repeats_for(listed, WORD_LANES)
+        _thin(self.list, self._ties, piece.data, repeats, sure, quota.to(b.I16), keep_sure)
         with reading_results():
-            ties -= minimum(get_number(self._ties, 0), quota)
+            ties -= b.minimum(get_number(self._ties, 0), quota)
             return _stream_length()
 
 
 def _stream_length() -> Value:
-    return (result(StreamBytesOp(result_types=[INDEX])).named("stream_bytes") // 2).named("listed")
+    return (b.result(StreamBytesOp(result_types=[b.INDEX])).named("stream_bytes") // 2).named(
+        "listed"
+    )
 
 
 @vector_function
@@ -73,7 +69,7 @@ def _list_passing(positions: Value, data: Value, repeats: Repeats, cut: Cut) -> 
     test, stream = CutTest(cut), Stream(positions)
     for offset, active in each_repeat(repeats, 16):
         passing = test.passing(load_words(data, offset), active)
-        stream.append(reg.arange(offset.to(I16)).named("here"), passing)
+        stream.append(reg.arange(offset.to(b.I16)).named("here"), passing)
     stream.flush()
 
 
@@ -115,7 +111,7 @@ class Pair:
         """The same, with names for where the rows start."""
         for row, name in ((values, "values_start"), (indices, "indices_start")):
             if row is not None:
-                index(row.offset).named(name)
+                b.index(row.offset).named(name)
         return Pair(values, indices)
 
 
@@ -144,7 +140,7 @@ class Writer:
         with in_pieces(*part, self._results.count, "entry") as (first, count):
             with self._results.turn() as (values, indices):
                 listed = _Listed(
-                    positions, first.to(I16).named("skipped"), repeats_for(count, WORD_LANES)
+                    positions, first.to(b.I16).named("skipped"), repeats_for(count, WORD_LANES)
                 )
                 if target.values is not None:
                     _fetch(values, piece.data, listed)
@@ -153,10 +149,10 @@ class Writer:
                 elif target.indices is not None:
                     halves = range(0, local_bits(indices.ssa), 32)
                     _list_columns(
-                        indices, tuple((piece.start >> n).to(I32) for n in halves), listed
+                        indices, tuple((piece.start >> n).to(b.I32) for n in halves), listed
                     )
                 self._results.pass_on()
-                place = (column + first - index(part[0])).named("column")
+                place = (column + first - b.index(part[0])).named("column")
                 for row, slot in ((target.values, values), (target.indices, indices)):
                     if row is not None:
                         copy_out(row + place, slot, count)
@@ -165,7 +161,7 @@ class Writer:
         """Mark results that no element reached, if the writer was made to."""
         for row, filler in zip((target.values, target.indices), self._fillers, strict=False):
             if row is not None:
-                with noted("Results that no element reached get the value 0 and the index -1."):
+                with b.noted("Results that no element reached get the value 0 and the index -1."):
                     filler.fill(row, start, stop)
 
 
@@ -177,7 +173,7 @@ class _Listed:
 
     def at(self, offset: Value, active: Value) -> Value:
         """A gather, since a load would need `first` to be aligned."""
-        places = reg.arange(self.first.named("first") + offset.to(I16)).named("entries")
+        places = reg.arange(self.first.named("first") + offset.to(b.I16)).named("entries")
         return reg.gather(self.positions.named("positions"), places, active).named("here")
 
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device.core import Core
 from tilehist.passes.ascend.device.pipes import advance, reading_results
 from tilehist.passes.ascend.device.rows import MORE_PASSES, Row
@@ -23,24 +24,14 @@ from tilehist.passes.ascend.kernels.cuts import Cut
 from tilehist.passes.ascend.kernels.planes import bytes_of
 from tilehist.passes.ascend.kernels.position_lists import Positions
 from tilehist.passes.builder import (
-    I1,
-    INDEX,
-    Constant,
     Value,
     Var,
-    assign,
-    index,
-    loop,
-    maximum,
-    minimum,
-    noted,
-    when,
-    where,
 )
 from tilehist.passes.kernels.keys import order_key, shares_its_key
 from tilehist.runtime.elements import Kind, unsigned
 
-_LAST_POSITIVE_BIN = index(BINS // 2 - 1)
+_LAST_POSITIVE_BIN = b.index(BINS // 2 - 1)
+"""The last value of a top byte whose sign bit is clear."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +73,7 @@ class RadixSelect:
         )
         self.own = self.all = Totals(core.buffer(32, 2 * BINS, "totals"), wide)
         if isinstance(team, Team):
-            sums = advance(self.own.usual, team.together.to(INDEX) * BINS).named("team_totals")
+            sums = advance(self.own.usual, team.together.to(b.INDEX) * BINS).named("team_totals")
             self.all = Totals(sums, wide)
 
     def bits(self, row: Row, k: Value) -> Value:
@@ -91,28 +82,28 @@ class RadixSelect:
 
     def _search(self, row: Row, k: Value) -> "_Search":
         """`k` is at most the row's length. Every core of a team meets the same barriers."""
-        with noted("Radix select: find the k-th element's bits, a byte at a time from the top."):
+        with b.noted("Radix select: find the k-th element's bits, a byte at a time from the top."):
             search = _Search(self, row, k)
             search.top_byte()
-            with loop(1, self.element.size, name="step") as step:
+            with b.loop(1, self.element.size, name="step") as step:
                 search.lower_byte((self.element.top_byte - step).named("byte"))
         return search
 
     def threshold(self, row: Row, k: Value) -> Threshold:
         search = self._search(row, k)
-        with noted("The threshold's key, and how many elements are beyond it and equal to it."):
+        with b.noted("The threshold's key, and how many elements are beyond it and equal to it."):
             key, beyond, equal = search.outcome()
         bits = search.bits.get()
         if not isinstance(self.team, Team):
             ties = (k - beyond).named("ties")
             return Threshold(
-                bits, key, ties, (ties < equal).named("leaves_ties"), ties > 0, index(0), k
+                bits, key, ties, (ties < equal).named("leaves_ties"), ties > 0, b.index(0), k
             )
         (beyond_before, equal_before), (all_beyond, _) = self.team.running_sums([beyond, equal])
         all_ties = (k - all_beyond).named("all_ties")
-        ties = minimum(maximum(all_ties, equal_before) - equal_before, equal).named("ties")
+        ties = b.minimum(b.maximum(all_ties, equal_before) - equal_before, equal).named("ties")
         has_last_tie = (ties > 0) & (equal_before + ties == all_ties)
-        first = (beyond_before + minimum(equal_before, all_ties)).named("first")
+        first = (beyond_before + b.minimum(equal_before, all_ties)).named("first")
         return Threshold(
             bits, key, ties, (ties < equal).named("leaves_ties"), has_last_tie, first, beyond + ties
         )
@@ -127,7 +118,7 @@ class _Search:
         # Taking a whole row needs no search: its threshold is the worst key there is.
         self._needed = ((k > 0) & (k < row.length) if select.stops_early else k > 0).named("needed")
         self._goes_on = Var(self._needed, "goes_on")
-        self.bits = Var(Constant(0, signless(self._element)), "bits")
+        self.bits = Var(b.Constant(0, signless(self._element)), "bits")
         self._negative_nans = Var(0, "negative_nans")
         # In this core's columns:
         self._below, self._equal = Var(0, "below"), Var(row.own_length, "equal")
@@ -135,22 +126,22 @@ class _Search:
 
     def top_byte(self) -> None:
         raw = unsigned(self._element.bits)
-        with noted("Count the top byte."):
-            self._count(lambda: [Digit(raw, raw.top_byte)], index(raw.top_byte))
+        with b.noted("Count the top byte."):
+            self._count(lambda: [Digit(raw, raw.top_byte)], b.index(raw.top_byte))
         if self._element.kind is not Kind.UNSIGNED:
-            with noted("The counts are of raw bits, where negatives come last: adjust the rank."):
+            with b.noted("The counts are of raw bits, where negatives come last: adjust the rank."):
                 self._rank_among_raw_bits()
-        self._narrow(index(raw.top_byte))
+        self._narrow(b.index(raw.top_byte))
 
     def lower_byte(self, byte: Value) -> None:
         raw = unsigned(self._element.bits)
 
         def digits() -> Iterator[Digit]:
             for number in range(raw.top_byte):
-                with when(byte == number):
+                with b.when(byte == number):
                     yield Digit(raw, number, bytes_of(self.bits, range(number + 1, raw.size)))
 
-        with noted("Count the next byte, among the elements that have the bytes found so far."):
+        with b.noted("Count the next byte, among the elements that have the bytes found so far."):
             self._count(digits, byte)
         self._narrow(byte)
 
@@ -159,19 +150,19 @@ class _Search:
         element, largest, length = self._element, self._select.largest, self._row.own_length
         less, negative = self._below.get(), (self.bits >= element.sign_bit).named("is_negative")
         if element.kind is Kind.SIGNED:
-            less = less - self._positives + where(negative, 0, length)
+            less = less - self._positives + b.where(negative, 0, length)
         elif element.kind is Kind.FLOAT:
             numbers = (length - self._own_nans).named("own_numbers")
-            less = where(negative, numbers - less - self._equal, numbers + less - self._positives)
+            less = b.where(negative, numbers - less - self._equal, numbers + less - self._positives)
         worst = 0 if largest else element.all_ones
         found, less = order_key(self.bits.get(), element).named("found_key"), less.named("less")
-        key = where(self._needed, found, worst).named("key")
+        key = b.where(self._needed, found, worst).named("key")
         beyond = Var(
-            where(self._needed, length - less - self._equal if largest else less, 0), "beyond"
+            b.where(self._needed, length - less - self._equal if largest else less, 0), "beyond"
         )
         note = "Zeros and NaNs have several patterns: recount with the equal keys, then without."
-        with noted(note), when(self._needed & shares_its_key(key, element)):
-            with loop(0, 2, name="strictly") as strictly:
+        with b.noted(note), b.when(self._needed & shares_its_key(key, element)):
+            with b.loop(0, 2, name="strictly") as strictly:
                 self._equal.set(beyond)
                 beyond.set(
                     self._tally(
@@ -183,37 +174,40 @@ class _Search:
 
     def _count(self, digits: Digits, byte: Value) -> None:
         select = self._select
-        with when(self._goes_on):
+        with b.when(self._goes_on):
             is_last_pass = MORE_PASSES if select.stops_early else byte == 0
             select.counter.count(self._row, digits, select.own, is_last_pass)
         select.team.add_up(select.own.usual, select.all.usual, self._goes_on.get())
 
     def _rank_among_raw_bits(self) -> None:
         element, totals, length = self._element, self._select.all, self._row.length
-        positives, may_have_nans = Var(0, "all_positives"), Var(Constant(0, I1), "may_have_nans")
-        with when(self._goes_on), reading_results():
+        positives, may_have_nans = (
+            Var(0, "all_positives"),
+            Var(b.Constant(0, b.I1), "may_have_nans"),
+        )
+        with b.when(self._goes_on), reading_results():
             positives.set(totals[_LAST_POSITIVE_BIN])
             own = self._select.own
             self._positives.set(positives if own is totals else own[_LAST_POSITIVE_BIN])
             if element.kind is Kind.FLOAT:
                 first_bin = (element.sign_bit | element.infinity) >> (element.bits - 8)
-                may_have_nans.set(totals[index(first_bin - 1)] < length)
+                may_have_nans.set(totals[b.index(first_bin - 1)] < length)
         rank = self._rank.get()
         if element.kind is Kind.SIGNED:
             negatives = (length - positives).named("negatives")
-            self._rank.set(where(rank <= negatives, positives + rank, rank - negatives))
+            self._rank.set(b.where(rank <= negatives, positives + rank, rank - negatives))
             return
-        with noted("Negative NaNs come last in both orders."), when(may_have_nans):
+        with b.noted("Negative NaNs come last in both orders."), b.when(may_have_nans):
             self._own_nans.set(self._tally(Cut.negative_nans(element)))
         self._negative_nans.set(self._select.team.running_sums([self._own_nans.get()])[1][0])
         numbers = (length - self._negative_nans).named("numbers")
         negatives = (numbers - positives).named("negatives")
-        among_numbers = where(rank <= negatives, numbers - rank + 1, rank - negatives)
-        self._rank.set(where(rank <= numbers, among_numbers, rank))
+        among_numbers = b.where(rank <= negatives, numbers - rank + 1, rank - negatives)
+        self._rank.set(b.where(rank <= numbers, among_numbers, rank))
 
     def _narrow(self, byte: Value) -> None:
         select, kind, rank = self._select, signless(self._element), self._rank
-        with noted("Go into the bin that holds the rank."), when(self._goes_on):
+        with b.noted("Go into the bin that holds the rank."), b.when(self._goes_on):
             for pointer in select.all.pointers():
                 select.finder.start(pointer, rank.get())
             with reading_results():
@@ -224,24 +218,24 @@ class _Search:
             self._equal.set(own[1])
             shift = (byte * 8).to(kind).named("shift")
             if byte.known == self._element.top_byte:
-                assign([self._below, self.bits], [own[0], bin.to(kind) << shift])
+                b.assign([self._below, self.bits], [own[0], bin.to(kind) << shift])
             else:
                 self._below += own[0]
                 self.bits |= bin.to(kind) << shift
             if select.stops_early and byte.known != 0:
-                with noted("If the whole bin is taken, its far edge will do as the threshold."):
-                    self._stop_if_bin_is_taken(equal, (Constant(1, kind) << shift) - 1)
+                with b.noted("If the whole bin is taken, its far edge will do as the threshold."):
+                    self._stop_if_bin_is_taken(equal, (b.Constant(1, kind) << shift) - 1)
 
     def _stop_if_bin_is_taken(self, equal: Value, lower_bits: Value) -> None:
-        element, upwards = self._element, Constant(int(self._select.largest), I1)
+        element, upwards = self._element, b.Constant(int(self._select.largest), b.I1)
         if element.kind is Kind.FLOAT:
             upwards = (upwards ^ (self.bits >= element.sign_bit)).named("upwards")
-        edge = where(upwards, self.bits, self.bits | lower_bits).named("edge")
-        is_taken = (self._rank == where(upwards, 1, equal)).named("is_taken")
+        edge = b.where(upwards, self.bits, self.bits | lower_bits).named("edge")
+        is_taken = (self._rank == b.where(upwards, 1, equal)).named("is_taken")
         is_shared = shares_its_key(order_key(edge, element).named("edge_key"), element)
         is_plain = (~is_shared & (self._negative_nans == 0)).named("is_plain")
         self._goes_on.set(~(is_taken & is_plain))
-        self.bits.set(where(self._goes_on, self.bits, edge))
+        self.bits.set(b.where(self._goes_on, self.bits, edge))
 
     def _tally(self, cut: Cut) -> Value:
         tally = Var(0, "tally")
@@ -252,5 +246,5 @@ class _Search:
 
 def _around(totals: Totals, bin: Value) -> tuple[Value, Value]:
     """How many elements are below a bin, and in it."""
-    below = where(bin == 0, 0, totals[maximum(bin, 1) - 1]).named("before_bin")
+    below = b.where(bin == 0, 0, totals[b.maximum(bin, 1) - 1]).named("before_bin")
     return below, (totals[bin] - below).named("in_bin")

@@ -16,6 +16,7 @@ from tilehist.dialects import hist
 from tilehist.dialects.ascend.base import Pipe
 from tilehist.dialects.hist import BINS
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device.core import Core, in_pieces, piece_for
 from tilehist.passes.ascend.device.pipes import (
     SLOTS,
@@ -33,21 +34,9 @@ from tilehist.passes.ascend.kernels.byte_counts import Digit, count_piece
 from tilehist.passes.ascend.kernels.position_lists import LARGEST_PIECE, Pair, Writer
 from tilehist.passes.ascend.kernels.selection import results_of, unsorted_topk
 from tilehist.passes.builder import (
-    I1,
-    I64,
-    INDEX,
     Buffer,
-    Constant,
     Value,
     Var,
-    either,
-    index,
-    local,
-    loop,
-    minimum,
-    noted,
-    otherwise,
-    when,
 )
 from tilehist.passes.kernels.registers import fill
 from tilehist.runtime.elements import Element
@@ -75,11 +64,13 @@ class _Sorter:
         values, indices = op.element, hist.element_of(op.indices)
         self._element, self._descending = values, descending
         self._piece = piece_for(cols, _largest_piece(values, indices))
-        self._always_fits = Constant(int(cols.known is not None and cols.known <= self._piece), I1)
+        self._always_fits = b.Constant(
+            int(cols.known is not None and cols.known <= self._piece), b.I1
+        )
         self._inputs = core.channel(Pipe.MTE2, Pipe.V, self._piece, piece=values, payload=indices)
         self._order = local_sort.Order(core, values, self._piece, descending)
         self._totals = core.buffer(32, BINS, "totals")
-        self._places = local(BINS, I64, "places")
+        self._places = b.local(BINS, b.I64, "places")
         self.writer = Writer(core, values, indices, cols, pads=op.lengths is not None)
 
     def sort(self, stops: Sequence[Pair], length: Value, bytes: range) -> None:
@@ -87,17 +78,17 @@ class _Sorter:
 
         def byte_by_byte() -> None:
             for byte, source, target in zip(bytes, stops, stops[1:], strict=False):
-                with noted(f"A long row takes a pass through global memory for byte {byte}."):
+                with b.noted(f"A long row takes a pass through global memory for byte {byte}."):
                     self.count(source, length, byte)
                     self._distribute(source, target, length, byte)
                 finish_all_pipes()
 
         at_once = partial(self._at_once, stops[0], stops[-1], length, bytes)
-        either(self._always_fits | (length <= self._piece), at_once, byte_by_byte)
+        b.either(self._always_fits | (length <= self._piece), at_once, byte_by_byte)
 
     def sort_counted(self, source: Pair, target: Pair, length: Value, byte: int) -> None:
         """One pass, by the byte that has just been counted."""
-        either(
+        b.either(
             self._always_fits | (length <= self._piece),
             partial(self._at_once, source, target, length, range(byte, byte + 1)),
             partial(self._distribute, source, target, length, byte),
@@ -105,25 +96,27 @@ class _Sorter:
 
     def count(self, source: Pair, length: Value, byte: int) -> Buffer:
         """The row's cumulative histogram, for the scalar unit."""
-        with noted("Count the byte over the whole row."):
+        with b.noted("Count the byte over the whole row."):
             fill(self._places, 0, BINS, 0)
             with self._pieces(replace(source, indices=None), length) as (piece, _):
                 count_piece(piece, Digit(self._element, byte), self._totals)
-                with reading_results(), loop(0, BINS, name="bin") as bin:
-                    self._places[bin] += get_number(self._totals, bin).to(I64)
+                with reading_results(), b.loop(0, BINS, name="bin") as bin:
+                    self._places[bin] += get_number(self._totals, bin).to(b.I64)
         return self._places
 
     def _at_once(self, source: Pair, target: Pair, length: Value, bytes: range) -> None:
         note = "A row that fits one piece is sorted in local memory."
-        with noted(note), self._pieces(source, length) as (piece, payload):
+        with b.noted(note), self._pieces(source, length) as (piece, payload):
             self._order.sort(piece, bytes)
-            self.writer.write(target, index(0), self._order.positions, (0, length), piece, payload)
+            self.writer.write(
+                target, b.index(0), self._order.positions, (0, length), piece, payload
+            )
 
     def _distribute(self, source: Pair, target: Pair, length: Value, byte: int) -> None:
-        places, below = self._places, Var(Constant(0, I64), "below")
-        with noted("Where each bin starts."), loop(0, BINS, name="bin") as bin:
+        places, below = self._places, Var(b.Constant(0, b.I64), "below")
+        with b.noted("Where each bin starts."), b.loop(0, BINS, name="bin") as bin:
             through = places[bin].named("through")
-            places[bin] = length.to(I64) - through if self._descending else below
+            places[bin] = length.to(b.I64) - through if self._descending else below
             below.set(through)
         with self._pieces(source, length) as (piece, payload):
             count_piece(piece, Digit(self._element, byte), self._totals)
@@ -131,7 +124,7 @@ class _Sorter:
             self._order.sort(piece, range(byte, byte + 1))
             start = Var(0, "start")
             note = "Append each bin's run to what the bin has so far."
-            with noted(note), loop(0, BINS, name="bin") as bin:
+            with b.noted(note), b.loop(0, BINS, name="bin") as bin:
                 stop, place = (
                     get_number(self._totals, bin).named("stop"),
                     places[bin].named("place"),
@@ -143,13 +136,13 @@ class _Sorter:
                 )
                 self.writer.write(
                     target,
-                    place.to(INDEX).named("bin_start"),
+                    place.to(b.INDEX).named("bin_start"),
                     self._order.positions,
                     run,
                     piece,
                     payload,
                 )
-                places[bin] = place + (stop - start).to(I64)
+                places[bin] = place + (stop - start).to(b.I64)
                 start.set(stop)
             hand_over(Pipe.S, Pipe.V)
 
@@ -174,14 +167,14 @@ def scatter(op: hist.ScatterOp, core: Core) -> None:
         source = Pair(src.row(row), None if op.carry is None else operands[op.carry].row(row))
         target, length = results_of(op, core)(row), operands.row_length(op.src, op.lengths, row)
         true_counts, given = sorter.count(source, length, byte), operands[op.counts].row(row)
-        agree = Var(Constant(1, I1), "agree")
-        with loop(0, BINS, name="bin") as bin:
-            agree &= true_counts[bin] == given[bin].to(I64)
-        with when(agree):
+        agree = Var(b.Constant(1, b.I1), "agree")
+        with b.loop(0, BINS, name="bin") as bin:
+            agree &= true_counts[bin] == given[bin].to(b.I64)
+        with b.when(agree):
             sorter.sort_counted(source, target, length, byte)
             sorter.writer.pad(target, length, src.valid_cols)
-        with otherwise():
-            lower_rows(op, operands, row, index(1))
+        with b.otherwise():
+            lower_rows(op, operands, row, b.index(1))
 
 
 def argsort(op: hist.ArgsortOp, core: Core) -> None:
@@ -205,8 +198,8 @@ def topk(op: hist.TopKOp, core: Core) -> None:
     if core.share.may_wait:
         wait_for_all_cores()
     sorter = _Sorter(core, op, k, descending=op.smallest is None)
-    with noted("Sort each row's winners."), core.rows(operands[op.src].valid_rows) as row:
-        length = minimum(k, operands.row_length(op.src, op.lengths, row)).named("winners")
+    with b.noted("Sort each row's winners."), core.rows(operands[op.src].valid_rows) as row:
+        length = b.minimum(k, operands.row_length(op.src, op.lengths, row)).named("winners")
         target = results_of(op, core)(row)
         sorter.sort([*_stops_between(op, core, row * k, size), target], length, range(size))
         sorter.writer.pad(target, length, k)

@@ -7,6 +7,7 @@ from tilehist.dialects import hist
 from tilehist.dialects.ascend.base import Pipe, lanes_for
 from tilehist.dialects.common.types import integer, signless
 from tilehist.dialects.hist import Reduction
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.core import REPEAT, Core, in_pieces
 from tilehist.passes.ascend.device.pipes import copy_in, copy_out
@@ -23,7 +24,7 @@ from tilehist.passes.ascend.device.vector_functions import (
 from tilehist.passes.ascend.device.words import load_as, store_as
 from tilehist.passes.ascend.kernels.elementwise import piece_to_hold
 from tilehist.passes.ascend.kernels.lanes import Lanes
-from tilehist.passes.builder import Constant, Value, Var, bitcast, ceil_div, loop, minimum
+from tilehist.passes.builder import Value, Var
 from tilehist.passes.floats.extremes import last_number
 from tilehist.runtime.elements import Element, Kind
 
@@ -89,7 +90,7 @@ def _along_rows(op: hist.ReduceOp, core: Core, combining: _Combining) -> None:
     results = core.channel(Pipe.V, Pipe.MTE3, REPEAT, result=dst.element)
     partials = core.buffer(bits, lanes_for(bits), "partials")
     with core.rows(src.valid_rows) as row:
-        fill(partials, Constant(op.identity, integer(bits)), lanes_for(bits))
+        fill(partials, b.Constant(op.identity, integer(bits)), lanes_for(bits))
         with in_pieces(0, src.valid_cols, piece, "col") as (col, count), inputs.turn() as (data,):
             copy_in(data, src.row(row) + col, count)
             inputs.pass_on()
@@ -102,6 +103,7 @@ def _along_rows(op: hist.ReduceOp, core: Core, combining: _Combining) -> None:
 
 @vector_function
 def _reduce_piece(partials: Value, data: Value, repeats: Repeats, combining: _Combining) -> None:
+    """Combines a piece's elements with each lane's result so far."""
     bits, lanes = combining.bits, Lanes(combining.bits)
     so_far = Var(reg.load(partials, 0), "so_far")
     for offset, active in each_repeat(repeats, bits):
@@ -113,6 +115,7 @@ def _reduce_piece(partials: Value, data: Value, repeats: Repeats, combining: _Co
 
 @vector_function
 def _reduce_lanes(result: Value, partials: Value, combining: _Combining) -> None:
+    """Combines the lanes' results into one."""
     found = reg.reduce(combining.instruction, combining.ordered(reg.load(partials, 0)))
     reg.store(result, 0, [combining.unordered(found)])
 
@@ -123,11 +126,11 @@ def _down_columns(op: hist.ReduceOp, core: Core, combining: _Combining) -> None:
     piece = piece_to_hold(src.valid_cols, [src.element, dst.element])
     inputs = core.channel(Pipe.MTE2, Pipe.V, piece, piece=src.element)
     results = core.channel(Pipe.V, Pipe.MTE3, piece, results=dst.element)
-    with core.rows(ceil_div(src.valid_cols, piece)) as number, results.turn() as (so_far,):
+    with core.rows(b.ceil_div(src.valid_cols, piece)) as number, results.turn() as (so_far,):
         col = (number * piece).named("col")
-        count = minimum(src.valid_cols - col, piece).named("count")
-        fill(so_far, Constant(op.identity, signless(dst.element)), count)
-        with loop(0, src.valid_rows, name="source_row") as row, inputs.turn() as (data,):
+        count = b.minimum(src.valid_cols - col, piece).named("count")
+        fill(so_far, b.Constant(op.identity, signless(dst.element)), count)
+        with b.loop(0, src.valid_rows, name="source_row") as row, inputs.turn() as (data,):
             copy_in(data, src.row(row) + col, count)
             inputs.pass_on()
             _combine_row(so_far, data, registers_for(count, bits), combining)
@@ -137,6 +140,7 @@ def _down_columns(op: hist.ReduceOp, core: Core, combining: _Combining) -> None:
 
 @vector_function
 def _combine_row(so_far: Value, data: Value, registers: Value, combining: _Combining) -> None:
+    """Combines a row with each column's result so far."""
     bits = combining.bits
     with each_register(registers, bits) as offset:
         values = [load_as(source, offset, bits) for source in (so_far, data)]
@@ -154,7 +158,7 @@ def scan(op: hist.ScanOp, core: Core) -> None:
     results = core.channel(Pipe.V, Pipe.MTE3, piece, sums=dst.element)
     carry, exclusive = core.buffer(bits, lanes_for(bits), "carry"), op.exclusive is not None
     with core.rows(src.valid_rows) as row:
-        fill(carry, Constant(0, integer(bits)), lanes_for(bits))
+        fill(carry, b.Constant(0, integer(bits)), lanes_for(bits))
         with in_pieces(0, src.valid_cols, piece, "col") as (col, count):
             with inputs.turn() as (data,), results.turn() as (sums,):
                 copy_in(data, src.row(row) + col, count)
@@ -168,21 +172,26 @@ def scan(op: hist.ScanOp, core: Core) -> None:
 def _scan_piece(
     sums: Value, carry: Value, data: Value, registers: Value, adding: _Combining, exclusive: bool
 ) -> None:
-    """Each step adds the lanes some way below, twice as far as before. 64 bits move as halves."""
+    """Running sums: each step adds the lanes some way below, twice as far as the step before."""
     bits = adding.bits
-    part_bits = min(bits, 32)
-    parts, lane = bits // part_bits, reg.arange(Constant(0, integer(part_bits))).named("lane")
+    part_bits = min(bits, 32)  # 64 bits move as halves.
+    parts, lane = bits // part_bits, reg.arange(b.Constant(0, integer(part_bits))).named("lane")
     last = reg.either(lane, lanes_for(part_bits) - parts).named("last")
     distances = [parts << step for step in range(lanes_for(bits).bit_length() - 1)]
     before = Var(reg.load(carry, 0), "before")
     with each_register(registers, bits) as offset:
         own = Lanes(bits).converted(load_as(data, offset, bits), adding.source, adding.target)
-        running = own
+        running = own.named("own")
         for distance in distances:
-            below = reg.permute(bitcast(running, integer(part_bits)), reg.subtract(lane, distance))
-            below = reg.select(reg.compare(lane, "ge", distance), below, reg.constant(0, part_bits))
-            running = reg.add(running, bitcast(below, integer(bits))).named("running")
-        running = reg.add(running, before)
-        store_as(sums, offset, reg.subtract(running, own) if exclusive else running)
-        before.set(bitcast(reg.permute(bitcast(running, integer(part_bits)), last), integer(bits)))
+            origins = reg.subtract(lane, distance).named("origins")
+            below = reg.permute(b.bitcast(running, integer(part_bits)), origins).named("moved")
+            exists = reg.compare(lane, "ge", distance).named("exists")
+            below = reg.select(exists, below, reg.constant(0, part_bits)).named("below")
+            running = reg.add(running, b.bitcast(below, integer(bits))).named("running")
+        running = reg.add(running, before).named("inclusive")
+        store_as(
+            sums, offset, reg.subtract(running, own).named("exclusive") if exclusive else running
+        )
+        total = reg.permute(b.bitcast(running, integer(part_bits)), last)
+        before.set(b.bitcast(total, integer(bits)))
     reg.store(carry, 0, [before])

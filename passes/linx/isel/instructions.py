@@ -96,7 +96,7 @@ class Instructions:
             upper = self._pure(linx.LuiOp, (), imm=high)
         else:
             zeros = (high & -high).bit_length() - 1
-            leading = self.register(high >> zeros & REGISTER_MASK)
+            leading = self.register((high >> zeros) & REGISTER_MASK)
             upper = self._immediate("slli", leading, IMMEDIATE_BITS + zeros)
         return self._immediate("addi", upper, low) if low else upper
 

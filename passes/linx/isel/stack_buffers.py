@@ -12,6 +12,7 @@ from tilehist.runtime.errors import Error
 
 NO_HEAP = "a LinxISA kernel has no heap, so each buffer of its own needs a static size"
 _ALIGNMENT = 8
+"""That of the widest scalar load."""
 
 
 def stack_offsets(function: FuncOp) -> tuple[dict[SSAValue, int], int]:

@@ -19,7 +19,8 @@ from xdsl.ir import SSAValue
 from tilehist.dialects import linx
 from tilehist.dialects.hist import BINS
 from tilehist.dialects.linx.blocks import unsigned_type
-from tilehist.passes.builder import I8, Buffer, Operand, Value, Var, emit, index, minimum, noted
+from tilehist.passes import builder as b
+from tilehist.passes.builder import Buffer, Operand, Value, Var
 from tilehist.passes.linx.kernels.pieces import (
     TILE_BYTES,
     Lanes,
@@ -49,7 +50,7 @@ def most_rows(count_bytes: int) -> int:
 
 def band_rows(element: Element, cols: Value, count_bytes: int) -> Value:
     """How many rows fit a tile, together with their counts."""
-    return minimum(rows_per_piece(cols, _most_elements(element)), most_rows(count_bytes))
+    return b.minimum(rows_per_piece(cols, _most_elements(element)), most_rows(count_bytes))
 
 
 def work_memory(element: Element, shape: Shape) -> list[Scratch]:
@@ -121,11 +122,11 @@ class Band:
     def count(self, byte: int, filter: IdxColumn | Prefix | None, out: Rows) -> Piece:
         """Write 256 cumulative counts for each row. Those of a row's strips simply add."""
         size, most = out.buffer.element_bytes, _most_elements(self.element)
-        counts = Piece.within(self.rows, index(BINS), most_rows(size) * BINS)
+        counts = Piece.within(self.rows, b.index(BINS), most_rows(size) * BINS)
         if callable(filter) and self.element.size == 4 and byte < 2:
             filter = _spell_out(filter(), byte, out)
         if 0 < (self.length.known or 0) <= most:
-            found = self._count_strip(byte, filter, index(0), self.length, counts, size)
+            found = self._count_strip(byte, filter, b.index(0), self.length, counts, size)
         else:
             zeros = counts.full(0, size)
             total = Var(Value(zeros.ssa), "total")
@@ -133,7 +134,7 @@ class Band:
                 partial = self._count_strip(byte, filter, col, width, counts, size)
                 total.set(Value((zeros.holding(total) + partial).ssa))
             found = zeros.holding(total)
-        with noted("Store the counts."):
+        with b.noted("Store the counts."):
             found.store(out.start(), out.pitch)
         return counts
 
@@ -147,16 +148,16 @@ class Band:
         size: int,
     ) -> Lanes:
         piece = Piece.within(self.rows, width, _most_elements(self.element))
-        with noted("The filter's tile, which THISTOGRAM needs even if it filters nothing."):
+        with b.noted("The filter's tile, which THISTOGRAM needs even if it filters nothing."):
             idx = self._idx(byte, filter, counts.room // BINS)
-        with noted("Load a piece, and make keys of 16 or 32 bits that have the byte to count."):
+        with b.noted("Load a piece, and make keys of 16 or 32 bits that have the byte to count."):
             keys = piece.load(self.place.start() + col, self.place.pitch)
             keys, byte = self._countable(order_keys(keys, self.element), byte, filter)
         clauses = {"byte": IntegerAttr(byte, i64), "counts": unsigned_type(size)}
-        with noted("Count the piece."):
+        with b.noted("Count the piece."):
             shape, result_bytes = piece.extents(), counts.room * size
             block = linx.HistogramOp.of([keys.ssa, idx], shape, keys.size, result_bytes, **clauses)
-            return Lanes(emit(block).dst, counts, size)
+            return Lanes(b.emit(block).dst, counts, size)
 
     def _countable(
         self, keys: Lanes, byte: int, filter: IdxColumn | Prefix | None
@@ -176,15 +177,15 @@ class Band:
         if isinstance(filter, IdxColumn):
             place = [pointer(filter.place.start())]
             if filter.rows.known != 1:
-                pitch = index(1) if filter.along_a_row else filter.place.pitch
+                pitch = b.index(1) if filter.along_a_row else filter.place.pitch
                 place.append(register(pitch * filter.place.buffer.element_bytes))
-            return emit(linx.LoadOp.of(place, (extent(filter.rows), 1, _IDX_COLS), 1, room)).dst
+            return b.emit(linx.LoadOp.of(place, (extent(filter.rows), 1, _IDX_COLS), 1, room)).dst
         # One byte for every row. Where nothing is filtered, idx must still be a live tile.
         wanted = (
-            index(0) if filter is None or self.element.size == 8 else filter() >> (8 * (byte + 1))
+            b.index(0) if filter is None or self.element.size == 8 else filter() >> (8 * (byte + 1))
         )
-        scalar, shape = register(wanted.to(I8)), (extent(self.rows), _IDX_COLS, _IDX_COLS)
-        return emit(linx.ExpandOp.of([scalar], shape, 1, room)).dst
+        scalar, shape = register(wanted.to(b.I8)), (extent(self.rows), _IDX_COLS, _IDX_COLS)
+        return b.emit(linx.ExpandOp.of([scalar], shape, 1, room)).dst
 
     def _top_halfwords(self, keys: Lanes, byte: int, prefix: Prefix | None) -> Lanes:
         """
@@ -199,8 +200,8 @@ class Band:
         # No tile instruction here shifts right. But a load can skip the low bytes of each element.
         (work,) = self.work
         keys.store(work, piece.cols * 4)
-        column = Piece(piece.rows * piece.cols, index(1), piece.room)
-        column.load(work + 3, index(4)).store(work, index(1))
+        column = Piece(piece.rows * piece.cols, b.index(1), piece.room)
+        column.load(work + 3, b.index(4)).store(work, b.index(1))
         return piece.load(work, piece.cols)
 
 
@@ -211,4 +212,4 @@ def _spell_out(prefix: Value, byte: int, out: Rows) -> IdxColumn:
     for position in reversed(range(count)):
         start[position] = prefix.to(start.element)
         prefix >>= 8
-    return IdxColumn(out, index(count), along_a_row=True)
+    return IdxColumn(out, b.index(count), along_a_row=True)

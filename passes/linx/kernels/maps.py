@@ -9,8 +9,9 @@ from tilehist.dialects import hist, linx
 from tilehist.dialects.common.types import bits_of, constant_of
 from tilehist.dialects.linx.isa import HAND_DEPTH, HANDS, LIVE_TILE_BYTES, power_of_two_from
 from tilehist.dialects.vec import Predicate
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import I1, Constant, Value, index, when
+from tilehist.passes.builder import Value
 from tilehist.passes.builder.scopes import current_scope
 from tilehist.passes.kernels.maps import widths_in
 from tilehist.passes.linx.kernels.pieces import TILE_BYTES, Lanes, Piece, capacity, pieces
@@ -54,9 +55,11 @@ def _is_one_number(src: SSAValue, cols: Value) -> bool:
 
 def _tiles_written(op: hist.MapOp, operands: Operands) -> int | None:
     """Found by building the body where it is never reached. None if it needs a loop."""
-    with when(Constant(0, I1)):
+    with b.when(b.Constant(0, b.I1)):
         try:
-            _Body(op, operands, index(0), index(0), Piece(index(1), index(1), 1)).lanes(op.yielded)
+            _Body(op, operands, b.index(0), b.index(0), Piece(b.index(1), b.index(1), 1)).lanes(
+                op.yielded
+            )
         except _NeedsLoopError:
             return None
         return sum(isinstance(built, linx.BlockOp) for built in current_scope().block.ops)
@@ -102,21 +105,21 @@ class _Body:
         if isinstance(op, arith.SelectOp):
             flag, yes, no = (self.lanes(value).to(size) for value in operands)
             return no + flag * (yes - no)
-        if op.result_types[0] == I1 and op.name in _ON_FLAGS:
+        if op.result_types[0] == b.I1 and op.name in _ON_FLAGS:
             left = self.lanes(first)
             return _ON_FLAGS[op.name](left, self.lanes(last).to(left.size))
         if op.name in _ON_NUMBERS:
             return _ON_NUMBERS[op.name](self.lanes(first), self.lanes(last))
-        if len(operands) == 1 and op.result_types[0] != I1:
+        if len(operands) == 1 and op.result_types[0] != b.I1:
             return _resize(op, self.lanes(first), size)
         if (number := constant_of(last)) is not None:
-            return _with_constant(op, self.lanes(first), number % (1 << 8 * size))
+            return _with_constant(op, self.lanes(first), number % (1 << (8 * size)))
         raise _NeedsLoopError
 
 
 def _on_signed(function: Callable[[Lanes, Lanes], Lanes]) -> Callable[[Lanes, Lanes], Lanes]:
     """Adding the sign bit turns signed order into unsigned order, and back."""
-    return lambda a, b: function(a + a.sign_bit, b + b.sign_bit) + a.sign_bit
+    return lambda x, y: function(x + x.sign_bit, y + y.sign_bit) + x.sign_bit
 
 
 _ON_NUMBERS: dict[str, Callable[[Lanes, Lanes], Lanes]] = {
@@ -131,7 +134,7 @@ _ON_NUMBERS: dict[str, Callable[[Lanes, Lanes], Lanes]] = {
 _ON_FLAGS: dict[str, Callable[[Lanes, Lanes], Lanes]] = {
     "arith.andi": Lanes.__mul__,
     "arith.ori": Lanes.maximum,
-    "arith.xori": lambda a, b: (difference := a - b) * difference,
+    "arith.xori": lambda x, y: (difference := x - y) * difference,
 }
 
 
@@ -149,7 +152,7 @@ def _compare(predicate: Predicate, left: Lanes, right: Lanes) -> Lanes:
 def _resize(op: Operation, lanes: Lanes, size: int) -> Lanes:
     if not isinstance(op, arith.ExtSIOp):
         return lanes.to(size)
-    return lanes.to(size) * -1 if op.operand_types[0] == I1 else lanes.signed_to(size)
+    return lanes.to(size) * -1 if op.operand_types[0] == b.I1 else lanes.signed_to(size)
 
 
 def _with_constant(op: Operation, lanes: Lanes, number: int) -> Lanes:

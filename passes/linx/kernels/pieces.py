@@ -17,21 +17,17 @@ from tilehist.dialects.common.types import integer
 from tilehist.dialects.linx.blocks import Extent, unsigned_type
 from tilehist.dialects.linx.isa import LIVE_TILE_BYTES, MAX_DIMENSION, power_of_two_from
 from tilehist.dialects.linx.types import UNALLOCATED
+from tilehist.passes import builder as b
 from tilehist.passes.builder import (
     Buffer,
-    Constant,
     Operand,
     Value,
-    emit,
-    index,
-    loop,
-    maximum,
-    minimum,
 )
 
 TILE_BYTES = LIVE_TILE_BYTES // 8
 """The largest tile that a kernel makes, so that eight can be live."""
 _MOST_ELEMENTS = power_of_two_from(MAX_DIMENSION) // 2
+"""The largest power of two that a dimension can be."""
 
 
 def capacity(element_bytes: int, tile_bytes: int = TILE_BYTES) -> int:
@@ -40,12 +36,14 @@ def capacity(element_bytes: int, tile_bytes: int = TILE_BYTES) -> int:
 
 
 def register(number: Operand) -> SSAValue:
-    return emit(linx.NumberOp.create(operands=[index(number).ssa], result_types=[UNALLOCATED])).rd
+    return b.emit(
+        linx.NumberOp.create(operands=[b.index(number).ssa], result_types=[UNALLOCATED])
+    ).rd
 
 
 def pointer(buffer: Buffer) -> SSAValue:
     operands = [buffer.memref, buffer.address()]
-    return emit(linx.PointerOp.create(operands=operands, result_types=[UNALLOCATED])).rd
+    return b.emit(linx.PointerOp.create(operands=operands, result_types=[UNALLOCATED])).rd
 
 
 def extent(size: Value) -> Extent:
@@ -58,22 +56,25 @@ def strips(total: Value, most: Operand, name: str) -> Iterator[tuple[Value, Valu
 
     Static sizes stay static: the last strip, if it is short, gets code of its own.
     """
-    most = index(1 if total.known in (0, 1) else most)
+    most = b.index(1 if total.known in (0, 1) else most)
     if total.known is None or most.known is None:
-        with loop(0, total, most, name=name) as start:
-            yield start, most if most.known == 1 else minimum(total - start, most).named(f"{name}s")
+        with b.loop(0, total, most, name=name) as start:
+            yield (
+                start,
+                most if most.known == 1 else b.minimum(total - start, most).named(f"{name}s"),
+            )
         return
     rest = total.known % most.known
     if total.known >= most.known:
-        with loop(0, total - rest, most, name=name) as start:
+        with b.loop(0, total - rest, most, name=name) as start:
             yield start, most
     if rest:
-        yield total - rest, index(rest)
+        yield total - rest, b.index(rest)
 
 
 def rows_per_piece(cols: Value, most: int) -> Value:
     """How many rows of up to `cols` columns fit in `most` elements."""
-    return index(most) // minimum(maximum(cols, 1), most)
+    return b.index(most) // b.minimum(b.maximum(cols, 1), most)
 
 
 def pieces(
@@ -116,11 +117,11 @@ class Piece:
     def full(self, number: Operand, size: int) -> Lanes:
         """A tile of one number, in elements of `size` bytes."""
         kind = integer(8 * size)
-        scalar = Constant(number, kind) if isinstance(number, int) else number.to(kind)
+        scalar = b.Constant(number, kind) if isinstance(number, int) else number.to(kind)
         return self.block(linx.ExpandOp, [register(scalar)], size)
 
     def block(self, kind: type[linx.BlockOp], operands: list[SSAValue], size: int) -> Lanes:
-        op = emit(kind.of(operands, self.extents(), size, self.room * size))
+        op = b.emit(kind.of(operands, self.extents(), size, self.room * size))
         return Lanes(op.results[0], self, size)
 
 
@@ -161,7 +162,7 @@ class Lanes:
             return self._pairwise(linx.TileMulOp, other)
         if other == 1:
             return self
-        factor = register(Constant(other, integer(8 * self.size)))
+        factor = register(b.Constant(other, integer(8 * self.size)))
         return self.piece.block(linx.ScaleOp, [self.ssa, factor], self.size)
 
     def maximum(self, other: Lanes | Operand) -> Lanes:
@@ -181,7 +182,7 @@ class Lanes:
             return self
         into = unsigned_type(size)
         shape, result_bytes = self.piece.extents(), self.piece.room * size
-        op = emit(linx.ConvertOp.of([self.ssa], shape, self.size, result_bytes, into=into))
+        op = b.emit(linx.ConvertOp.of([self.ssa], shape, self.size, result_bytes, into=into))
         return Lanes(op.dst, self.piece, size)
 
     def signed_to(self, size: int) -> Lanes:
@@ -196,4 +197,4 @@ class Lanes:
 
     def store(self, start: Buffer, pitch: Value) -> None:
         place = self.piece.place(start, pitch, self.size)
-        emit(linx.StoreOp.of([self.ssa, *place], self.piece.extents(), self.size, None))
+        b.emit(linx.StoreOp.of([self.ssa, *place], self.piece.extents(), self.size, None))

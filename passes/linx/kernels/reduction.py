@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from tilehist.dialects import hist, linx
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands, Tile
-from tilehist.passes.builder import Operand, Value, Var, emit, index, loop
+from tilehist.passes.builder import Operand, Value, Var
 from tilehist.passes.floats.extremes import last_number
 from tilehist.passes.linx.kernels.pieces import Lanes, Piece, capacity, rows_per_piece, strips
 from tilehist.runtime.elements import Kind
@@ -15,15 +16,15 @@ def reduce(op: hist.ReduceOp, operands: Operands) -> None:
     most, combining = capacity(max(src.element.size, dst.element.size)), _Combining(op, src)
     if op.by_rows:
         for row, height in strips(src.valid_rows, rows_per_piece(src.valid_cols, most), "row"):
-            total = _Total(combining, Piece.within(height, index(1), most))
+            total = _Total(combining, Piece.within(height, b.index(1), most))
             for col, width in strips(src.valid_cols, most, "col"):
                 piece = Piece.within(height, width, most)
                 total.include(combining.along_rows(combining.load(piece, row, col), total.piece))
             total.result().store(dst.row(row), dst.cols)
     else:
         for col, width in strips(src.valid_cols, most, "col"):
-            total = _Total(combining, Piece.within(index(1), width, most))
-            with loop(0, src.valid_rows, name="row") as row:
+            total = _Total(combining, Piece.within(b.index(1), width, most))
+            with b.loop(0, src.valid_rows, name="row") as row:
                 total.include(combining.load(total.piece, row, col))
             total.result().store(dst.buffer + col, dst.cols)
 
@@ -77,7 +78,7 @@ class _Combining:
 
     def along_rows(self, lanes: Lanes, column: Piece) -> Lanes:
         kind = linx.RowSumOp if self.adds else linx.RowMaxOp
-        op = emit(kind.of([lanes.ssa], lanes.piece.extents(), self.size, column.room * self.size))
+        op = b.emit(kind.of([lanes.ssa], lanes.piece.extents(), self.size, column.room * self.size))
         return Lanes(op.dst, column, self.size)
 
 

@@ -9,17 +9,11 @@ from tilehist.dialects import hist
 from tilehist.dialects.common.types import signless
 from tilehist.dialects.hist import BINS
 from tilehist.dialects.hist.shapes import Shapes
+from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.builder import (
-    I64,
     Buffer,
-    Constant,
     Value,
-    either,
-    index,
-    loop,
-    minimum,
-    where,
 )
 from tilehist.passes.kernels import rank_lists, select_steps
 from tilehist.passes.kernels.keys import bits_of_key, has_one_pattern
@@ -39,17 +33,17 @@ def pick(op: hist.PickOp, operands: Operands) -> None:
         select_steps.pick(SCALARS, op, operands)
         return
     src, element = operands[op.src], op.element
-    with loop(0, src.valid_rows, name="row") as row:
+    with b.loop(0, src.valid_rows, name="row") as row:
         key, out = operands.per_row(op.key, row).to(signless(element)), operands[op.values].row(row)
         is_enough = (src.valid_cols <= most_cols.value.data) & has_one_pattern(key, element)
 
         def from_key() -> None:
-            out[0] = where(operands.per_row(op.nth, row) == 0, 0, bits_of_key(key, element))
+            out[0] = b.where(operands.per_row(op.nth, row) == 0, 0, bits_of_key(key, element))
 
         def by_scanning() -> None:
             out[0] = select_steps.nth_with_key(SCALARS, op, operands, row)
 
-        either(is_enough, from_key, by_scanning)
+        b.either(is_enough, from_key, by_scanning)
 
 
 def kth_values_scratch(op: hist.KthValuesOp, shapes: Shapes) -> list[Scratch]:
@@ -65,13 +59,13 @@ def _radix_select(
 ) -> tuple[Value, Value]:
     *work, counts = scratch
     row, largest = (
-        Band(op.element, Rows(elements, length), index(1), length, work),
+        Band(op.element, Rows(elements, length), b.index(1), length, work),
         op.largest is not None,
     )
-    key, rank = Constant(0, I64), minimum(rank, length.to(I64))
+    key, rank = b.Constant(0, b.I64), b.minimum(rank, length.to(b.I64))
     for byte in reversed(range(op.element.size)):
         prefix = None if byte == op.element.top_byte else partial(key.to, signless(op.element))
-        row.count(byte, prefix, Rows(counts, index(BINS)))
+        row.count(byte, prefix, Rows(counts, b.index(BINS)))
         bins, passed = select_steps.pass_bins_by_halves(counts, counts[BINS - 1], rank, largest)
         key, rank = key | ((bins ^ ((BINS - 1) * largest)) << (8 * byte)), rank - passed
     return key, rank

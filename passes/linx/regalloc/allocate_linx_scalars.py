@@ -45,14 +45,14 @@ def _scalars(kernel: FuncOp) -> Iterator[SSAValue]:
 
 
 def _allocate(kernel: FuncOp) -> None:
-    groups = _Groups(kernel, isolate(kernel))
+    webs = _Webs(kernel, isolate(kernel))
     blocks = [op for op in kernel.walk() if isinstance(op, linx.BlockOp)]
-    places, spare = groups.places(groups.in_order, _REGISTERS), ()
-    if any(is_on_stack(places[leader]) for leader in groups.in_order):
+    places, spare = webs.places(webs.in_order, _REGISTERS), ()
+    if any(is_on_stack(places[leader]) for leader in webs.in_order):
         # A tile op reads only real registers, so a few are kept for its operands.
         kept = max((len(set(op.registers)) for op in blocks), default=0)
         spare, rest = _REGISTERS[:kept], _REGISTERS[kept:]
-        places = groups.places(groups.busiest_first, rest)
+        places = webs.places(webs.busiest_first, rest)
     for op in blocks:
         stacked = dict.fromkeys(value for value in op.registers if is_on_stack(places[value]))
         copies = {value: move_before(op, value).rd for value in stacked}
@@ -66,8 +66,8 @@ def _allocate(kernel: FuncOp) -> None:
         Rewriter.replace_value_with_new_type(value, linx.RegisterType.named(place))
 
 
-class _Groups:
-    """Values that will share a place. One of each group, its leader, stands for it."""
+class _Webs:
+    """A *web* is values that will share a place. One of them, its leader, stands for it."""
 
     def __init__(self, kernel: FuncOp, tied: Sequence[Sequence[SSAValue]]) -> None:
         graph, values = Interference(kernel), list(_scalars(kernel))
@@ -107,7 +107,7 @@ class _Groups:
         self._weight[kept] += self._weight[gone]
 
     def places(self, order: Sequence[SSAValue], registers: Sequence[str]) -> dict[SSAValue, str]:
-        """Each group in turn takes the first place that none of its rivals has."""
+        """Each web in turn takes the first place that none of its rivals has."""
         chosen = dict(self._fixed)
         for leader in order:
             taken = set(map(chosen.get, self._rivals[leader]))

@@ -55,7 +55,7 @@ class _Numbering:
     def follow(self, block: Block) -> None:
         for op in block.ops:
             if isinstance(op, linx.CarryingOp):
-                carried = [stages for stages in op.carried if stages[0] in self._hands]
+                carried = [versions for versions in op.carried if versions[0] in self._hands]
                 for initial, argument, _, _ in carried:
                     self._hand_on(initial, argument, op)
                 self.follow(op.body.block)

@@ -26,7 +26,7 @@ class Hands:
     - A tile that outlives a loop or a branch keeps out of the hands that are written in there, or
       its number would change from run to run.
     - A carried tile is the newest of its hand both when the loop starts and when a run ends, and
-      all its stages, a *family*, share that hand.
+      all its versions, a *family*, share that hand.
     """
 
     def __init__(self, function: FuncOp, lifetimes: Lifetimes) -> None:
@@ -85,8 +85,8 @@ class Hands:
         for initial, *later in loop.carried:
             if isinstance(initial.type, linx.TileType):
                 self._handed_on.update((initial, later[1]))
-                for stage in later:
-                    self._families.union(initial, stage)
+                for version in later:
+                    self._families.union(initial, version)
 
     def _find_overlaps(self) -> None:
         start, end, time = self._lifetimes.start, self._lifetimes.end, self._lifetimes.time

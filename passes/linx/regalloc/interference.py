@@ -28,10 +28,10 @@ def isolate(function: FuncOp) -> list[list[SSAValue]]:
     """
     Copy every value whose place is tied to another's, so that the ties never conflict.
 
-    Returns the groups that must share a place: the stages of what a loop carries or a branch
+    Returns the webs that must share a place: the versions of what a loop carries or a branch
     gives. Most of the copies vanish again, when they get the place of their source.
     """
-    groups: list[list[SSAValue]] = []
+    webs: list[list[SSAValue]] = []
     parameters = [op.rd for op in function.body.ops if isinstance(op, linx.ParameterOp)]
     for op in list(function.body.walk()):
         if isinstance(op, linx.CarryingOp):
@@ -39,14 +39,14 @@ def isolate(function: FuncOp) -> list[list[SSAValue]]:
             _copy_last_operands(op, count + isinstance(op, linx.LoopOp))
             _copy_last_operands(op.end, count)
             _use_copies(op.body.block.args, op.body.block)
-            groups += [list(stages) for stages in op.carried if is_scalar(stages[0])]
+            webs += [list(versions) for versions in op.carried if is_scalar(versions[0])]
         elif isinstance(op, linx.IfOp):
             ends = [linx.end_of(region.block) for region in op.regions]
             for end in ends:
                 _copy_last_operands(end, len(op.results))
-            groups += map(list, zip(op.results, *(end.values for end in ends), strict=True))
+            webs += map(list, zip(op.results, *(end.values for end in ends), strict=True))
     _use_copies(parameters, function.body.block)
-    return groups
+    return webs
 
 
 def _copy_last_operands(op: Operation, count: int) -> None:

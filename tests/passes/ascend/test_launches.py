@@ -40,9 +40,9 @@ def test_the_busiest_of_8_cores_does_little_more_than_the_mean(name):
     (text, inputs), monitors = WHOLE_PROGRAMS[name], [Monitor() for _ in range(8)]
     found = ascend.interpret(text, inputs, monitors=monitors)
     check(found, routed(*inputs) if "Routing" in name else run(text, inputs, "tile"))
-    for counted in (BENCHMARK["in_registers"], lambda profile: profile):
-        work = [counted(monitor.profile).total() for monitor in monitors]
-        assert max(work) <= 1.25 * np.mean(work)
+    for _, growth, busiest in BENCHMARK["balance"](name, [each.profile for each in monitors]):
+        assert growth <= 1.1
+        assert busiest <= 1.25
     assert "SyncAll" not in ascend.emitted(text)
     assert ascend.TARGET.warnings(ascend.lowered(text)) == []
 

@@ -11,6 +11,7 @@ from tilehist.dialects.ascend.base import Pipe
 from tilehist.runtime.call import Array
 
 _PAGE_BYTES = 1 << 14
+"""Records are kept only for the pages that are touched. The size changes no result."""
 _SEVERAL = -1
 """In the rows below, core `n` is `n + 1`, and 0 is nobody."""
 
