@@ -19,7 +19,9 @@ _SIGN, _ONES = 0x80, 0xFF
 
 
 def bytes_of(number: Value, positions: range) -> tuple[Value, ...]:
-    return tuple((number >> (8 * position)).to(I8) for position in positions)
+    return tuple(
+        (number >> (8 * position)).to(I8).named(f"byte{position}") for position in positions
+    )
 
 
 def load_keys(data: Value, offset: Value, element: Element) -> list[Value]:
