@@ -46,7 +46,7 @@ class Layout:
         self._labels: list[Label] = []
 
     def scalars(self, op: Operation, instructions: Sequence[Instruction]) -> None:
-        self._waiting += _described(op, instructions, main=len(instructions) - 1)
+        self._waiting += _described(op, instructions)
 
     def close(self, op: Operation, start: Instruction) -> None:
         """Make a block of the waiting instructions."""
@@ -56,7 +56,7 @@ class Layout:
 
     def block(self, op: Operation, instructions: Iterable[Instruction]) -> None:
         self._fall_through()
-        self._placed += _described(op, instructions, main=0)
+        self._placed += _described(op, list(instructions))
 
     def label(self, label: Label) -> None:
         self._fall_through()
@@ -103,9 +103,9 @@ class Layout:
                 placed[position] = placed[position]._replace(instruction=far)
 
 
-def _described(op: Operation, instructions: Iterable[Instruction], main: int) -> list[_Placed]:
+def _described(op: Operation, instructions: Sequence[Instruction]) -> list[_Placed]:
     """
-    The `main` instruction gets a remark: the name of the op's result, and of the tile that it
+    The last instruction gets a remark: the name of the op's result, and of the tile that it
     touches, which is a note of one word.
     """
     notes, names = notes_in(op.location), [] if op.regions else list(map(_name_of, op.results))
@@ -113,7 +113,7 @@ def _described(op: Operation, instructions: Iterable[Instruction], main: int) ->
         tile = notes.pop()
         names += [f"[{tile}]"] * isinstance(op, linx.AccessOp | linx.LoadOp | linx.StoreOp)
     remark = harmless(" = ".join(filter(None, names)))
-    return [_Placed(each, op, notes, remark * (n == main)) for n, each in enumerate(instructions)]
+    return [_Placed(each, op, notes, remark * (each is instructions[-1])) for each in instructions]
 
 
 def _name_of(value: SSAValue) -> str:

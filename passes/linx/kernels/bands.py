@@ -148,7 +148,7 @@ class Band:
         size: int,
     ) -> Lanes:
         piece = Piece.within(self.rows, width, _most_elements(self.element))
-        with b.noted("The filter's tile, which THISTOGRAM needs even if it filters nothing."):
+        with b.noted("The filter's tile, which the count needs even if it filters nothing."):
             idx = self._idx(byte, filter, counts.room // BINS)
         with b.noted("Load a piece, and make keys of 16 or 32 bits that have the byte to count."):
             keys = piece.load(self.place.start() + col, self.place.pitch)
