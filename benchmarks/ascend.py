@@ -65,7 +65,7 @@ def profiles(
     """All the ops that each core runs."""
     module, monitors = source.parse(text), [Monitor() for _ in range(cores)]
     pipeline.lower(module, find_target("ascend"), Options(split_rows=split_rows))
-    (kernel,) = entry_points(module).values()
+    kernel, *_ = entry_points(module).values()
     signature = signature_of(kernel)
     assert signature is not None
     kernel_interpreter(module, kernel, monitors)(bind(signature, inputs))

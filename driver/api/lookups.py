@@ -42,7 +42,9 @@ def gathered(rows: Rows, table: Any, is_safe: bool) -> Matrix:
     found, *largest = rows.run(_gather, operand, table.shape[1], is_safe=is_safe)
     for positions in largest:
         if isinstance(rows, TracedRows):
-            rows.check((positions >= table.shape[1]) & (rows.length() > 0), IndexError, _OUTSIDE)
+            outside = positions >= table.shape[1]
+            failing = outside if at_most(1, rows.cols) else outside & (rows.length() > 0)
+            rows.check(failing, IndexError, _OUTSIDE)
         elif found.size and positions.max() >= table.shape[1]:
             raise error_like(IndexError, _OUTSIDE)
     return found

@@ -12,6 +12,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
 
+import numpy as np
+
 from tilehist.graph.dims import Dim, Size, formula_of, product, same, same_shape
 from tilehist.graph.nodes import (
     INT64,
@@ -72,6 +74,22 @@ def _base(node: Node) -> Node:
     return node.base if isinstance(node, Reshaped) else node
 
 
+def _narrow_indices(nodes: Sequence[Node], results: Sequence[Node]) -> None:
+    """Have a selection give int32 indices, where all that reads them converts them to that."""
+    readers = [(node, x) for node in nodes for x in node.inputs]
+    narrow = {
+        node
+        for node in nodes
+        if isinstance(node, Made) and node.op.name in ("topk", "argsort")
+        if node is node.op.results[-1]
+    } - {*map(_base, results)}
+    for reader, x in readers:
+        if not (isinstance(reader, Mapped) and (reader.rule, reader.dtype) == ("positive", "i4")):
+            narrow.discard(_base(x))
+    for x in (x for _, x in readers if _base(x) in narrow):
+        x.dtype = _base(x).dtype = np.dtype(np.int32)
+
+
 def _layouts(node: Mapped) -> Iterator[tuple[Extents, list[Extents]]]:
     """Each way to see a map as a matrix along whose axes every operand is whole, or repeats."""
     padded = [(1,) * (len(node.shape) - len(x.shape)) + x.shape for x in node.operands]
@@ -106,6 +124,7 @@ class _Planner:
         self._wishes: dict[Node, Extents] = {}
         self._matrices: dict[Node, list[tuple[Extents, int]]] = {}
         self._sizes: dict[sizes.Size, int] = {}
+        self._formulas: dict[tuple[str, int, int], int] = {}
         self._dims: dict[sizes.Size, tuple[int, int]] = {}
         """The argument and the axis that a named size is the extent of."""
 
@@ -115,13 +134,15 @@ class _Planner:
             self._wishes[_base(node)] = as_matrix(node.shape)
         for node in reversed(self._recording.nodes):
             self._wish_for_inputs(node)
+        live = [node for node in self._recording.nodes if node in self._wishes]
+        _narrow_indices(live, results)
         for argument in self._recording.arguments:
             self._declare(argument)
         for small, large, complaint in self._recording.limits:
             operands = {"small": self._index(small), "large": self._index(large)}
             self._step("require", operands, {"complaint": complaint})
-        for node in self._recording.nodes:
-            if node in self._wishes and node not in self._matrices:
+        for node in live:
+            if node not in self._matrices:
                 self._note = Note(node.place, (node.name,))
                 if isinstance(node, Mapped):
                     self._map(node)
@@ -193,7 +214,10 @@ class _Planner:
             return self._sizes[part]
 
         def apply(operator: str, left: int, right: int) -> int:
-            return self._step("formula", {"of": [left, right]}, {"operator": operator}, None)
+            if (key := (operator, left, right)) not in self._formulas:
+                clauses = {"operator": operator}
+                self._formulas[key] = self._step("formula", {"of": [left, right]}, clauses, None)
+            return self._formulas[key]
 
         return sizes.evaluate(formula_of(size), leaf, apply)
 
@@ -239,6 +263,11 @@ class _Planner:
         whole = (x for x in node.operands if same(product(x.shape), product(node.shape)))
         wishes = (*filter(None, map(self._own_extents, whole)), self._wishes[node])
         extents, wanted = _layout(node, *wishes)
+        first = node.operands[0]
+        is_same = first.dtype == node.dtype != bool and same_shape(first.shape, node.shape)
+        if node.rule == "positive" and is_same:
+            self._matrices[node] = [(extents, self._matrix(first, extents))]
+            return
         inputs = [
             (x.dtype, to, self._bits_of(x)) for x, to in zip(node.operands, node.types, strict=True)
         ]

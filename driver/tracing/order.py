@@ -35,6 +35,8 @@ class Order:
     source: Node
     axis: int
     gives_indices: bool
+    has_ties_in_order: bool
+    """Whether it shows which of equal elements come first. Among values, only zeros and NaNs do."""
     is_reversed: bool = False
 
     def after(self, key: Any) -> Order | Callable[[], Any] | None:
@@ -61,13 +63,16 @@ class Order:
     def _selected(self, largest: bool, start: int, stop: Size, is_one: bool, parts: Any) -> Any:
         x: Any = Tile(self.source)
         axis, along = self.axis, (slice(None),) * self.axis
+        is_turned = (
+            largest and self.has_ties_in_order
+        )  # A stable sort ends with the last of equals.
+        x = x[(*along, slice(None, None, -1))] if is_turned else x
         if is_one:
             found = kth_value(x, stop, largest=largest, axis=axis, keepdims=True)
-        elif largest and self.gives_indices:  # Among equals, a stable sort ends with the last.
-            found = topk(x[(*along, slice(None, None, -1))], stop, axis=axis).indices
-            found = (x.shape[axis] - 1) - found
         else:
             found = topk(x, stop, largest=largest, axis=axis)[self.gives_indices]
+        if is_turned and self.gives_indices:
+            found = (x.shape[axis] - 1) - found
         if not is_one and start:
             found = found[(*along, slice(start, None))]
         found = found[tuple(parts)]
@@ -111,7 +116,13 @@ def _sorting(function: Callable[..., Any], gives_indices: bool, is_partition: bo
         x = a.ravel() if axis is None else a
         axis = normalize_axis_index(-1 if axis is None else axis, x.ndim)
         _check(function, x, axis, kth, rest[1:], keywords)
-        order, dtype = Order(x.node, axis, gives_indices), INT64 if gives_indices else x.dtype
+        is_stable = keywords.get("stable") or any(
+            kind in ("stable", "mergesort") for kind in (keywords.get("kind"), *rest[1:2])
+        )
+        order = Order(
+            x.node, axis, gives_indices, gives_indices or (is_stable and is_float(x.dtype))
+        )
+        dtype = INT64 if gives_indices else x.dtype
         recorder: Any = active()
         if recorder.is_whole:  # A sorted array is a partitioned one too.
             found = whole(x, axis)
@@ -169,7 +180,11 @@ def getitem(x: Tile, key: Any) -> Any:
     if callable(found):
         selected = found()
         return Tile(selected.node, x.memory) if selected.memory else selected
-    result = moves.getitem(x, key)
+    if found is not None and found.is_reversed and not found.has_ties_in_order:
+        whole = topk(Tile(found.source), x.shape[found.axis], axis=found.axis).values
+        result = Tile(whole.node, x.memory)
+    else:
+        result = moves.getitem(x, key)
     result.held.origin = found or result.held.origin
     return result
 

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 from xdsl.context import Context
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import ModuleOp, UnitAttr
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
@@ -15,12 +16,14 @@ from xdsl.pattern_rewriter import (
 from tilehist.dialects import hist
 from tilehist.dialects.analysis.tile_function import tile_functions
 from tilehist.dialects.common.locations import fused_location
+from tilehist.dialects.common.types import constant_of
 from tilehist.dialects.hist.maps import argument_type
 from tilehist.passes.hist.expansions import EXPANSIONS
 from tilehist.passes.hist.requirements import keeping_requirements
 
 PIECE = 1 << 15
 """A fused op makes at least so many elements at once, to pay for a kernel's start and end."""
+_NOT_EQUAL = arith.CMPI_COMPARISON_OPERATIONS.index("ne")
 
 
 def _readers(tile: SSAValue) -> set[Operation]:
@@ -75,12 +78,25 @@ def _merged(producer: hist.MapOp, consumer: hist.MapOp) -> hist.MapOp:
         for argument, src in zip(op.body.block.args, op.srcs, strict=True):
             copies[argument] = elements[src]
             elements[src].name_hint = elements[src].name_hint or argument.name_hint
-        block.add_ops(step.clone(copies) for step in op.body.ops if step is not op.body.ops.last)
+        for step in list(op.body.ops)[:-1]:
+            block.add_op(copy := step.clone(copies))
+            copies[step.results[0]] = _before_storing(copy) or copy.results[0]
         elements[op.dst] = copies[op.yielded]
     block.add_op(hist.YieldOp(elements[consumer.dst]))
     merged = hist.MapOp.of(consumer.dst.type, body=Region(block), srcs=srcs)
     merged.location = fused_location(consumer, producer)
     return merged
+
+
+def _before_storing(op: Operation) -> SSAValue | None:
+    """The float or the flag that this op gets back from its bits, if an op before it made those."""
+    stored = op.operands[0].owner if op.operands else None
+    is_float = isinstance(op, arith.BitcastOp) and isinstance(stored, arith.BitcastOp)
+    is_test = isinstance(op, arith.CmpiOp) and op.predicate.value.data == _NOT_EQUAL
+    is_flag = is_test and isinstance(stored, arith.ExtUIOp) and constant_of(op.operands[1]) == 0
+    if isinstance(stored, Operation) and (is_float or is_flag):
+        return stored.operands[0] if stored.operands[0].type == op.results[0].type else None
+    return None
 
 
 class SliceBeforeMap(RewritePattern):
