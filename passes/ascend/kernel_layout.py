@@ -36,22 +36,24 @@ def build_kernels(
     if stages and all(stage.sharing is Sharing.ONE_CORE for stage in stages):
         function.attributes[ONE_CORE] = UnitAttr()
     name_results(source)
-    *_, end = function.body.ops
+    is_one_kernel = may_wait or len(launches) <= 1
     with b.editing(function) as editor:
         builder = _Stages(source, needs, lower)
         builder.borrow_scratch(stages, editor)
+        *replaced, end = function.body.ops
         arguments = dict[SSAValue, str]((a, a.name_hint or "argument") for a in function.args)
         with editor.before(end):
             for number, launch in enumerate(launches, 1):
                 if may_wait and number > 1:
                     wait_for_all_cores()
-                if may_wait or len(launches) == 1:
+                if is_one_kernel:
                     builder.call_all(launch)
                 else:
                     name = f"{function.sym_name.data}_kernel{number}"
                     note = f"Launch {number} of {len(launches)}."
                     call_closure(name, KERNEL, note, partial(builder.call_all, launch), arguments)
-        for op in source.ops:
+        # Kernels compute their own sizes, so a function that launches them keeps nothing else.
+        for op in reversed(source.ops if is_one_kernel else replaced):
             Rewriter.erase_op(op)
 
 

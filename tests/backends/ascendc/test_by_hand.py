@@ -224,3 +224,17 @@ def test_a_c_program_calls_a_kernel_through_its_header(tmp_path):
         ["./a.out"],
     ):
         subprocess.run(command, cwd=tmp_path, check=True)
+
+
+def test_a_scalar_function_returns_only_into_its_parameters():
+    text = """
+    func.func @kernel() {
+      %one = func.call @one() : () -> i64
+      func.return
+    }
+    func.func private @one() -> i64 attributes {ascend.scalar_function} {
+      %one = arith.constant 1 : i64
+      func.return %one : i64
+    }"""
+    with pytest.raises(tilehist.Error, match="as new values for its last parameters"):
+        ascend.emitted(text)

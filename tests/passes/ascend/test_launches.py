@@ -68,7 +68,9 @@ def _programs(rng):
       %least = hist.reduce %flat by min axis 1 : ({row}) -> {one}
       %above = hist.map %flat, %least : ({row}, {one}) -> {row} {difference}
       %counts = hist.bincount %above lengths %length : ({row}, !hist.tile<1x1xui16>) -> {bins}
-      %again = hist.reshape %above rows %rows cols %cols : ({row}, index, index) -> {rows}
+      %rest = arith.remui %n, %cols : index
+      %as_many = arith.addi %rows, %rest : index
+      %again = hist.reshape %above rows %as_many cols %cols : ({row}, index, index) -> {rows}
       func.return %counts, %again : {bins}, {rows}
     }}"""
     counts = np.bincount(above.ravel()[:3000], minlength=400)[None, :300].astype(np.int32)

@@ -29,7 +29,7 @@ func.func @one_block(%src: !hist.tile<8x128xui16, valid = [2, 100]>, %idx: !hist
 // CHECK: linx.thistogram {{.*}} valid[1, 576]
 // CHECK-NEXT: linx.tadd
 // ASM: long_row:
-// ASM: [[LOOP:\.L[0-9]+]]:
+// ASM: [[LOOP:\.L[0-9]+_[a-z]+]]:
 // ASM: THISTOGRAM <LB0:16384, LB1:1, LB2:16384, u32, u32, Byte3>
 // ASM: C.BSTART.STD COND, [[LOOP]]
 // ASM: THISTOGRAM <LB0:576, LB1:1, LB2:576, u32, u32, Byte3>
