@@ -22,6 +22,9 @@ from tilehist.targets.options import Choices
 
 Axis = int | tuple[int, ...] | None
 
+_MOST_WARNINGS = 16
+"""NumPy warns of each row that has only NaNs. For a masked image, that takes longer than the work."""
+
 
 @array_function
 def quantile(
@@ -163,7 +166,8 @@ def _warn_of(rows: Rows, empty: list[Any]) -> bool:
     if rows.is_traced or not (empty and empty[0].any()):
         repeatable()
         return False
-    warn("All-NaN slice encountered")
+    for _ in range(min(np.count_nonzero(empty[0]), _MOST_WARNINGS)):
+        warn("All-NaN slice encountered")
     return True
 
 
