@@ -1,27 +1,26 @@
-"""
-Finding the slots of a block of elements by a plan.
+"""Slots are found a block at a time, and each block is tallied while the next is read."""
 
-Tables are read by scalar loads, in passes of their own. On Zen 5 those take 1 cycle for each
-element, and a gather takes 1.5 alone, or 3.5 in the middle of a long chain of vector ops.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from xdsl.dialects import arith
-
-from tilehist.dialects.vec import Predicate
 from tilehist.passes import builder as b
-from tilehist.passes.builder import I32, INDEX, Buffer, Value, Var
-from tilehist.passes.host.ranges.plan import CROWDED, Method, Plan
-from tilehist.passes.host.ranges.rulers import Ruler, wide_key
+from tilehist.passes.builder import Buffer, Operand, Value
 from tilehist.passes.host.ranges.tally import Tally
 from tilehist.passes.host.ranges.thresholds import LANES
 from tilehist.passes.host.simd.blocks import Run
-from tilehist.passes.host.simd.loops import covering, local_row
+from tilehist.passes.host.simd.isa import Isa
+from tilehist.passes.host.simd.loops import covering
 
 BLOCK = 32 * LANES
 """Each vector of a block has a bit in one 32-bit word, which says whether it is in doubt."""
+
+
+@contextmanager
+def blocks(start: Operand, stop: Value) -> Generator[tuple[Value, Value]]:
+    """A loop that gives the first column and the size of each block."""
+    with b.loop(start, stop, BLOCK, name="block") as col:
+        yield col, b.minimum(stop - col, BLOCK).named("count")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,96 +28,22 @@ class Backlog:
     """
     Whether the buffer of slots still holds the block from `col` on, which is yet to be tallied.
 
-    Tallying is all stores, and guessing is all loads and arithmetic, so one loop does both in
-    little more than the time of the first. Both blocks must be whole.
+    Tallying is all stores, and finding is loads and arithmetic, so one loop does both in little
+    more than the time of the first. Both blocks must be whole.
     """
 
     is_waiting: Value
     tally: Tally
     col: Value
 
-    def take(self, slots: Buffer, at: Value) -> None:
-        with b.when(self.is_waiting):
-            self.tally.add_group(self.col + at, LANES, lambda lane: slots[at + lane])
 
-
-def find_slots(
-    plan: Plan, elements: Buffer, count: Value, slots: Buffer, backlog: Backlog | None
-) -> None:
-    """Write the slots of 1 to `BLOCK` elements. Fewer than a vector are followed by junk."""
-    with b.when(count >= LANES):
-        _find_slots(plan, elements, count, slots, backlog)
-    with b.otherwise():
-        padded = local_row(LANES, elements.element, "padded")
-        padded.store(0, b.splat(elements[0], LANES))
-        with b.loop(1, count) as at:
-            padded[at] = elements[at]
-        _find_slots(plan, padded, b.index(LANES), slots, backlog)
-
-
-@b.outlined
-def _find_slots(
-    plan: Plan, elements: Buffer, count: Value, slots: Buffer, backlog: Backlog | None
-) -> None:
-    bits, doubts = plan.fraction_bits, Var(b.zeros(LANES, I32), "doubts")
-    own_bit = Var(b.zeros(LANES, I32) + 1, "own_bit")
-    fraction = (b.Constant(1, I32) << bits) - 1
-
-    def places(ruler: Ruler) -> Iterator[tuple[Value, Value]]:
-        with covering(count, LANES) as at:
-            if backlog is not None:
-                backlog.take(slots, at)
-            Run(plan.thresholds.isa, elements, count).prefetch(at, LANES)
-            yield at, ruler.place(elements.load(at, LANES))
-
-    def note_doubt(guess: Value) -> None:
-        in_doubt = b.compare(Predicate.SLT, guess & (fraction | CROWDED), plan.doubt)
-        b.assign((doubts, own_bit), (b.where(in_doubt, doubts | own_bit, doubts), own_bit << 1))
-
-    with b.when(plan.method == Method.EQUAL_BINS):
-        for at, guess in places(plan.ruler):
-            slots.store(at, guess >> bits)
-            note_doubt(guess)
-    with b.otherwise():
-        cells, fractions = b.local(BLOCK, I32, "cells"), b.local(BLOCK, I32, "fractions")
-        for ruler in plan.table_ruler():
-            for at, place in places(ruler):
-                cells.store(at, place >> bits)
-                fractions.store(at, place & fraction)
-        entries = b.local(BLOCK, I32, "entries")
-        with covering(count, LANES) as at:
-            _look_up(plan.table, cells + at, entries + at)
-        with covering(count, LANES) as at:
-            guess = entries.load(at, LANES) + fractions.load(at, LANES)
-            slots.store(at, (guess & ~CROWDED) >> bits)
-            note_doubt(guess)
-    with b.when((doubtful := b.reduce("or", doubts)) != 0):
-        _settle(plan, elements, count, slots, doubtful)
-
-
-def _settle(plan: Plan, elements: Buffer, count: Value, slots: Buffer, doubtful: Value) -> None:
-    """Bisect downwards from each guess. A step does no harm to a slot that is right already."""
-    thresholds = plan.thresholds
-    probes, edges = b.local(BLOCK, I32, "probes"), b.local(BLOCK, thresholds.keys.element, "edges")
-
-    def vectors_in_doubt() -> Iterator[Value]:
-        left = Var(doubtful, "left")
-        with b.repeat_while(lambda: left != 0):
-            yield b.minimum(b.trailing_zeros(left).to(INDEX) * LANES, count - LANES)
-            left &= left - 1
-
-    with b.loop(0, plan.steps, name="step") as step:
-        stride = (b.index(1) << (plan.steps - 1 - step)).to(I32)
-        for at in vectors_in_doubt():
-            probes.store(at, b.binary(arith.MaxSIOp, slots.load(at, LANES) - stride, 0))
-        for at in vectors_in_doubt():
-            _look_up(thresholds.keys, probes + at, edges + at)
-        for at in vectors_in_doubt():
-            keys = wide_key(elements.load(at, LANES), thresholds.element)
-            passes = thresholds.passed_by(keys, edges.load(at, LANES))
-            slots.store(at, b.where(passes, slots.load(at, LANES), probes.load(at, LANES)))
-
-
-def _look_up(table: Buffer, positions: Buffer, out: Buffer) -> None:
-    for lane in range(LANES):
-        out[lane] = table[positions[lane].to(INDEX)]
+def vectors_of(
+    isa: Isa, elements: Buffer, count: Value, slots: Buffer, backlog: Backlog | None
+) -> Iterator[tuple[Value, Value]]:
+    """A loop that gives each vector of a block with its position, where `slots` is then free."""
+    with covering(count, LANES) as at:
+        if backlog is not None:
+            with b.when(backlog.is_waiting):
+                backlog.tally.add_group(backlog.col + at, LANES, lambda lane: slots[at + lane])
+        Run(isa, elements, count).prefetch(at, LANES)
+        yield at, elements.load(at, LANES)

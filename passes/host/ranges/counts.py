@@ -1,6 +1,6 @@
 """`hist.count_ranges` and `hist.bincount` on the host: slots of either kind go into one tally."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
@@ -9,37 +9,45 @@ from tilehist.dialects.hist import BINS
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import I1, I8, I32, I64, INDEX, Buffer, Value, Var
+from tilehist.passes.builder import I1, I8, I32, INDEX, Buffer, Value, Var
+from tilehist.passes.host.histogram import popcount
 from tilehist.passes.host.histogram.counters import clear
 from tilehist.passes.host.histogram.stage import count_directly
-from tilehist.passes.host.ranges.blocks import BLOCK, Backlog
-from tilehist.passes.host.ranges.finder import Finder, blocks, finder_scratch
+from tilehist.passes.host.ranges.blocks import BLOCK, Backlog, blocks
+from tilehist.passes.host.ranges.finder import EdgeFinder, Finder, ValueFinder
+from tilehist.passes.host.ranges.plan import plan_scratch
 from tilehist.passes.host.ranges.tally import Layout, Tally, tally_scratch, tallying
+from tilehist.passes.host.ranges.thresholds import LANES
 from tilehist.passes.host.simd.blocks import PLAIN_BYTES, Run
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.simd.loops import local_row
-from tilehist.passes.kernels.maps import widen
 from tilehist.passes.kernels.positions import bincount_row
 from tilehist.passes.kernels.registers import Registers
-from tilehist.runtime.elements import Element
 from tilehist.runtime.signature import Scratch
 from tilehist.runtime.sizes import formula
 
 _MOST_TALLIED = 1 << 22
-"""More bins are counted in the result itself, so that their scratch stays within 16 MiB."""
+"""`bincount` takes more bins in the result itself, so that its scratch stays within 32 MiB."""
 _ELEMENTS_PER_BIN = 4
-"""So are those of a row that is too short to pay for clearing and copying a table."""
+"""A row with fewer does not pay for clearing and reading a table."""
+_MOST_RAW_BITS = 16
+"""Elements of so many bits in all have few enough values to count each. That table fits in L2."""
+_STAGED = 16384
+"""Bytes for one call of the popcount kernel, beside which its set-up is small."""
+_NOT_WAITING = b.Constant(0, I1)
 
 
 def count_ranges_scratch(op: hist.CountRangesOp, shapes: Shapes) -> Sequence[Scratch]:
     sides = (formula("add", shapes[edges].valid_cols, 1) for _, edges in op.pairs)
-    own = (piece for _, edges in op.pairs for piece in finder_scratch(edges, shapes))
-    return [tally_scratch(op, reduce(partial(formula, "mul"), sides)), *own]
+    plans = (piece for _, edges in op.pairs for piece in plan_scratch(edges, shapes))
+    bits = sum(hist.element_of(src).bits for src, _ in op.pairs)
+    raw = [Scratch(4, (1 << bits,))] if bits <= _MOST_RAW_BITS and op.weights is None else []
+    return [tally_scratch(op, reduce(partial(formula, "mul"), sides)), *plans, *raw]
 
 
 def count_ranges(isa: Isa, op: hist.CountRangesOp, operands: Operands) -> None:
     src, scratch = operands[op.src], iter(operands.scratch[1:])
-    finders = [Finder(isa, operands, pair, scratch, right=True) for pair in op.pairs]
+    finders = [EdgeFinder(isa, operands, pair, scratch, right=True) for pair in op.pairs]
     *lines, width = (operands[edges].valid_cols for _, edges in op.pairs)
     pitch = width + 1
     layout = Layout(pitch, 1, width)
@@ -49,108 +57,111 @@ def count_ranges(isa: Isa, op: hist.CountRangesOp, operands: Operands) -> None:
         for finder in finders:
             finder.start_row(row)
         with tallying(isa, op, operands, row, src.valid_cols, layout) as tally:
-            _Ranges(finders, pitch.to(I32), tally).add_all()
-
-
-@dataclass(frozen=True, eq=False)
-class _Ranges:
-    """A row's way into the tally. In two dimensions, the first slot picks a line of `pitch`."""
-
-    finders: Sequence[Finder]
-    pitch: Value
-    tally: Tally
-
-    def add_all(self) -> None:
-        first, *others = self.finders
-        is_listed = reduce(Value.__and__, (finder.is_listed for finder in self.finders))
-        is_quick = reduce(Value.__and__, (finder.plan.seldom_looks_up for finder in self.finders))
-        if first.elements.element == I8 and not others and self.tally.weights is None:
-            by_values = partial(_add_bytes, self.tally, first.elements, first.listed)
-            b.either(is_listed, by_values, self._add_blocks)
-            return
-
-        def by_plans() -> None:
-            by_popcount = partial(self.tally.add_as_bytes, self._stage, first.elements)
-            suits = b.Constant(0, I1) if others else self.tally.suits_popcount
-            b.either(suits, by_popcount, self._add_blocks)
-
-        b.either(is_listed & ~is_quick, partial(self.tally.add, self._listed), by_plans)
-
-    def _joined(self, slots: Sequence[Value]) -> Value:
-        return reduce(lambda line, slot: line * self.pitch + slot, slots)
-
-    def _listed(self, col: Value) -> Value:
-        return self._joined([finder.listed(finder.elements[col]) for finder in self.finders])
-
-    def _add_blocks(self) -> None:
-        (first, *others), tally = self.finders, self.tally
-        is_waiting = Var(b.Constant(0, I1), "is_waiting")
-        with blocks(tally.start, tally.stop) as (col, count):
-            first.find(col, count, Backlog(is_waiting.get(), tally, col - BLOCK))
-            for second in others:
-                second.find(col, count)
-                for step in Registers(tally.isa.register_bytes).steps(count, 32):
-                    both = step.load(first.slots), step.load(second.slots)
-                    step.store(first.slots, self._joined(both))
-            is_waiting.set(col + 2 * BLOCK <= tally.stop)
-            with b.when(~is_waiting):
-                replace(tally, start=col, stop=col + count).add(lambda at: first.slots[at - col])
-
-    def _stage(self, stage: Run, start: Value) -> None:
-        (finder,) = self.finders
-        with blocks(0, stage.length) as (at, count):
-            # An empty backlog lets this share its code with `_add_blocks`.
-            finder.find(start + at, count, Backlog(b.Constant(0, I1), self.tally, at))
-            for step in Registers(stage.isa.register_bytes).steps(count, 32):
-                step.store(stage.elements + at, step.load(finder.slots).to(I8))
-
-
-def _add_bytes(tally: Tally, elements: Buffer, slot_of: Callable[[Value], Value]) -> None:
-    """Count each of the 256 values, and only then look at their slots."""
-    counts, run = local_row(BINS, I32, "counts"), Run(tally.isa, elements, tally.stop)
-    clear(tally.isa, counts)
-    count_directly(run.part(tally.start, tally.stop - tally.start), PLAIN_BYTES, counts)
-    with b.loop(0, BINS, name="value") as value:
-        tally.tables[0][slot_of(value.to(I8)).to(INDEX)] += counts[value]
+            _Row(finders, layout, tally, raw_counts=next(scratch, None)).add()
 
 
 def bincount_scratch(op: hist.BincountOp, shapes: Shapes) -> Sequence[Scratch]:
     bins = formula("min", shapes[op.dst].valid_cols, _MOST_TALLIED)
-    return [tally_scratch(op, formula("add", bins, 1))] if op.weights is None else []
+    raw = [Scratch(4, (BINS,))] if hist.element_of(op.src).size == 1 and op.weights is None else []
+    return [tally_scratch(op, formula("add", bins, 1)), *raw]
 
 
 def bincount(isa: Isa, op: hist.BincountOp, operands: Operands) -> None:
     src, bins = operands[op.src], operands[op.dst].valid_cols
+    finder, layout = ValueFinder(isa, src, bins), Layout(bins + 1, 0, bins)
     with b.loop(0, src.valid_rows, name="row") as row:
         length = operands.row_length(op.src, op.lengths, row)
 
         def in_a_tally() -> None:
-            with tallying(isa, op, operands, row, length, Layout(bins + 1, 0, bins)) as tally:
-                _add_values(tally, src.row(row), src.element, bins)
+            finder.start_row(row)
+            with tallying(isa, op, operands, row, length, layout) as tally:
+                _Row([finder], layout, tally, *operands.scratch[1:]).add()
 
-        pays = (length > _ELEMENTS_PER_BIN * bins) & (bins <= _MOST_TALLIED)
+        pays = (length > _ELEMENTS_PER_BIN * bins + LANES) & (bins <= _MOST_TALLIED)
         in_place = partial(bincount_row, Registers(isa.register_bytes), op, operands, row)
-        b.either(pays & (op.weights is None), in_a_tally, in_place)
+        b.either(pays, in_a_tally, in_place)
 
 
-def _add_values(tally: Tally, elements: Buffer, element: Element, bins: Value) -> None:
-    """Each value is its own slot, and the one after the bins takes all others."""
-    kind = I64 if element.bits == 64 else I32
+@dataclass(frozen=True, eq=False)
+class _Row:
+    """The ways in which a row's elements, of one source or two, get into the tally."""
 
-    def slot_of(values: Value) -> Value:
-        return b.minimum(widen(values, element, kind), bins.to(kind))
+    finders: Sequence[Finder]
+    layout: Layout
+    tally: Tally
+    raw_counts: Buffer | None = None
 
-    def stage(run: Run, start: Value) -> None:
-        source = replace(run, elements=elements + start, upcoming=None)
-        for step in Registers(run.isa.register_bytes).steps(run.length, 32):
-            source.prefetch(step.col, step.lanes)
-            step.store(run.elements, slot_of(step.load(source.elements)).to(I8))
+    def add(self) -> None:
+        tally, length = self.tally, self.tally.stop - self.tally.start
+        if self.raw_counts is not None:
+            values = b.index(1 << sum(finder.src.element.bits for finder in self.finders))
+            by_values = partial(self._add_raw_counts, self.raw_counts, values)
+            b.either(length >= _ELEMENTS_PER_BIN * values, by_values, self._add_blocks)
+        elif tally.isa is Isa.AVX512_GFNI and tally.weights is None:
+            pays = (self.layout.slots <= BINS) & (length >= 2 * popcount.MIN_LENGTH)
+            b.either(pays, self._add_by_popcount, self._add_blocks)
+        else:
+            self._add_blocks()
 
-    def one_by_one() -> None:
-        tally.add(lambda col: slot_of(elements[col]), elements)
+    def _find(
+        self, sources: Sequence[Buffer], count: Value, is_waiting: Value, col: Value
+    ) -> Buffer:
+        """Every caller has a backlog, if only an empty one, so that all share one function."""
+        first, *others = self.finders
+        first.find(sources[0], count, Backlog(is_waiting, self.tally, col - BLOCK))
+        for second in others:
+            second.find(sources[1], count)
+            pitch = b.index(self.layout.pitch).to(I32)
+            for step in Registers(first.isa.register_bytes).steps(count, 32):
+                step.store(first.slots, step.load(first.slots) * pitch + step.load(second.slots))
+        return first.slots
 
-    if element.size == 1:
-        suits = tally.stop - tally.start >= _ELEMENTS_PER_BIN * BINS
-        b.either(suits, partial(_add_bytes, tally, elements, slot_of), one_by_one)
-    else:
-        b.either(tally.suits_popcount, partial(tally.add_as_bytes, stage, elements), one_by_one)
+    def _at(self, col: Value) -> list[Buffer]:
+        return [finder.row + col for finder in self.finders]
+
+    def _add_blocks(self) -> None:
+        tally, is_waiting = self.tally, Var(_NOT_WAITING, "is_waiting")
+        with blocks(tally.start, tally.stop) as (col, count):
+            slots = self._find(self._at(col), count, is_waiting.get(), col)
+            is_waiting.set(col + 2 * BLOCK <= tally.stop)
+            with b.when(~is_waiting):
+                replace(tally, start=col, stop=col + count).add(lambda at: slots[at - col])
+
+    def _add_by_popcount(self) -> None:
+        tally, stage = self.tally, local_row(_STAGED + popcount.MIN_LENGTH, I8, "stage")
+        # The last few join those before them, since that kernel takes no short run.
+        last = tally.stop - popcount.MIN_LENGTH
+        with b.loop(tally.start, last + 1, _STAGED, name="staged") as start:
+            stop = b.where(start + _STAGED > last, tally.stop, start + _STAGED)
+            with blocks(start, stop) as (col, count):
+                slots, out = (
+                    self._find(self._at(col), count, _NOT_WAITING, col),
+                    stage + (col - start),
+                )
+                for step in Registers(tally.isa.register_bytes).steps(count, 32):
+                    step.store(out, step.load(slots).to(I8))
+            run = Run(tally.isa, stage, stop - start, upcoming=self._at(stop)[0])
+            popcount.count_by_popcount(run, PLAIN_BYTES, tally.tables[0])
+
+    def _add_raw_counts(self, counts: Buffer, values: Value) -> None:
+        """Count each value, or pair of bytes, and only then find the slots of those."""
+        tally, rows = self.tally, [finder.row for finder in self.finders]
+        clear(tally.isa, counts, values)
+        if values.known == BINS:
+            run = Run(tally.isa, rows[0] + tally.start, tally.stop - tally.start)
+            count_directly(run, PLAIN_BYTES, counts)
+        else:
+            replace(tally, tables=(counts,)).add(
+                lambda col: reduce(
+                    Value.__or__, (r[col].to(I32) << 8 * n for n, r in enumerate(rows))
+                )
+            )
+        parts = [local_row(BLOCK, row.element, "values") for row in rows]
+        with blocks(0, values) as (first, count):
+            with b.loop(0, count, LANES) as at:
+                numbers = b.step(LANES, I32) + (first + at).to(I32)
+                for byte, part in enumerate(parts):
+                    part.store(at, (numbers >> (8 * byte)).to(part.element))
+            slots = self._find(parts, count, _NOT_WAITING, first)
+            with b.loop(0, count) as at:
+                tally.tables[0][slots[at].to(INDEX)] += counts[first + at]

@@ -18,7 +18,10 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from xdsl.dialects import arith
+from xdsl.ir import SSAValue
 
+from tilehist.dialects import hist
+from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.vec import Predicate
 from tilehist.passes import builder as b
 from tilehist.passes.builder import I8, I32, INDEX, Buffer, Value, Var
@@ -26,9 +29,8 @@ from tilehist.passes.host.ranges.rulers import EvenRuler, KeyRuler, Ruler, is_na
 from tilehist.passes.host.ranges.thresholds import LANES, Thresholds, load_thresholds
 from tilehist.passes.host.simd.isa import count_lanes
 from tilehist.passes.host.simd.loops import bit_length
-from tilehist.runtime.elements import Element
 from tilehist.runtime.signature import Scratch
-from tilehist.runtime.sizes import Size, formula
+from tilehist.runtime.sizes import formula
 
 CROWDED = 1 << 31
 """Marks an entry of the table, and so each guess that is made of it."""
@@ -38,8 +40,8 @@ _USUAL_CELL_BITS = 13
 """A table of 32 KiB, which fits an L1 cache. Many edges get two to four cells each."""
 _MOST_CELL_BITS = 22
 """An f32 tells so many cells apart, and their halves. The same goes for equal bins."""
-_SELDOM_BITS = 7
-"""If one guess in 128 is in doubt, so is one vector in eight."""
+_SELDOM_BITS = 4
+"""If one guess in 16 is in doubt, so are two vectors in three, and a table costs no more."""
 
 
 class Method(IntEnum):
@@ -68,16 +70,13 @@ class Plan:
         with b.otherwise():
             yield self.ruler
 
-    @property
-    def seldom_looks_up(self) -> Value:
-        is_narrow = self.doubt <= _unit(self.fraction_bits) >> _SELDOM_BITS
-        return (self.method == Method.EQUAL_BINS) & is_narrow
 
-
-def plan_scratch(element: Element, edges: Size) -> list[Scratch]:
-    cells = formula("max", formula("mul", edges, 4), 1 << _USUAL_CELL_BITS)
+def plan_scratch(edges: SSAValue, shapes: Shapes) -> list[Scratch]:
+    """Room for the thresholds, and for the table."""
+    count = shapes[edges].valid_cols
+    cells = formula("max", formula("mul", count, 4), 1 << _USUAL_CELL_BITS)
     return [
-        Scratch(max(element.size, 4), (edges,), extra=LANES),
+        Scratch(max(hist.element_of(edges).size, 4), (count,), extra=LANES),
         Scratch(4, (formula("min", cells, 1 << _MOST_CELL_BITS),), extra=2 * LANES),
     ]
 
@@ -102,6 +101,9 @@ def make_plan(thresholds: Thresholds, edges: Buffer, table: Buffer, elements: Va
     doubt = _signed_maximum(early + late + 1, 0)
     fits = (early < _unit(fraction) >> 1) & (doubt <= _unit(fraction))
     fits &= (thresholds.count > 1) & (edge_bits <= _MOST_CELL_BITS)
+
+    # With a cell for each key, a table leaves no doubt.
+    fits &= (key_fraction != 0) | (doubt <= _unit(fraction) >> _SELDOM_BITS)
 
     cells = b.index(1) << cell_bits
     by_value = even_ruler(cells - 2, widest_fraction)

@@ -8,11 +8,9 @@ from tilehist.dialects import hist
 from tilehist.dialects.hist import BINS
 from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import I1, I8, INDEX, Buffer, Operand, Value
-from tilehist.passes.host.histogram import popcount
-from tilehist.passes.host.simd.blocks import PLAIN_BYTES, Run
+from tilehist.passes.builder import INDEX, Buffer, Operand, Value
+from tilehist.passes.host.simd.blocks import Run
 from tilehist.passes.host.simd.isa import Isa
-from tilehist.passes.host.simd.loops import local_row
 from tilehist.passes.kernels.registers import Registers, Step
 from tilehist.passes.kernels.weights import Weights, summing
 from tilehist.runtime.signature import Scratch
@@ -28,8 +26,6 @@ _ELEMENTS_PER_COUNTER = 8
 """With fewer, clearing and adding up several tables costs more than they save."""
 _WINDOW = 1 << 31
 """So many elements cannot overflow a counter."""
-_STAGED = 16384
-"""Bytes for one call of the popcount kernel, beside which its set-up is small."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +44,6 @@ class Tally:
     """Takes the slots of a row's elements from column `start` to `stop`."""
 
     isa: Isa
-    slots: Value
     tables: tuple[Buffer, ...]
     """Neighbours are often equal, and would wait for each other's increment. So they take turns."""
     weights: Weights | None
@@ -69,32 +64,13 @@ class Tally:
         if self.weights is not None and count > 1:
             Run(self.isa, self.weights.row, self.stop).prefetch(col, count)
 
-    def add(self, slot_at: Callable[[Value], Value], *sources: Buffer) -> None:
-        """Add them all. `slot_at(col)` gives one slot, for which it reads `sources`."""
+    def add(self, slot_at: Callable[[Value], Value]) -> None:
+        """Add them all. `slot_at(col)` gives one slot."""
         whole = self.start + b.round_down(self.stop - self.start, _UNROLL)
         with b.loop(self.start, whole, _UNROLL, name="col") as col:
-            for source in sources:
-                Run(self.isa, source, self.stop).prefetch(col, _UNROLL)
             self.add_group(col, _UNROLL, lambda turn: slot_at(col + turn))
         with b.loop(whole, self.stop, name="col") as col:
             self.add_group(col, 1, lambda _: slot_at(col))
-
-    @property
-    def suits_popcount(self) -> Value:
-        if self.isa is not Isa.AVX512_GFNI or self.weights is not None:
-            return b.Constant(0, I1)
-        return (self.slots <= BINS) & (self.stop - self.start >= 2 * popcount.MIN_LENGTH)
-
-    def add_as_bytes(self, write: Callable[[Run, Value], None], source: Buffer) -> None:
-        """If it `suits_popcount`: `write(stage, col)` fills a run with the slots from `col` on."""
-        stage = local_row(_STAGED + popcount.MIN_LENGTH, I8, "stage")
-        # The last few join those before them, since that kernel takes no short run.
-        last = self.stop - popcount.MIN_LENGTH
-        with b.loop(self.start, last + 1, _STAGED, name="staged") as start:
-            stop = b.where(start + _STAGED > last, self.stop, start + _STAGED)
-            run = Run(self.isa, stage, stop - start, upcoming=source + stop)
-            write(run, start)
-            popcount.count_by_popcount(run, PLAIN_BYTES, self.tables[0])
 
 
 def tally_scratch(op: hist.Binning, slots: Size) -> Scratch:
@@ -124,14 +100,14 @@ def tallying(
             registers.fill(table, layout.slots, 0)
             for step, own, bins in each_bin():
                 step.store(own, step.load(bins))
-            yield Tally(isa, layout.slots, (table,), weights, b.index(0), length)
+            yield Tally(isa, (table,), weights, b.index(0), length)
             for step, own, bins in each_bin():
                 step.store(bins, step.load(own))
             return
         with b.loop(0, length, _WINDOW, name="window") as start:
             with _counters(registers, table, layout.slots, length) as tables:
                 stop = b.minimum(start + _WINDOW, length)
-                yield Tally(isa, layout.slots, tables, None, start, stop)
+                yield Tally(isa, tables, None, start, stop)
             for step, own, bins in each_bin():
                 step.store(bins, step.load(bins) + step.load(own).to(bins.element))
 
