@@ -101,6 +101,18 @@ def histogram(bits: int, byte: int, cols: int) -> Profile:
     return in_registers(profiles(text, [row, np.zeros((3, 1), np.uint8)])[0])
 
 
+def ranges(bins: int, cols: int) -> Profile:
+    src, edges = (f"!hist.tile<1x{count}xf32>" for count in (cols, bins + 1))
+    dst = f"!hist.tile<1x{bins}xui32>"
+    text = f"""
+    func.func @kernel(%src: {src}, %edges: {edges}) -> {dst} {{
+      %dst = hist.count_ranges %src, %edges : ({src}, {edges}) -> {dst}
+      func.return %dst : {dst}
+    }}"""
+    row = np.random.default_rng(0).standard_normal((1, cols), np.float32)
+    return in_registers(profiles(text, [row, np.linspace(-4, 4, bins + 1, dtype=np.float32)])[0])
+
+
 def topk(row: Any, clause: str = "", cores: int = 1) -> Profile:
     """The profile of the busiest core."""
     src = f"!hist.tile<1x{row.size}xf{8 * row.itemsize}>"
@@ -185,6 +197,13 @@ def main() -> None:
         whole = histogram(bits, byte, STREAMED).total() / (STREAMED / 256)
         ours = f"{steady:g} | {bound:g} | {whole:.2f}"
         print(f"| u{bits} byte {byte} | {ours} | {library} | {indexer} |")
+
+    print(f"\n| Bins of f32 | Steady state | Cycle bound | Row of {LONGER:,} |\n|---|---|---|---|")
+    for bins in (15, 100, 256):
+        whole = ranges(bins, LONGER)
+        extra = whole - ranges(bins, SHORT)
+        steady, bound = (n / ((LONGER - SHORT) / 256) for n in (extra.total(), cycle_bound(extra)))
+        print(f"| {bins} | {steady:g} | {bound:g} | {whole.total() / (LONGER / 256):.1f} |")
 
     normal = np.random.default_rng(0).standard_normal((1, SCORES))
     singles, halves = normal.astype(np.float32), normal.astype(np.float16)

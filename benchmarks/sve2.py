@@ -4,7 +4,7 @@ Modelled cycles of the sve2 target, beside the scalar target. Nothing here is ti
 QEMU lists the instructions that one whole call executes, and llvm-mca runs that list once through
 LLVM's model of each core. The figures are therefore the same on every machine.
 
-    python benchmarks/sve2.py [topk] [cycles] [short-rows] [vector-lengths]
+    python benchmarks/sve2.py [topk] [ranges] [cycles] [short-rows] [vector-lengths]
 
 It needs the Debian packages qemu-user, gcc-aarch64-linux-gnu, libc6-dev-arm64-cross and llvm-22.
 """
@@ -98,6 +98,30 @@ class TopK:
         return np.sort(np.argsort(-self.row, kind="stable")[: self.k])
 
 
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    row: np.ndarray
+    edges: np.ndarray
+
+    @property
+    def text(self) -> str:
+        src, edges = (f"!hist.tile<1x{len(part)}xf32>" for part in self.inputs)
+        dst = f"!hist.tile<1x{len(self.edges) - 1}xui32>"
+        return f"""
+            func.func @count(%src: {src}, %edges: {edges}) -> {dst} {{
+              %dst = hist.count_ranges %src, %edges : ({src}, {edges}) -> {dst}
+              func.return %dst : {dst}
+            }}"""
+
+    @property
+    def inputs(self) -> list[np.ndarray]:
+        return [self.row, self.edges]
+
+    @property
+    def expected(self) -> np.ndarray:
+        return np.histogram(self.row, self.edges)[0]
+
+
 def float_keys(values: np.ndarray) -> np.ndarray:
     bits = values.view(np.uint32)
     return np.where(values < 0, ~bits, bits | 0x80000000)
@@ -146,7 +170,7 @@ def linked(text: str, target_name: str) -> tuple[QemuFunction, Signature]:
     return QemuFunction(module, function, target.cpu(options)), signature_of(function)
 
 
-def trace(workload: Workload | TopK, target: str, vector_bits: int = 128) -> list[str]:
+def trace(workload: Workload | TopK | Ranges, target: str, vector_bits: int = 128) -> list[str]:
     """The instructions of one call, from the function's first to its return."""
     function, signature = linked(workload.text, target)
     call = bind(signature, workload.inputs)
@@ -243,8 +267,28 @@ def topk_table() -> None:
     print_table(title, ["Normal values", "sve2", "scalar"], rows)
 
 
+def ranges_table() -> None:
+    def figures(workload: Ranges, target: str) -> Iterator[str]:
+        instructions = trace(workload, target)
+        yield " / ".join(f"{cycles(instructions, core) / ROW:.2f}" for core in CORES)
+        yield f"{len(instructions) / ROW:.1f}"
+
+    normal = np.random.default_rng(0).standard_normal(ROW, np.float32)
+    cases = {
+        "Equal": Ranges(normal, np.linspace(-4, 4, 101, dtype=np.float32)),
+        "Logarithmic": Ranges(np.exp(normal), np.geomspace(0.01, 100, 101, dtype=np.float32)),
+    }
+    rows = (
+        [name, *figures(case, "sve2"), *figures(case, "scalar")] for name, case in cases.items()
+    )
+    title = f"Per element, 100 bins of {ROW:,} f32, 128 bits: {' / '.join(CORES)}"
+    heading = ["Bins", "sve2: modelled cycles", "Instructions", "scalar", "Instructions"]
+    print_table(title, heading, rows)
+
+
 TABLES = {
     "topk": topk_table,
+    "ranges": ranges_table,
     "cycles": cycles_table,
     "short-rows": short_rows_table,
     "vector-lengths": vector_lengths_table,

@@ -68,6 +68,8 @@ class TileLowering(ModulePass, ABC):
     """Whether tile ops may stand in loops and among loads and stores, as on a CPU."""
     has_floats: ClassVar[bool] = True
     """Whether the target's low-level IR has arithmetic on floats."""
+    counts_grids: ClassVar[bool] = True
+    """Whether its `hist.count_ranges` of two sources is better than that op's expansion."""
     fused_ops: ClassVar[tuple[str, ...]] = ()
     """The fused ops that pay on this target, as `hist-choose` names them."""
     skips_unread: ClassVar[Sequence[type[hist.TileOp]]] = ()
@@ -87,7 +89,7 @@ class TileLowering(ModulePass, ABC):
             HistSplitChecksPass(),
             HistCanonicalizePass(),
             *([HistChoosePass(self.fused_ops)] if self.fused_ops else []),
-            *([HistExpandPass(expanded)] if (expanded := self._expanded()) else []),
+            *([expansion] if (expansion := self._expansion()).ops or expansion.grids else []),
             HistCsePass(),
             HistFusePass(),
             HistLegalizeMapPass(self.floats.value),
@@ -139,16 +141,18 @@ class TileLowering(ModulePass, ABC):
                 raise Unsupported(next(iter(source.ops), source.function), self.target, reason)
         return sources
 
-    def _expanded(self) -> tuple[str, ...]:
+    def _expansion(self) -> HistExpandPass:
         composites = (kind for kind in hist.TILE_OPS if kind.TIER is hist.Tier.COMPOSITE)
-        return tuple(kind.short_name() for kind in composites if kind not in self.lowerings())
+        ops = tuple(kind.short_name() for kind in composites if kind not in self.lowerings())
+        return HistExpandPass(ops, grids=not self.counts_grids)
 
     def _is_prepared(self, module: ModuleOp) -> bool:
-        expanded, legalize = self._expanded(), HistLegalizeMapPass(self.floats.value)
+        expansion, legalize = self._expansion(), HistLegalizeMapPass(self.floats.value)
         return not tile_functions(module) and not any(
             isinstance(op, hist.DimOp)
             or legalize.changes(op)
-            or (isinstance(op, hist.TileOp) and (op.results or op.short_name() in expanded))
+            or expansion.changes(op)
+            or (isinstance(op, hist.TileOp) and bool(op.results))
             for op in module.walk()
         )
 

@@ -1,4 +1,4 @@
-"""Each peer's ways to count values into bins, to search among edges, and to count distinct values."""
+"""Each peer's ways to count values into bins, search among edges, and count distinct values."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -79,7 +79,7 @@ def _boost(axes: Sequence[object], columns: Sequence[Array], weights: Array | No
 
 @numba.njit(inline="always")
 def _bin(value: float, edges: Array, scale: float) -> int:
-    """As NumPy does it: a guess, corrected against the edges. Outliers get the bin after the last."""
+    """NumPy's way: a guess, corrected against the edges. Outliers get the bin after the last."""
     bins = len(edges) - 1
     if not edges[0] <= value <= edges[bins]:
         return numba.uint64(bins)

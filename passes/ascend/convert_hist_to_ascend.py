@@ -19,6 +19,7 @@ from tilehist.passes.ascend.kernels import (
     elementwise,
     histogram,
     lookup,
+    ranges,
     selection,
     sorts,
     sums,
@@ -33,6 +34,7 @@ _CoreLowering = Callable[[Any, Core], None]
 _LOWERINGS: dict[type[hist.TileOp], _CoreLowering] = {
     hist.HistogramOp: histogram.histogram,
     hist.BincountOp: histogram.bincount,
+    hist.CountRangesOp: ranges.count_ranges,
     hist.FindBinOp: bins.find_bin,
     hist.PickOp: selection.pick,
     hist.CollectOp: selection.collect,
@@ -73,6 +75,7 @@ class ConvertHistToAscendPass(TileLowering):
     target = "ascend"
     takes_stock_ops = False
     has_floats = False
+    counts_grids = False
     skips_unread: ClassVar = (hist.TopKOp, hist.CollectOp, hist.ScatterOp)
 
     split_rows: bool = False
@@ -106,7 +109,7 @@ class ConvertHistToAscendPass(TileLowering):
 
 def _team_slots(op: hist.TileOp) -> list[Scratch]:
     """Where cores that split a row leave their counts. Empty for an op that cannot split any."""
-    if isinstance(op, hist.HistogramOp | hist.BincountOp) and op.only_counts:
+    if isinstance(op, hist.HistogramOp | hist.Binning) and op.only_counts:
         return [teams.slots_for(hist.element_of(op.dst).size)]
     selects = isinstance(op, hist.KthValueOp | hist.KthValuesOp | hist.TopKOp)
     return [teams.slots_for(4)] if selects else []

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
@@ -18,18 +19,25 @@ class HistExpandPass(ModulePass):
     Replaces composite ops by their expansions.
 
     `ops` names them, as in `ops=topk,add`; by default, all are expanded. A target's pipeline names
-    those that the target has no kernel for.
+    those that the target has no kernel for. `grids=true` adds the `hist.count_ranges` that have two
+    sources.
     """
 
     name = "hist-expand"
 
     ops: tuple[str, ...] = tuple(_COMPOSITES)
+    grids: bool = False
+
+    def changes(self, op: Operation) -> bool:
+        is_grid = isinstance(op, hist.CountRangesOp) and op.src2 is not None
+        is_named = isinstance(op, hist.TileOp) and op.short_name() in self.ops
+        return is_named or (self.grids and is_grid)
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for name in (name for name in self.ops if name not in _COMPOSITES):
             raise Error(f"{name!r} is no composite op; choose among: {', '.join(_COMPOSITES)}")
-        kinds = tuple(_COMPOSITES[name] for name in self.ops)
-        for composite in [nested for nested in op.walk() if isinstance(nested, kinds)]:
+        for composite in list(filter(self.changes, op.walk())):
+            assert isinstance(composite, hist.TileOp)
             expand(composite)
 
 

@@ -1,4 +1,4 @@
-"""`hist.search` by bisection."""
+"""`hist.search` and `hist.count_ranges` by bisection."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,9 @@ from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
 from tilehist.passes.builder import Buffer, Value, Var
 from tilehist.passes.kernels.keys import order_key
+from tilehist.passes.kernels.registers import SCALARS
 from tilehist.passes.kernels.table import loops_of
+from tilehist.passes.kernels.weights import summing
 from tilehist.runtime.elements import Element
 
 
@@ -59,3 +61,19 @@ def search(op: hist.SearchOp, operands: Operands) -> None:
         edges, elements, out = all_edges[row], src.row(row), dst.row(row)
         with b.loop(0, dst.valid_cols, name="col") as col:
             out[col] = edges.slot_of(elements[col], right=op.right is not None).to(out.element)
+
+
+@loops_of(hist.CountRangesOp)
+def count_ranges(op: hist.CountRangesOp, operands: Operands) -> None:
+    src, dst = operands[op.src], operands[op.dst]
+    all_edges = [EdgeRows(edges, operands) for _, edges in op.pairs]
+    with b.loop(0, src.valid_rows, name="row") as row:
+        edges = [rows[row] for rows in all_edges]
+        with summing(SCALARS, op, operands, row) as add:
+            with b.loop(0, src.valid_cols, name="col") as col:
+                bin, is_counted = b.index(0), b.Constant(1, b.I1)
+                for (source, _), own in zip(op.pairs, edges, strict=True):
+                    slot = own.slot_of(operands[source].row(row)[col], right=True)
+                    bin, is_counted = bin * own.count + (slot - 1), is_counted & (slot != 0)
+                with b.when(is_counted & (bin < dst.valid_cols)):
+                    add(col, bin)

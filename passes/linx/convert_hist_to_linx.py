@@ -12,7 +12,7 @@ from tilehist.dialects.common.locations import notes_in, with_note
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.kernels.moves import move_lowerings
 from tilehist.passes.linx.isel.stack_buffers import NO_HEAP, static_count
-from tilehist.passes.linx.kernels import copies, histogram, maps, reduction, selection
+from tilehist.passes.linx.kernels import bins, copies, histogram, maps, reduction, selection
 from tilehist.passes.linx.kernels.bands import work_memory
 from tilehist.passes.linx.kernels.mark_radix_select import MarkRadixSelectPass
 from tilehist.passes.lowering import OpLowering, TileLowering
@@ -36,11 +36,13 @@ class ConvertHistToLinxPass(TileLowering):
     on_values: ClassVar = (MarkRadixSelectPass(),)
     outlines_ops: ClassVar[bool] = False
     has_floats: ClassVar[bool] = False
+    counts_grids: ClassVar[bool] = False
 
     def lowerings(self) -> Mapping[type[hist.TileOp], OpLowering]:
         return SCALAR_LOWERINGS | {
             hist.HistogramOp: histogram.histogram,
-            hist.BincountOp: histogram.bincount,
+            hist.BincountOp: bins.bincount,
+            hist.CountRangesOp: bins.count_ranges,
             hist.AddOp: copies.add,
             **move_lowerings(copies.move),
             hist.MapOp: maps.map_elements,
@@ -51,8 +53,8 @@ class ConvertHistToLinxPass(TileLowering):
         }
 
     def scratch(self, op: hist.TileOp, shapes: Shapes) -> Sequence[Scratch]:
-        if isinstance(op, hist.BincountOp):
-            return histogram.bincount_scratch(op, shapes)
+        if isinstance(op, hist.Binning):
+            return bins.scratch(op, shapes)
         if isinstance(op, hist.KthValuesOp):
             return selection.kth_values_scratch(op, shapes)
         return work_memory(op.element, shapes[op.src]) if isinstance(op, hist.HistogramOp) else ()

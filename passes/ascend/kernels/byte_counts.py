@@ -1,7 +1,8 @@
 """Counting one byte of a row's keys with `Histograms`, without ever overflowing its counters."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from tilehist.dialects.ascend.base import Counting, Half, lanes_for, local_bits
 from tilehist.dialects.ascend.hardware import COUNTER_LIMIT
@@ -23,6 +24,25 @@ from tilehist.passes.ascend.kernels.planes import load_keys, matching
 from tilehist.passes.builder import Value, Var
 from tilehist.runtime.elements import Element, Kind, unsigned
 
+Reader = Callable[[Value, Value], tuple[Value, Value]]
+"""From a repeat's offset and active lanes to its bytes, and the lanes of those that count."""
+
+
+class Counted(Protocol):
+    """What makes a byte of each element."""
+
+    @property
+    def counting(self) -> Counting: ...
+
+    @property
+    def halves(self) -> Sequence[Half]:
+        """Of the bins, those that may be reached."""
+        ...
+
+    def simplified(self) -> "Counted": ...
+
+    def reader(self, data: Value) -> Reader: ...
+
 
 @dataclass(frozen=True, eq=False)
 class Digit:
@@ -40,8 +60,19 @@ class Digit:
         wanted = (*self.wanted[:-1], self.wanted[-1] ^ 0x80)
         return replace(self, element=unsigned(self.element.bits), wanted=wanted)
 
+    @property
+    def halves(self) -> Sequence[Half]:
+        return list(Half)
 
-Digits = Callable[[], Iterable[Digit]]
+    def reader(self, data: Value) -> Reader:
+        def read(offset: Value, active: Value) -> tuple[Value, Value]:
+            counted, *above = load_keys(data, offset, self.element)[self.byte :]
+            return counted, matching(above, self.wanted, active) if self.wanted else active
+
+        return read
+
+
+Digits = Callable[[], Iterable[Counted]]
 """Gives the digit to count. If that is chosen at run time, it yields each under its own branch."""
 
 
@@ -100,12 +131,12 @@ class Counter:
         b.either(row.is_one_piece, at_once, piece_by_piece)
 
 
-def count_piece(piece: Piece, digit: Digit, totals: Value) -> None:
+def count_piece(piece: Piece, digit: Counted, totals: Value) -> None:
     _count_bytes(totals, piece.data, repeats_for(piece.count, REPEAT), digit.simplified())
 
 
 @vector_function
-def _count_bytes(totals: Value, data: Value, repeats: Repeats, digit: Digit) -> None:
+def _count_bytes(totals: Value, data: Value, repeats: Repeats, digit: Counted) -> None:
     """Counts one byte of the keys, among those whose higher bytes are the wanted ones, if any."""
     zeros = [reg.duplicate(b.Constant(0, b.I16)) for _ in Half]
     counters = _counted(zeros, data, repeats, digit)
@@ -113,7 +144,7 @@ def _count_bytes(totals: Value, data: Value, repeats: Repeats, digit: Digit) -> 
 
 
 @vector_function
-def _count_more(counters: Value, data: Value, repeats: Repeats, digit: Digit) -> None:
+def _count_more(counters: Value, data: Value, repeats: Repeats, digit: Counted) -> None:
     """Adds a piece's counts of one byte of the keys to 256 counters of 16 bits."""
     reg.store(counters, 0, _counted(_load_counters(counters), data, repeats, digit))
 
@@ -135,14 +166,14 @@ def _load_counters(counters: Value) -> list[Value]:
     return [reg.load(counters, n * lanes_for(16)).named(f"{h}_bins") for n, h in enumerate(Half)]
 
 
-def _counted(initial: list[Value], data: Value, repeats: Repeats, digit: Digit) -> list[Value]:
+def _counted(initial: list[Value], data: Value, repeats: Repeats, digit: Counted) -> list[Value]:
     """The inner loop: split into planes, filter, and count each half of the bins."""
     counters = {half: Var(bins, f"{half}_bins") for half, bins in zip(Half, initial, strict=True)}
-    for offset, active in each_repeat(repeats, 8):
-        counted, *above = load_keys(data, offset, digit.element)[digit.byte :]
-        if digit.wanted:
-            active = matching(above, digit.wanted, active)
-        for half, bins in counters.items():
+    read = digit.reader(data)
+    for repeat in each_repeat(repeats, 8):
+        counted, active = read(*repeat)
+        for half in digit.halves:
+            bins = counters[half]
             bins.set(reg.histograms(bins, counted, active, half, digit.counting))
     return [bins.get() for bins in counters.values()]
 

@@ -1,1 +1,1 @@
-"""The host's kernels for `hist.search`, `hist.count_ranges` and `hist.bincount`. Start with `plan`."""
+"""Kernels for `hist.search`, `hist.count_ranges` and `hist.bincount`. Start with `plan`."""

@@ -14,9 +14,9 @@ from tilehist.passes import builder as b
 from tilehist.passes.builder import I32, INDEX, Buffer, Value, Var
 from tilehist.passes.host.ranges.blocks import BLOCK, Backlog, vectors_of
 from tilehist.passes.host.ranges.plan import CROWDED, Method, Plan
-from tilehist.passes.host.ranges.rulers import Ruler, wide_key
 from tilehist.passes.host.ranges.thresholds import LANES
 from tilehist.passes.host.simd.loops import covering
+from tilehist.passes.kernels.rulers import Ruler, wide_key
 
 
 @b.outlined

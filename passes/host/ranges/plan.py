@@ -8,9 +8,9 @@ it. With one decimal digit of fraction, and edges that a ruler puts at 1.0, 2.1 
     guess   0.7   1.4   2.0   2.1   2.2       the doubt is 0.2
     slot    0     1     1?    2?    2
 
-That needs edges that are about evenly spaced. For any others, the whole part of a place is a *cell*,
-and a table gives what to add to the fraction so that it carries just at the cell's one edge. A cell
-with several edges is *crowded*, and all guesses from it are in doubt.
+That needs edges that are about evenly spaced. For any others, the whole part of a place is a
+*cell*, and a table gives what to add to the fraction so that it carries just at the cell's one
+edge. A cell with several edges is *crowded*, and all guesses from it are in doubt.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,10 +25,10 @@ from tilehist.dialects.hist.shapes import Shapes
 from tilehist.dialects.vec import Predicate
 from tilehist.passes import builder as b
 from tilehist.passes.builder import I8, I32, INDEX, Buffer, Value, Var
-from tilehist.passes.host.ranges.rulers import EvenRuler, KeyRuler, Ruler, is_native_float
 from tilehist.passes.host.ranges.thresholds import LANES, Thresholds, load_thresholds
 from tilehist.passes.host.simd.isa import count_lanes
 from tilehist.passes.host.simd.loops import bit_length
+from tilehist.passes.kernels.rulers import EvenRuler, KeyRuler, Ruler, is_native_float
 from tilehist.runtime.signature import Scratch
 from tilehist.runtime.sizes import formula
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from tilehist.dialects.common.types import signless
 from tilehist.passes import builder as b
 from tilehist.passes.builder import Buffer, Value, Var
-from tilehist.passes.host.ranges.rulers import Ruler, wide_key
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.kernels.keys import bits_of_key
 from tilehist.passes.kernels.registers import Registers
+from tilehist.passes.kernels.rulers import Ruler, wide_key
 from tilehist.runtime.elements import Element, Kind
 
 LANES = 16

@@ -29,7 +29,6 @@ from tilehist.passes.linx.kernels.pieces import (
     extent,
     pointer,
     register,
-    rows_per_piece,
     strips,
 )
 from tilehist.runtime.elements import Element, Kind
@@ -39,7 +38,7 @@ _IDX_COLS = 4
 """The vendor's model looks for `idx[row, 0]` at byte `4 * row`."""
 
 
-def _most_elements(element: Element) -> int:
+def most_elements(element: Element) -> int:
     """Making keys of floats takes many tiles at once, so those are smaller."""
     return capacity(max(2, element.size), TILE_BYTES // (2 if element.kind is Kind.FLOAT else 1))
 
@@ -48,14 +47,9 @@ def most_rows(count_bytes: int) -> int:
     return capacity(count_bytes) // BINS
 
 
-def band_rows(element: Element, cols: Value, count_bytes: int) -> Value:
-    """How many rows fit a tile, together with their counts."""
-    return b.minimum(rows_per_piece(cols, _most_elements(element)), most_rows(count_bytes))
-
-
 def work_memory(element: Element, shape: Shape) -> list[Scratch]:
     """Room for one piece of 64-bit keys. Narrower ones need none."""
-    most = _most_elements(element)
+    most = most_elements(element)
     if isinstance(shape.valid_rows, int) and isinstance(shape.valid_cols, int):
         most = min(most, shape.valid_rows * shape.valid_cols)
     return [Scratch(2, (4 * most,))] if element.size == 8 else []
@@ -118,10 +112,15 @@ class Band:
     length: Value
     work: Sequence[Buffer]
     """What `work_memory` asked for."""
+    most: int
+    """The elements of a piece."""
+
+    def keys_of(self, bits: Lanes) -> Lanes:
+        return order_keys(bits, self.element)
 
     def count(self, byte: int, filter: IdxColumn | Prefix | None, out: Rows) -> Piece:
         """Write 256 cumulative counts for each row. Those of a row's strips simply add."""
-        size, most = out.buffer.element_bytes, _most_elements(self.element)
+        size, most = out.buffer.element_bytes, self.most
         counts = Piece.within(self.rows, b.index(BINS), most_rows(size) * BINS)
         if callable(filter) and self.element.size == 4 and byte < 2:
             filter = _spell_out(filter(), byte, out)
@@ -147,12 +146,12 @@ class Band:
         counts: Piece,
         size: int,
     ) -> Lanes:
-        piece = Piece.within(self.rows, width, _most_elements(self.element))
+        piece = Piece.within(self.rows, width, self.most)
         with b.noted("The filter's tile, which the count needs even if it filters nothing."):
             idx = self._idx(byte, filter, counts.room // BINS)
         with b.noted("Load a piece, and make keys of 16 or 32 bits that have the byte to count."):
             keys = piece.load(self.place.start() + col, self.place.pitch)
-            keys, byte = self._countable(order_keys(keys, self.element), byte, filter)
+            keys, byte = self._countable(self.keys_of(keys), byte, filter)
         clauses = {"byte": IntegerAttr(byte, i64), "counts": unsigned_type(size)}
         with b.noted("Count the piece."):
             shape, result_bytes = piece.extents(), counts.room * size

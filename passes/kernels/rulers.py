@@ -8,9 +8,10 @@ above an edge's is above that edge, and only equal places leave a doubt.
 import math
 from dataclasses import dataclass
 
+from tilehist.dialects.common.types import signless
 from tilehist.passes import builder as b
 from tilehist.passes.builder import I32, I64, Value
-from tilehist.passes.kernels.keys import order_key
+from tilehist.passes.kernels.keys import bits_of_key, order_key
 from tilehist.runtime.elements import Element, Kind
 
 
@@ -31,6 +32,9 @@ class KeyRuler:
     low: Value
     high: Value
     shift: Value
+
+    def bits_of(self, keys: Value) -> Value:
+        return bits_of_key(keys.to(signless(self.element)), self.element)
 
     def place(self, bits: Value) -> Value:
         keys = b.minimum(b.maximum(wide_key(bits, self.element), self.low), self.high)
