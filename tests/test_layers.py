@@ -1,6 +1,7 @@
 """Imports run one way: driver, then passes and backends, then dialects, then runtime."""
 
 import ast
+import re
 from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
@@ -28,6 +29,12 @@ def folder_of(dotted):
     return folder.as_posix()
 
 
+def names_a_module(text):
+    """As the argument of `import_late` does, or a row of a table that is imported on demand."""
+    found = isinstance(text, str) and re.fullmatch(r"(tilehist(\.\w+)+)(:\w+)?", text)
+    return found and (ROOT / folder_of(text) / f"{found[2][1:]}.py").is_file()
+
+
 def imports():
     """Each import in the source, as the importing file and the imported folder."""
     for path in (path for layer in MAY_IMPORT for path in (ROOT / layer).rglob("*.py")):
@@ -36,6 +43,8 @@ def imports():
                 start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 for alias in node.names:
                     yield path.relative_to(ROOT), folder_of(start + alias.name)
+            elif isinstance(node, ast.Constant) and names_a_module(node.value):
+                yield path.relative_to(ROOT), folder_of(node.value)
 
 
 def test_imports_run_one_way():
@@ -47,4 +56,5 @@ def test_imports_run_one_way():
             if path.as_posix() not in FRONT_DOORS and folder != path.parent.as_posix():
                 needs[path.parent.as_posix()].add(folder)
     assert "runtime" in needs["dialects/hist"]
+    assert "driver/api/dask" in needs["driver/api"]  # This import is a late one.
     TopologicalSorter(needs).prepare()  # Raises, and names the folders, if there is a cycle.

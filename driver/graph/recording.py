@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import operator
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -26,7 +27,7 @@ _INSTEAD = {
     ".diff": "subtract one slice from another",
     " or not": "use np.where",
     " Python number": _UNKNOWN_YET,
-    " do,": "to look a tile up in a table, use np.take",
+    " do,": "pass a table as an argument, or use np.take_along_axis",
 }
 """Advice, by how the name of what was refused ends."""
 
@@ -121,6 +122,8 @@ class Recording(Recorder):
             return f"<traced tile of {arguments[0].dtype}, shape {arguments[0].shape}>"
         if ACTIVE.get() is not self:
             raise left_over()
+        if function is operator.index and arguments[0].ndim:  # `array[tile]` tries this first.
+            raise error_like(TypeError, "only a single integer can be an index", here().location)
         rule = WHOLE_RULES.get(function) or RULES.get(function) or getattr(function, "rule", None)
         if rule is None:
             raise Refusal(name, next((v for end, v in _INSTEAD.items() if name.endswith(end)), ""))

@@ -163,7 +163,8 @@ class Deferral(Recorder):
         if rule is None:
             raise Refusal(name)
         result = self._inside(partial(call_rule, rule, name, arguments, keywords))
-        if is_tile(result) and (node := result.held).array is None:
+        is_new = is_tile(result) and not any(result is x for x in arguments)
+        if is_new and (node := result.held).array is None:
             state = self._pending[node]
             state.tile = weakref.ref(result)
             if isinstance(node, Mapped | Masked) and state.replay is None:
@@ -232,9 +233,7 @@ class Deferral(Recorder):
                     node.array = self.real(self._inside(partial(self.evaluate, node, state)))
                     del self._pending[node]
                     vars(node).update(shape=node.array.shape, has_shape=True, origin=None)
-                    vars(node).update(
-                        operands=(), base=None, select=None
-                    )  # These may now be freed.
+                    vars(node).update(operands=(), base=None, select=None)  # To free them.
         return cast(Array, node.array)
 
     def evaluate(self, node: Node, state: Pending) -> Any:

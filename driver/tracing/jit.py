@@ -139,6 +139,7 @@ class Jitted:
 
         given = with_tiles(tuple(arguments))
         named = {name: with_tiles(value) for name, value in keywords.items()}
+        del with_tiles  # It refers to itself, and would keep the arguments alive after the call.
         for array in arrays_within_reach(self.undecorated, others):
             recorder.expose(array)
         try:

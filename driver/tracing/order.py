@@ -63,9 +63,8 @@ class Order:
     def _selected(self, largest: bool, start: int, stop: Size, is_one: bool, parts: Any) -> Any:
         x: Any = Tile(self.source)
         axis, along = self.axis, (slice(None),) * self.axis
-        is_turned = (
-            largest and self.has_ties_in_order
-        )  # A stable sort ends with the last of equals.
+        # A stable sort ends with the last of equals.
+        is_turned = largest and self.has_ties_in_order
         x = x[(*along, slice(None, None, -1))] if is_turned else x
         if is_one:
             found = kth_value(x, stop, largest=largest, axis=axis, keepdims=True)

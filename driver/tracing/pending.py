@@ -115,6 +115,7 @@ def expression_of(root: Node, is_fused: Callable[[Node], bool]) -> Expression:
         return add((node, views), Term("array", node.dtype), _filling(array, root.shape))
 
     visit(root, ())
+    del visit  # It refers to itself, and would keep steps pending that nobody can read any more.
     return Expression(tuple(term for _, term in terms.values()), arrays, numbers)
 
 

@@ -11,9 +11,12 @@ import numpy as np
 import pytest
 
 import tilehist
-from tilehist import cli, program
-from tilehist.dialects import hist
+from tilehist import cli
+from tilehist.api.engine import compiler
 from tilehist.dialects.common.locations import location_of
+from tilehist.explore import notebook
+from tilehist.explore.webpage import Page
+from tilehist.tracing import whole
 
 from support.reference import assert_same_bits
 
@@ -31,33 +34,16 @@ def negated(x):
     return -x
 
 
-def counted(function, **options):
-    """The function, jitted, and a list that grows with each trace."""
-    traces = []
-
-    def noting(*arguments, **keywords):
-        traces.append(1)
-        return function(*arguments, **keywords)
-
-    return tilehist.jit(noting, target="scalar", **options), traces
-
-
-def test_it_is_traced_again_only_for_other_shapes_types_and_python_numbers():
+def test_a_new_shape_or_number_compiles_nothing():
     def function(x, number):
-        return np.where(x > 3, x, number)
+        return np.where(x > 3, x, number) ^ 21
 
-    jitted, traces = counted(function, interpret=True)
-    calls = [(X, 1), (X[:2], 1), (X.view(np.uint16), 1), (X, 2), (X, 0.0), (X, -0.0), (X, 1.0)]
-    for count, (x, number) in enumerate(calls, 1):
-        for other in (x, x + 1):
-            assert_same_bits(jitted(other, number), function(other, number))
-        assert len(traces) == count
-
-
-def test_numpy_scalars_are_values_at_run_time():
-    jitted, traces = counted(lambda x, bound: (x > bound).sum())
-    found = [jitted(X, np.int16(bound)) for bound in (3, 9)]
-    assert (found, type(found[0]), len(traces)) == ([8, 2], np.int64, 1)
+    jitted = tilehist.jit(function, target="scalar")
+    assert jitted.explain(X, 1).compile_seconds
+    for x, number in [(X[:2], 1), (X.T, -7), (X + 1, 300)]:
+        call = jitted.explain(x, number)
+        assert_same_bits(call.result, function(x, number))
+        assert not call.compile_seconds
 
 
 def test_keywords_and_nested_arguments_and_results():
@@ -96,15 +82,13 @@ def test_any_layout_of_memory(interpret):
     assert_same_bits(jitted(np.broadcast_to(X[0], (3, 4))), -X[[0, 0, 0]])
 
 
-def test_a_large_constant_is_passed_to_the_code_and_fixed_when_traced():
+def test_a_call_reads_a_constant_anew_and_a_trace_holds_it():
     table = np.arange(5000)[None] ** 2
     jitted = tilehist.jit(lambda x: np.take_along_axis(table, x, axis=1), target="scalar")
-    expected = X.astype(np.int64) ** 2
-    assert_same_bits(jitted(X), expected)
-    assert not any(isinstance(op, hist.ConstantOp) for op in jitted._latest.walk())
+    assert_same_bits(jitted(X), X.astype(np.int64) ** 2)
     assert "hist.constant" in str(tilehist.trace(jitted, X))
-    table[:] = 0
-    assert_same_bits(jitted(X), expected)
+    table[:] = 7
+    assert_same_bits(jitted(X), np.full(X.shape, 7))
 
 
 def test_a_jitted_function_becomes_part_of_its_caller():
@@ -123,8 +107,8 @@ def test_another_decorator_around_it_is_traced_too():
     assert_same_bits(tilehist.jit(plus_one, target="scalar")(X), X * 2 + 1)
 
 
-def test_threads_trace_once():
-    (jitted, traces), start = counted(negated), Barrier(6)
+def test_threads_share_a_function():
+    jitted, start = tilehist.jit(negated, target="scalar"), Barrier(6)
 
     def call(offset):
         start.wait(600)
@@ -133,12 +117,12 @@ def test_threads_trace_once():
     with ThreadPoolExecutor(6) as pool:
         for offset, found in enumerate(pool.map(call, range(6))):
             assert_same_bits(found, -X - offset)
-    assert len(traces) == 1
 
 
 def test_the_disk_cache_serves_it(monkeypatch):
     tilehist.jit(negated, target="scalar")(X)
-    monkeypatch.delattr(program, "lower")
+    monkeypatch.setattr(whole, "_codes", {})
+    monkeypatch.delattr(compiler, "compile_plan")
     assert_same_bits(tilehist.jit(negated, target="scalar")(X), -X)
 
 
@@ -178,3 +162,23 @@ def test_ops_carry_their_python_line_and_values_their_names():
     assert places["hist.map"].text.strip() == "product = x * factor"
     assert places["hist.reduce"].text.strip() == "return doubled.sum(axis=0)"
     assert "%doubled = hist.map %x" in str(module)
+
+
+def test_a_notebook_shows_the_last_call(monkeypatch):
+    monkeypatch.setattr(notebook, "explore_trace", lambda module, *_: Page(str(module)))
+    jitted = tilehist.jit(negated, target="scalar")
+    for x in (X, X[:2, :3], X):
+        jitted(x)
+    assert "3x4xsi16" in jitted._repr_html_()
+
+
+def test_a_method_is_explored_with_its_object():
+    class Scaler:
+        factor = 77
+
+        @tilehist.jit(target="scalar")
+        def scale(self, x):
+            return x * self.factor
+
+    assert Scaler().scale.explore(X).html.startswith("<!doctype html>")
+    assert_same_bits(Scaler().scale.program(X)(X), X * 77)

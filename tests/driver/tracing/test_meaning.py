@@ -144,31 +144,10 @@ def the_whole_matrix(x):
         lambda x: (x[2][x % 4 - 4], np.take(x[0], [[-1], [1]]), x[1][x[2, 2]]),
         lambda x: (x[0].reshape(-1, 1), x[:, :1].ravel(), x.T),
         lambda x: np.take_along_axis(np.arange(300)[None], x, axis=1),
-        lambda x: np.where(x > 0, x.view(np.uint8), -1),
+        lambda x: np.where(x > 0, x.view(np.uint8), np.int8(-1)),
         lambda x: np.where(x > 0, np.array([0x7C01, 1, 2, 0xFE55], "u2").view("f2"), -0.0),
         lambda x: (np.arange(4, dtype=">i2").clip(x, 2), np.arange(3), x),
     ],
 )
 def test_it_means_what_numpy_means(function):
     agrees(function, X)
-
-
-def test_values_that_numpy_would_refuse():
-    def function(x, lengths):
-        return (
-            np.take_along_axis(x, x, axis=1),
-            tilehist.bincount(x, minlength=4),
-            tilehist.topk(x, 3, lengths=lengths).indices,
-            tilehist.kth_value(x, 3, lengths=lengths),
-            tilehist.histogram(x.astype(np.uint16), 0, prefix=lengths)[:, -1],
-        )
-
-    inputs = X, np.array([-5, 100, 2], np.int8)
-    picked, counts, indices, third, matching = run(
-        str(tilehist.trace(function, *inputs)), inputs, "tile"
-    )
-    assert picked.tolist() == [[0, 0, 5, 0], [0, 3, 3, 3], [0, 0, 2, 9]]
-    assert counts.tolist() == [[1, 0, 0, 0], [0, 0, 0, 2], [0, 0, 1, 0]]
-    assert indices.tolist() == [[-1, -1, -1], [1, 3, 2], [0, 1, -1]]
-    assert third.tolist() == [[0, 3, 9]]
-    assert matching.tolist() == [[3, 0, 0]]

@@ -1,4 +1,4 @@
-"""What cannot be traced is refused by name, at its line."""
+"""What cannot be a part of a whole program is refused by name, at its line."""
 
 import inspect
 import math
@@ -56,8 +56,11 @@ def widens_in_place(x):
     return a
 
 
-def returns_nothing(x):  # <-
-    x + 1
+def catches_the_refusal(x):
+    try:
+        return np.exp(x)  # <-
+    except Exception:
+        return x
 
 
 REFUSED = [
@@ -68,16 +71,14 @@ REFUSED = [
     (changes_a_constant, "changing a NumPy array in place"),
     (assigns, "assigning to a part of a tile"),
     (widens_in_place, "Cannot cast ufunc 'add' output"),
-    (returns_nothing, "there is no array"),
-    (lambda x: x * 0.5, "float arithmetic (np.multiply of uint8 and float)"),
-    (lambda x: x / 2, "use // on integers"),
-    (lambda x: x.astype(np.uint64) + x.astype(np.int64), "NumPy computes it in float64"),
-    (lambda x: x.astype(np.float32).max(), "float arithmetic (np.max"),
-    (lambda x: x.astype(np.float32).astype(np.int32), "converting float32 to int32"),
-    (lambda x: x.astype(np.float32).astype(np.float16), "converting float32 to float16"),
+    (catches_the_refusal, "np.exp in float16"),
+    (lambda x: np.log(x / 2), "np.log in float64 cannot be traced; we cannot give NumPy's bits"),
+    (lambda x: (x / 2).sum(), "np.sum in float64 cannot be traced; NumPy adds floats pairwise"),
+    (lambda x: np.unique(x), "its shape would depend on values"),
+    (lambda x: np.nonzero(x), "its shape would depend on values"),
     (lambda x: x.astype(np.complex64), "an array of type complex64"),
     (lambda x: x.astype(">u2"), "an array of type >u2"),
-    (lambda x: x == None, "an array of type object"),  # noqa: E711
+    (lambda x: x == None, "an operand of type NoneType"),  # noqa: E711
     (lambda x: x if x.sum() > 3 else -x, "the condition of if"),
     (lambda x: x[:, : x.max()], "using a tile as a Python number"),
     (lambda x: math.sqrt(x[0, 0]), "using a tile as a Python number"),
@@ -85,30 +86,23 @@ REFUSED = [
     (lambda x: f"{x[0, 0]:d}", "using a tile as a Python number"),
     (lambda x: np.asarray(x), "np.asarray"),
     (lambda x: TABLE[x], "use np.take_along_axis"),
-    (lambda x: np.sort(x), "np.sort cannot be traced; use tilehist.argsort"),
     (lambda x: np.linalg.norm(x), "np.linalg.norm cannot"),
-    (lambda x: np.sqrt(x), "np.sqrt cannot"),
-    (lambda x: x**2, "np.power cannot"),
+    (lambda x: x**3, "np.power in uint8 cannot"),
     (lambda x: x @ x.T, "np.matmul cannot"),
     (lambda x: np.add.outer(x, x), "np.add.outer cannot"),
     (lambda x: np.add(x, 1, where=x > 1), "'where'"),
-    (lambda x: x.mean(), ".mean cannot"),
     (lambda x: x.sum(initial=1), "'initial'"),
     (lambda x: np.where(x), "this call of np.where"),
-    (lambda x: tilehist.median(x), "tilehist.median cannot"),
     (lambda x: tilehist.bincount(x), "bincount without minlength"),
     (lambda x: tilehist.topk(x, 5), "k is 5, but a row has only 4"),
     (lambda x: tilehist.topk(x, 1, lengths=x), "lengths has shape (3, 4)"),
     (lambda x: tilehist.topk(x, 1, lengths=5), "lengths must be from 0 to 4, found 5"),
     (lambda x: tilehist.topk(x, 1, larges=False), "unexpected keyword 'larges'"),
-    (lambda x: x[:, ::2], "a slice of step 2"),
     (lambda x: x[x > 1], "indexing with a mask"),
     (lambda x: x[3], "index 3 is out of bounds"),
-    (lambda x: x[None], "at most two dimensions"),
-    (lambda x: x.ravel(), "reshaping (3, 4) to (12,)"),
     (lambda x: x.view(np.uint16), "viewing uint8 as uint16"),
     (lambda x: x + 256, "256 out of bounds for uint8"),
-    (lambda x: x + x[:, :3], "cannot be broadcast"),
+    (lambda x: x + x[:, :3], "could not be broadcast"),
     (lambda x: x[:, :0].max(axis=1), "zero-size array"),
     (lambda x: x.sum(axis=2), "axis 2 is out of bounds"),
 ]
@@ -117,7 +111,7 @@ REFUSED = [
 @pytest.mark.parametrize(("function", "message"), REFUSED)
 def test_refusal(function, message):
     with pytest.raises(tilehist.Error) as caught:
-        tilehist.jit(function)(X)
+        tilehist.jit(function, whole=True)(X)
     lines, first = inspect.getsourcelines(function)
     marked = next((at for at, line in enumerate(lines) if "# <-" in line), 0)
     assert message in caught.value.message
@@ -128,9 +122,9 @@ def test_refusal(function, message):
 
 def test_the_caret_is_under_the_expression():
     with pytest.raises(tilehist.Error) as caught:
-        tilehist.trace(lambda é: (é + 1, é / 2), X)
+        tilehist.trace(lambda é: (é + 1, é**3), X)
     _, line, caret = str(caught.value).splitlines()
-    assert line[caret.index("^") :].startswith("é / 2")
+    assert line[caret.index("^") :].startswith("é**3")
 
 
 def test_a_tile_that_outlives_its_trace():
@@ -144,15 +138,14 @@ def test_a_tile_that_outlives_its_trace():
 @pytest.mark.parametrize(
     ("argument", "message"),
     [
-        (np.zeros((2, 2, 2), np.uint8), r"image has shape \(2, 2, 2\)"),
         (np.zeros(2, complex), "image has elements of type complex128"),
-        (np.ma.masked_equal(X, 3), "masked elements"),
-        (object(), "takes and returns arrays.*found object"),
+        (np.ma.masked_equal(X, 3), "the MaskedArray in image, which has a meaning of its own"),
+        (object(), "there is no array in the result"),
     ],
 )
 def test_bad_arguments(argument, message):
     with pytest.raises(tilehist.Error, match=message):
-        tilehist.jit(lambda image: image)(argument)
+        tilehist.trace(lambda image: image, argument)
 
 
 def test_bad_options_are_refused_at_once():
@@ -165,4 +158,4 @@ def test_bad_options_are_refused_at_once():
 
 def test_the_users_own_exceptions_pass_unchanged():
     with pytest.raises(KeyError):
-        tilehist.jit(lambda x: {}["missing"])(X)
+        tilehist.jit(lambda x: {}["missing"], whole=True)(X)
