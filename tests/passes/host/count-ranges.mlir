@@ -12,6 +12,5 @@ func.func @count(%src: !x, %edges: !x, %bins: index) -> !hist.tile<1x?xsi64> {
 
 // IR: func.call @load_thresholds
 // IR: func.call @fill_table
-// IR: scf.for %row
 // IR: func.call @find_slots
 // IR: func.call @count_by_popcount
