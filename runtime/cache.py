@@ -119,7 +119,7 @@ def _compiler_identity() -> bytes:
     # A library's version is in the name of its dist-info folder, and asking for it is far slower.
     libraries = [
         sorted(path.name for path in _folder_of(name).parent.glob(f"{name}-*"))
-        for name in ("xdsl", "llvmlite")
+        for name in ("xdsl", "llvmlite", "numpy")
     ]
     digest = hashlib.sha256(repr((machine, python, libraries)).encode())
     for path in _sources():

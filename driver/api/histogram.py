@@ -133,6 +133,7 @@ def _check_out(out: object, x: Any, rows: Rows, dtype: Any) -> None:
         size > 1 and not stride for size, stride in zip(array.shape, array.strides, strict=True)
     ):
         raise Error("out overlaps itself")
-    read = rows.sources[0].arrays if isinstance(rows, MemoryRows) else []
-    if any(np.shares_memory(array, a) for a in ([x] if isinstance(x, np.ndarray) else read)):
+    read: Any = rows.sources[0].arrays if isinstance(rows, MemoryRows) else []
+    read = [cast(Array, x)] if isinstance(x, np.ndarray) else read
+    if any(np.shares_memory(array, a) for a in cast(list[Array], read)):
         raise Error("out overlaps x")

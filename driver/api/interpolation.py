@@ -15,6 +15,8 @@ from tilehist.graph.nodes import element_for, is_float
 
 _ROUNDINGS = {"lower": np.floor, "higher": np.ceil, "nearest": np.rint}
 METHODS = ("linear", *_ROUNDINGS, "midpoint")
+_WIDENS_FLOAT16 = np.quantile(np.arange(11), np.float16(0.1), method="lower") == 0
+"""Newer NumPy finds the place of a float16 q in float64. In float16, this one rounds up to 1."""
 
 
 def medians(rows: Rows, skips_nan: bool) -> list[Matrix]:
@@ -23,6 +25,7 @@ def medians(rows: Rows, skips_nan: bool) -> list[Matrix]:
     working = np.dtype(np.float32) if dtype == np.float16 else dtype  # As in `np.mean`.
     below, above = values[:, :1].astype(working), values[:, 1:].astype(working)
     half = working.type(0.5)
+    mean: Matrix
     if is_float(rows.dtype):
         total = below + above + working.type(0)  # NumPy's sum starts from +0.0.
         mean = np.where(np.isinf(total), below * half + above * half, total * half)
@@ -52,7 +55,7 @@ def _places(q: Matrix, counts: Matrix) -> Matrix:
     """Where each quantile lies in each sorted row, from 0, as float64."""
     last = np.maximum(counts - 1, 0)
     exact = q.astype(float) * last
-    if q.dtype == float:
+    if q.dtype == float or (q.dtype == np.float16 and _WIDENS_FLOAT16):
         return exact
     # NumPy works in q's type. That is kept for as long as the type holds every place.
     holds_all = last <= 2 << element_for(q.dtype).fraction_bits

@@ -18,7 +18,7 @@ _OUTSIDE = "an index is out of bounds"
 
 
 def are_within(indices: Any, length: Size) -> bool:
-    """Whether their type, or the way in which they were made, keeps them from 0 to below `length`."""
+    """Whether their type, or the way they were made, keeps them from 0 to below `length`."""
     below = indices.held.below if is_tile(indices) else None
     if below is None and indices.dtype.kind == "u":
         below = 1 << (8 * indices.dtype.itemsize)
@@ -27,7 +27,7 @@ def are_within(indices: Any, length: Size) -> bool:
 
 @array_function
 def looked_up(indices: Any, table: Any, is_safe: bool) -> Any:
-    """`table` is a matrix: with one row, or with one for each row along the last axis of `indices`."""
+    """`table` is a matrix of one row, or of one for each row along the last axis of `indices`."""
     source, is_shared = as_source(indices, "indices"), same(table.shape[0], 1)
     is_flat = is_shared and not is_tile(source) and all(x.flags.c_contiguous for x in source.arrays)
     axis = None if is_flat or not source.ndim else -1
@@ -58,7 +58,7 @@ def _gather(rows: TracedRows, table: Matrix, length: Any, is_safe: bool) -> list
             np.dtype(np.int64) if isinstance(length, Dim) else np.min_scalar_type(-2 * length - 1)
         )
         signed = positions.astype(f"i{max(rows.dtype.itemsize, needed.itemsize)}", copy=False)
-        positions = np.where(signed < 0, signed + length, signed)
-        positions = positions.astype(unsigned_dtype(8 * positions.itemsize))
+        from_start: Matrix = np.where(signed < 0, signed + length, signed)
+        positions = from_start.astype(unsigned_dtype(8 * signed.itemsize))
     found = emit("gather", (rows.count, rows.cols, table.dtype), table=table, indices=positions)
     return found if is_safe else [*found, rows.reduce("max", positions.dtype, positions)]

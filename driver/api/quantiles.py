@@ -23,7 +23,7 @@ from tilehist.targets.options import Choices
 Axis = int | tuple[int, ...] | None
 
 _MOST_WARNINGS = 16
-"""NumPy warns of each row that has only NaNs. For a masked image, that takes longer than the work."""
+"""NumPy warns of each row of only NaNs. For a masked image, that takes longer than the work."""
 
 
 @array_function

@@ -49,7 +49,7 @@ def kth_value(
     """
     sources, how = [as_source(x, "x")], how_of(threads, options)
     is_list = type(k) not in (int, Dim) and _is_a_list(k)
-    ranks = _ranks(k) if is_list else as_size(k, "k")
+    ranks: Any = _ranks(k) if is_list else as_size(k, "k")
 
     def select(any_order: bool) -> tuple[Any, Any]:
         rows = rows_of(sources, axis, how, any_order=any_order, beside=(k, lengths))

@@ -52,15 +52,6 @@ def as_bins(bins: Any, depth: int = 0) -> Any:
     return [as_bins(part) for part in bins] if depth and type(bins) in (list, tuple) else bins
 
 
-def foreign_bins(bins: Any) -> str | None:
-    """What is among them that has a meaning of its own, if anything is."""
-    parts = bins if type(bins) is list else [bins]
-    kinds = {type(part) for part in parts} - {np.ndarray, Tile}
-    return next(
-        (f"bins of class {k.__name__}" for k in kinds if hasattr(k, "__array_function__")), None
-    )
-
-
 def is_count(bins: Any) -> bool:
     """Whether `bins` says how many there are, and not where."""
     return type(bins) is int or np.ndim(bins) == 0
@@ -153,8 +144,6 @@ def widths_of(edges: Array) -> Array:
         return np.diff(edges.astype(np.uint64)).astype(float)
     with np.errstate(over="ignore"):
         widths = (edges[1:] - edges[:-1]).astype(float)
-        return (
-            np.where(np.isinf(widths), np.diff(edges.astype(float)), widths)
-            if edges.itemsize < 8
-            else widths
-        )
+        overflows = np.isinf(widths)
+        widths[overflows] = np.diff(edges.astype(float))[overflows]
+    return widths

@@ -5,6 +5,7 @@ Most need only the size, the extremes and the quartiles of the elements in range
 without a copy. The others depend on how NumPy adds floats, and are its work.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,16 +21,15 @@ from tilehist.numpy.thresholds import thresholds
 from tilehist.runtime.call import Array
 
 _FEW = 1 << 15
-"""NumPy finds the quartiles of so many elements in the time that it takes to reach three kernels."""
-_BY_SIZE = {
+"""NumPy finds the quartiles of so many elements in the time it takes to reach three kernels."""
+_BY_SIZE: dict[str, Callable[[int], Any]] = {
     "sqrt": np.sqrt,
     "sturges": lambda size: np.log2(size) + 1.0,
     "rice": lambda size: 2.0 * size ** (1.0 / 3),
 }
 """Into how many bins each rule divides the span of the elements."""
 _QUARTILES = np.array([0.75, 0.25])
-_OURS = (*_BY_SIZE, "fd", "auto") if np.lib.NumpyVersion(np.__version__) >= "2.3.0" else ()
-"""Before that version, the rules were others."""
+_OURS = (*_BY_SIZE, "fd", "auto")
 
 
 def estimated_edges(a: Any, name: str, range: Any, has_weights: bool, how: How) -> Array:

@@ -12,7 +12,7 @@ from tilehist.api.dispatch import as_source, how_of, is_chunked, is_traced, rows
 from tilehist.api.engine.expression import Expression
 from tilehist.api.engine.repeats import repeatable, repeatable_as
 from tilehist.api.engine.rows import How, Matrix
-from tilehist.api.handover import is_small, must_hand_over
+from tilehist.api.handover import check_options, is_small, must_hand_over
 from tilehist.api.quantiles import warn
 from tilehist.graph.dims import Dim
 from tilehist.graph.nodes import BOOL
@@ -32,7 +32,15 @@ from tilehist.numpy.edges import (
     widths_of,
 )
 from tilehist.numpy.estimators import estimated_edges
-from tilehist.numpy.inputs import as_input, numpy_function, real, require_same_shape, without_kernel
+from tilehist.numpy.inputs import (
+    as_input,
+    as_optional,
+    numpy_function,
+    real,
+    require_same_shape,
+    stand_in,
+    without_kernel,
+)
 from tilehist.numpy.tallies import Tally
 from tilehist.numpy.thresholds import bin_thresholds, mixes_signs
 from tilehist.runtime.call import Array
@@ -67,7 +75,7 @@ def histogram(
     >>> histogram([[0.5, 1.0, 3.0], [0.1, 0.2, 4.0]], 2, (0, 4), axis=1)[0].tolist()
     [[2, 1], [2, 1]]
     """
-    how, a, weights = how_of(threads, options), as_input(a), as_input(weights)
+    how, a, weights = how_of(threads, options), as_input(a), as_optional(weights)
     bins = as_bins(bins)
     if must_hand_over(without_kernel(a, weights), how):
         return _by_numpy(real(a), bins, range, density, real(weights), axis)
@@ -84,11 +92,12 @@ def histogram(
     limits = _exact_limits(a, bins, range)
     is_fixed = weights is None and not density and type(bins) is not str
     is_fixed = is_fixed and (range is not None or not is_count(bins))
-    if is_flat and limits is None and not mixes_signs(a.dtype, edges.dtype):
-        few = _FEW if weights is None else _FEW_WEIGHTED
-        if is_small(a.size, few, how, is_repeatable=is_fixed):
-            if (counts := _of_few(real(a), edges, real(weights))) is not None:
-                return (_density(counts[None], edges)[0] if density else counts), edges
+    few = _FEW if weights is None else _FEW_WEIGHTED
+    is_exact = limits is None and not mixes_signs(a.dtype, edges.dtype)
+    if is_flat and is_exact and is_small(a.size, few, how, is_repeatable=is_fixed):
+        counts = _of_few(real(a), edges, real(weights))
+        if counts is not None:
+            return (_density(counts[None], edges)[0] if density else counts), edges
 
     sources = [as_source(x, name) for x, name in [(a, "a"), (weights, "weights")] if x is not None]
     any_order = weights is None or weights.dtype.kind != "f"
@@ -119,7 +128,8 @@ def histogram_bin_edges(
     >>> histogram_bin_edges([1, 2, 7], 3)
     array([1., 3., 5., 7.])
     """
-    how, a, weights = how_of(threads, options), as_input(a), as_input(weights)
+    how, a, weights = how_of(threads, options), as_input(a), as_optional(weights)
+    check_options(how)
     if must_hand_over(without_kernel(a, weights), how):
         return np.histogram_bin_edges(real(a), as_bins(bins), range, real(weights))
     return _edges(_as_numbers(a, weights), as_bins(bins), range, weights, how)
@@ -160,7 +170,7 @@ def _of_bytes(a: Any, bins: int, how: How) -> tuple[Array, Array]:
 
 
 def _exact_limits(a: Any, bins: Any, range: Any) -> Ends | None:
-    """A given range of integers so large that its edges are rounded. It still says who is counted."""
+    """A given range of integers so large that its edges are rounded. It still says who counts."""
     if range is None or a.dtype.kind == "f" or not is_count(bins):
         return None
     if not all(isinstance(end, int | np.integer) for end in range):
@@ -183,7 +193,7 @@ def _within(thresholds: Array, limits: Ends | None, edges: int) -> Array:
 
 
 def _of_few(a: Array, edges: Array, weights: Array | None) -> Array | None:
-    """By NumPy, which is right about given edges, but for their weights. None if a sum is in doubt."""
+    """By NumPy, with a sum of its own for each bin. None if one is in doubt."""
     if weights is None:
         ordered = np.sort(a, axis=None).astype(np.promote_types(a.dtype, edges.dtype), copy=False)
         below = ordered.searchsorted(edges)
@@ -205,7 +215,7 @@ def _of_few(a: Array, edges: Array, weights: Array | None) -> Array | None:
 
 def _density(counts: Matrix, edges: Array) -> Matrix:
     with np.errstate(over="ignore"):
-        total = counts.sum(axis=1, keepdims=True)
+        total: Matrix = counts.sum(axis=1, keepdims=True)
     if not is_tile(counts):
         wide = counts.sum(axis=1, keepdims=True, dtype=float)
         overflows = np.isinf(total) if total.dtype.kind == "f" else abs(wide - total) > 2.0**62
@@ -248,7 +258,7 @@ def bincount(
     how, given, x = how_of(threads, options), x, as_input(x)
     if type(given) in (list, tuple) and x.dtype.kind == "f" and not x.size:
         x = x.astype(np.intp)
-    weights = as_input(weights)
+    weights = as_optional(weights)
     lacking = without_kernel(x, weights)
     if lacking is None and x.dtype.kind == "f" and type(given) in (list, tuple):
         lacking, x = "a list of floats", given
@@ -258,11 +268,12 @@ def bincount(
         by_numpy = partial(counting.counted_by_numpy, real(weights), minlength)
         found = by_numpy(real(x))
         if found is not None and (weights is None or np.isfinite(found).all()):
-            repeatable_as(by_numpy) if weights is None else None
+            if weights is None:
+                repeatable_as(by_numpy)
             return found
     # NumPy says what is wrong with the types and the dimensions, if anything is.
-    ones = (v if v is None else np.zeros([1] * v.ndim, v.dtype) for v in (x, weights))
-    np.bincount(*ones, 0 if type(minlength) is Dim else min(operator.index(minlength), 0))
+    least = 0 if type(minlength) is Dim else min(operator.index(minlength), 0)
+    np.bincount(stand_in(x), None if weights is None else stand_in(weights), least)
     if weights is None:
         return counting.counts_of(as_source(x, "x"), minlength, None, how)
     require_same_shape(x, weights, "The weights and list don't have the same length.")

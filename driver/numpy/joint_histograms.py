@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import prod
 from operator import itemgetter
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from tilehist.numpy.edges import (
     as_count,
     extremes,
     finite,
-    foreign_bins,
     given_edges,
     given_ends,
     is_count,
@@ -27,7 +26,15 @@ from tilehist.numpy.edges import (
     spaced,
     widths_of,
 )
-from tilehist.numpy.inputs import as_input, numpy_function, real, require_same_shape, without_kernel
+from tilehist.numpy.inputs import (
+    MOST_DIMENSIONS,
+    as_input,
+    as_optional,
+    numpy_function,
+    real,
+    require_same_shape,
+    without_kernel,
+)
 from tilehist.numpy.tallies import Tally
 from tilehist.numpy.thresholds import bin_thresholds, mixes_signs
 from tilehist.runtime.call import Array
@@ -37,8 +44,6 @@ from tilehist.targets.options import Choices
 
 _FEW = 1 << 11
 """NumPy bins so many points in the time that it takes to make thresholds and reach a kernel."""
-_MOST_DIMENSIONS = 32
-"""A kernel grows with each. With more, nearly all can have only one bin."""
 
 
 @numpy_function
@@ -59,9 +64,9 @@ def histogram2d(
     >>> histogram2d([0, 1, 1], [0, 0, 1], 2)[0].tolist()
     [[1.0, 0.0], [1.0, 1.0]]
     """
-    how, x, y, weights = how_of(threads, options), as_input(x), as_input(y), as_input(weights)
+    how, x, y, weights = how_of(threads, options), as_input(x), as_input(y), as_optional(weights)
     bins = as_bins(bins, depth=1)
-    lacking = without_kernel(x, y, weights) or _no_vectors([x, y]) or foreign_bins(bins)
+    lacking = without_kernel(x, y, weights) or _no_vectors([x, y])
     if must_hand_over(lacking, how):
         return np.histogram2d(real(x), real(y), bins, range, density, real(weights))
     require_same_shape(x, y, "x and y must have the same length.")
@@ -88,15 +93,15 @@ def histogramdd(
     >>> histogramdd(np.array([[0, 0, 0], [1, 1, 0]]), (2, 1, 1))[0].tolist()
     [[[1.0]], [[1.0]]]
     """
-    how, weights, bins = how_of(threads, options), as_input(weights), as_bins(bins, depth=1)
-    if type(sample) in (list, tuple) and 0 < len(sample) <= _MOST_DIMENSIONS and np.ndim(sample[0]):
+    how, weights, bins = how_of(threads, options), as_optional(weights), as_bins(bins, depth=1)
+    if type(sample) in (list, tuple) and 0 < len(sample) <= MOST_DIMENSIONS and np.ndim(sample[0]):
         sample = columns = list(map(as_input, sample))
         lacking = without_kernel(*columns) or _no_vectors(columns)
     else:
         sample = as_input(sample if hasattr(sample, "shape") else np.transpose(sample))
         columns = [] if (lacking := without_kernel(sample)) else _columns_of(sample)
         lacking = lacking or (None if columns else f"a sample of shape {sample.shape}")
-    if must_hand_over(lacking or without_kernel(weights) or foreign_bins(bins), how):
+    if must_hand_over(lacking or without_kernel(weights), how):
         return _by_numpy(sample, bins, range, density, weights)
     for column in columns[1:]:
         require_same_shape(columns[0], column, "the coordinates must have the same length")
@@ -110,7 +115,7 @@ def _no_vectors(columns: Sequence[Any]) -> str | None:
 def _columns_of(sample: Any) -> list[Any]:
     if sample.ndim == 1:
         return [sample]
-    if sample.ndim != 2 or sample.shape[1] > _MOST_DIMENSIONS:
+    if sample.ndim != 2 or sample.shape[1] > MOST_DIMENSIONS:
         return []
     views = [itemgetter((slice(None), n)) for n in range(sample.shape[1])]
     return [sample.viewed(view) if type(sample) is Expression else view(sample) for view in views]
@@ -124,7 +129,7 @@ def _length_of(bins: Any) -> int | None:
 
 
 def _by_numpy(sample: Any, bins: Any, range: Any, density: Any, weights: Any) -> Any:
-    points = list(map(real, sample)) if type(sample) is list else real(sample)
+    points = list(map(real, cast(list[Any], sample))) if type(sample) is list else real(sample)
     return np.histogramdd(points, bins, range, density, real(weights))
 
 
@@ -164,10 +169,11 @@ def _edges(columns: list[Any], common: DType, bins: Any, range: Any, how: How) -
         range = [None] * dimensions
     elif len(range) != dimensions:
         raise Error("range argument must have one entry per dimension")
-    open = [n for n, ends in enumerate(range) if ends is None and is_count(bins[n])]
-    found = dict.fromkeys(open, (0, 1))
-    if open and (is_traced(*columns) or columns[0].size):
-        for n, (low, high) in zip(open, extremes([columns[n] for n in open], how), strict=True):
+    unranged = [n for n, ends in enumerate(range) if ends is None and is_count(bins[n])]
+    found = dict.fromkeys(unranged, (0, 1))
+    if unranged and (is_traced(*columns) or columns[0].size):
+        spans = extremes([columns[n] for n in unranged], how)
+        for n, (low, high) in zip(unranged, spans, strict=True):
             found[n] = finite((common.type(low), common.type(high)))
     edges: list[Array] = []
     for n, ends in enumerate(range):

@@ -1,4 +1,4 @@
-"""`median`, `quantile`, `percentile` and their forms that leave NaNs out, with NumPy's arguments."""
+"""`median`, `quantile`, `percentile` and their forms that leave NaNs out."""
 
 import inspect
 from collections.abc import Callable
@@ -13,8 +13,8 @@ from tilehist.api.handover import is_small, must_hand_over
 from tilehist.api.quantiles import medians_of, quantiles_of
 from tilehist.graph.recorder import ACTIVE
 from tilehist.graph.tile import is_tile
-from tilehist.numpy.inputs import as_input, numpy_function, real, without_kernel
-from tilehist.runtime.errors import Error
+from tilehist.numpy.inputs import as_input, exposed, numpy_function, real, without_kernel
+from tilehist.runtime.errors import Error, error_like
 from tilehist.targets.options import Choices
 
 _FEW = 1 << 13
@@ -36,11 +36,11 @@ def _median_like(original: Any, summary: str) -> Callable[..., Any]:
         **options: Unpack[Choices],
     ) -> Any:
         how, a = how_of(threads, options), as_input(a)
-        if not _is_numpys(a, axis, out, skips_nan, None, how):
+        if not must_hand_over(_lacking(a, out), how) and not _is_few(a, axis, skips_nan, how):
             found = medians_of(a, axis, _keeps(keepdims), how, skips_nan=skips_nan)
             if (found := _placed(found, out, how)) is not None:
                 return found
-        return original(real(a), axis, _writable(out), _may_overwrite(overwrite_input), keepdims)
+        return original(real(a), axis, exposed(out), _may_overwrite(overwrite_input), keepdims)
 
     return _named(function, original, summary)
 
@@ -63,15 +63,16 @@ def _quantile_like(original: Any, summary: str) -> Callable[..., Any]:
     ) -> Any:
         how, a = how_of(threads, options), as_input(a)
         q = q if type(q) in (int, float) or is_tile(q) else real(as_input(q))
-        lacking = _odd_request(a, q, method, weights, skips_nan)
-        if not _is_numpys(a, axis, out, skips_nan, lacking, how):
+        lacking = _lacking(a, out) or _odd_request(a, q, method, weights, skips_nan)
+        is_coarse = getattr(q, "dtype", None) == np.float16  # NumPy may round a rank with it.
+        if not must_hand_over(lacking, how) and (is_coarse or not _is_few(a, axis, skips_nan, how)):
             fractions = _as_fractions(q, is_percent)
             found = quantiles_of(
                 a, fractions, axis, method, _keeps(keepdims), how, skips_nan=skips_nan
             )
             if (found := _placed(found, out, how)) is not None:
                 return found
-        rest = _writable(out), _may_overwrite(overwrite_input), method, keepdims
+        rest = exposed(out), _may_overwrite(overwrite_input), method, keepdims
         return original(real(a), q, axis, *rest, weights=real(weights))
 
     return _named(function, original, summary)
@@ -89,23 +90,23 @@ def _odd_request(a: Any, q: Any, method: Any, weights: Any, skips_nan: bool) -> 
         return "weighted quantiles"
     if type(method) is not str or method not in interpolation.METHODS:
         return f"the method {method!r}"
-    if getattr(a, "dtype", None) == bool and method in ("linear", "midpoint"):
+    if a.dtype.kind == "b" and method in ("linear", "midpoint"):
         return "interpolating between bools"
     if type(q) in (int, float):
         return None
     return without_kernel(q) or (f"q of shape {q.shape}" if q.ndim > 2 - skips_nan else None)
 
 
-def _is_numpys(a: Any, axis: Any, out: Any, skips_nan: bool, lacking: str | None, how: How) -> bool:
-    lacking = lacking or without_kernel(a, takes_bfloat16=True)
-    if must_hand_over(lacking or (None if out is None else without_kernel(out)), how):
-        return True
-    if (
-        is_tile(a)
-        or is_chunked(a)
-        or a.size >= _FEW
-        or (skips_nan and axis is not None and a.ndim > 1)
-    ):
+def _lacking(a: Any, out: Any) -> str | None:
+    if out is not None and not hasattr(out, "dtype"):
+        raise error_like(TypeError, f"out must be an array, found {type(out).__name__}")
+    return without_kernel(a, takes_bfloat16=True) or without_kernel(out)
+
+
+def _is_few(a: Any, axis: Any, skips_nan: bool, how: How) -> bool:
+    """Whether NumPy gets the call for its size. It skips NaNs slowly, one row at a time."""
+    has_rows = axis is not None and a.ndim > 1
+    if is_tile(a) or is_chunked(a) or a.size >= _FEW or (skips_nan and has_rows):
         return False
     return _is_moderate(real(a)) and is_small(a.size, _FEW, how, is_repeatable=True)
 
@@ -143,15 +144,7 @@ def _placed(found: Any, out: Any, how: How) -> Any:
     )
     if must_hand_over(None if is_like else "this out=", how):
         return None
-    (out := _writable(out))[...] = found
-    return out
-
-
-def _writable(out: Any) -> Any:
-    """Under `jit`, the steps that are yet to read `out` must do so first."""
-    recorder: Any = ACTIVE.get()
-    if out is not None and recorder is not None and not recorder.is_whole:
-        recorder.expose(out := real(out))
+    (out := exposed(out))[...] = found
     return out
 
 

@@ -14,7 +14,14 @@ from tilehist.graph.moves import emit
 from tilehist.graph.nodes import INT64, DType
 from tilehist.graph.recorder import active
 from tilehist.graph.tile import as_tile, is_tile
-from tilehist.numpy.inputs import as_input, numpy_function, real, require_same_shape, without_kernel
+from tilehist.numpy.inputs import (
+    as_input,
+    numpy_function,
+    real,
+    require_same_shape,
+    stand_in,
+    without_kernel,
+)
 from tilehist.numpy.thresholds import mixes_signs, thresholds
 from tilehist.runtime import limits
 from tilehist.runtime.errors import Error
@@ -46,16 +53,14 @@ def searchsorted(
     >>> searchsorted([1.0, 2.0, 2.0, 5.0], [2, 7], side="right")
     array([3, 4])
     """
-    how, a = how_of(threads, options), as_input(a)
+    how, a, given, v = how_of(threads, options), as_input(a), v, as_input(v)
     a = a if is_tile(a) else real(a)
-    if (lacking := without_kernel(a)) is None:
-        lacking = without_kernel(v := as_input(np.array(None) if v is None else v))
-    if must_hand_over(lacking, how):
-        return np.searchsorted(a, real(v), side, real(sorter))
+    if must_hand_over(without_kernel(a, v), how):
+        return a.searchsorted(real(given), side, real(sorter))
     if not mixes_signs(a.dtype, v.dtype) and _is_quicker_in_numpy(a, v, how):
         return a.searchsorted(real(v), side, real(sorter))
     # NumPy says what is wrong with the side and the dimensions, if anything is.
-    is_right = bool(np.zeros([1] * a.ndim).searchsorted(0, side))
+    is_right = bool(stand_in(a).searchsorted(0, side))
     table = a if sorter is None else _in_order(a, as_input(sorter))
     if _is_unsorted(table, "searchsorted needs a sorted table"):
         must_hand_over("a table that is not sorted", how)
@@ -78,7 +83,7 @@ def digitize(
     if must_hand_over(without_kernel(x, bins), how):
         return np.digitize(real(x), bins, right)
     if bins.ndim != 1:
-        np.digitize(0, np.zeros([1] * bins.ndim))  # NumPy says what is wrong.
+        np.digitize(0, stand_in(bins))  # NumPy says what is wrong.
     if not is_tile(bins) and not _is_rounded(bins, x.dtype) and _is_quicker_in_numpy(bins, x, how):
         return np.digitize(real(x), bins, right)
     before, after = bins[:-1], bins[1:]
@@ -115,12 +120,13 @@ def _is_quicker_in_numpy(table: Any, values: Any, how: How) -> bool:
 
 
 def _in_order(a: Any, sorter: Any) -> Any:
-    np.zeros(1).searchsorted(0, sorter=np.zeros([1] * sorter.ndim, sorter.dtype))
+    np.zeros(1).searchsorted(0, sorter=stand_in(sorter))
     require_same_shape(a, sorter, "sorter.size must equal a.size")
     sorter = sorter if is_tile(sorter) else real(sorter)
     if _refuses((sorter < 0) | (sorter >= a.size), complaint := "Sorter index out of range."):
         raise Error(complaint)
-    return np.take(as_tile(a) if is_tile(sorter) else a, sorter)
+    table: Any = as_tile(a) if is_tile(sorter) else a
+    return np.take(table, sorter)
 
 
 def _is_unsorted(table: Any, complaint: str) -> bool:
@@ -143,9 +149,9 @@ def search(table: Any, values: Any, is_right: bool, how: How) -> Any:
         return _search_across_signs(
             table, values if is_tile(values) else real(values), is_right, how
         )
-    if not is_traced(table, values) and not mixes_signs(table.dtype, values.dtype):
-        if _is_quicker_in_numpy(table, values, how):
-            return table.searchsorted(real(values), "right" if is_right else "left")
+    numpy_can = not is_traced(table, values) and not mixes_signs(table.dtype, values.dtype)
+    if numpy_can and _is_quicker_in_numpy(table, values, how):
+        return table.searchsorted(real(values), "right" if is_right else "left")
     values = real(values) if is_chunked(values) else values
     if is_tile(table):
         table = table.astype(np.promote_types(table.dtype, values.dtype), copy=False)
@@ -153,7 +159,7 @@ def search(table: Any, values: Any, is_right: bool, how: How) -> Any:
     elif table.dtype != values.dtype or table.dtype == bool or not table.dtype.isnative:
         table, is_right = thresholds(table, values.dtype, not is_right), True
     else:
-        table = np.require(table, requirements="CA")
+        table = np.require(table, requirements=["C", "A"])
     if not is_traced(table, values) and values.size < _VALUES_PER_ENTRY * table.size:
         how = how._replace(threads=1)
     rows = rows_of([as_source(values, "v")], None, how, beside=[table])
@@ -162,7 +168,7 @@ def search(table: Any, values: Any, is_right: bool, how: How) -> Any:
 
 
 def _search_across_signs(table: Any, values: Any, is_right: bool, how: How) -> Any:
-    """No type holds both int64 and uint64. A value that the table's type lacks is beyond one end."""
+    """No type holds int64 and uint64. A value that the table's type lacks is beyond one end."""
     bounds = np.iinfo(table.dtype)
     slots = search(table, values.astype(table.dtype), is_right, how)
     return np.where(values < bounds.min, 0, np.where(values > bounds.max, table.size, slots))[()]

@@ -12,7 +12,8 @@ from tilehist.api.engine.rows import How, Matrix
 from tilehist.api.engine.traced_rows import TracedRows
 from tilehist.api.handover import is_small, may_hand_over, must_hand_over
 from tilehist.graph.dims import at_most
-from tilehist.numpy.inputs import as_input, numpy_function, real, without_kernel
+from tilehist.numpy.inputs import as_input, numpy_function, real, stand_in, without_kernel
+from tilehist.runtime.errors import Error
 from tilehist.targets.options import Choices
 
 _FEW = 1 << 12
@@ -31,36 +32,42 @@ def sort(
     order: Any = None,
     *,
     stable: Any = None,
+    descending: Any = None,
     threads: int | None = None,
     **options: Unpack[Choices],
 ) -> Any:
     """
-    A sorted copy of an array, with NaNs last.
+    A sorted copy of an array, with NaNs last in either direction.
 
     >>> sort([[3, 1, 2], [0, -1, 5]]).tolist()
     [[1, 2, 3], [-1, 0, 5]]
     """
     how, a = how_of(threads, options), as_input(a)
     lacking = without_kernel(a, takes_bfloat16=True)
-    if must_hand_over(lacking, how) or (a.dtype.kind != "V" and is_small(a.size, _FEW, how)):
-        return np.sort(real(a), axis, kind, order, stable=stable)
-    a, axis = _checked(np.sort, a, axis, kind, order, stable)
+    is_plain = a.dtype.kind != "V" and not descending
+    if must_hand_over(lacking, how) or (is_plain and is_small(a.size, _FEW, how)):
+        return np.sort(real(a), axis, kind, order, stable=stable, **_direction(descending))
+    a, axis = _checked(np.sort, a, axis, kind, order, stable, descending)
     is_stable = bool(stable) or (kind is not None and str(kind)[0] in "sSmM")
-    return sorted_copy(a, axis, is_stable, how)
+    if descending:
+        return _mirrored(sorted_copy(_mirrored(a), axis, is_stable, how)).astype(
+            a.dtype, copy=False
+        )
+    values = sorted_copy(a, axis, is_stable, how)
+    repeatable()
+    return values
 
 
 def sorted_copy(a: Any, axis: int | None, is_stable: bool, how: How) -> Any:
     has_twins = a.dtype.kind in "fV"  # Zeros and NaNs are equal without being the same.
     is_ours = has_twins and (is_stable or a.dtype.itemsize == 2)
     length = a.size if axis is None else a.shape[axis]
-    if not is_ours and not at_most(length, _LONGEST_ROW[a.dtype.itemsize]):
-        if may_hand_over("it sorts the values of long rows faster", how):
-            return np.sort(real(a), axis, stable=a.dtype.itemsize == 1)  # That is a radix sort.
+    is_long = not is_ours and not at_most(length, _LONGEST_ROW[a.dtype.itemsize])
+    if is_long and may_hand_over("it sorts the values of long rows faster", how):
+        return np.sort(real(a), axis, stable=a.dtype.itemsize == 1)  # That is a radix sort.
     rows = rows_of([as_source(a, "a")], axis, how)
     work = {} if rows.is_traced else {"work": rows.cols * SORTING_COST}
-    values = rows.restore(rows.run(_sorted, **work)[0])
-    repeatable()
-    return values.astype(a.dtype, copy=False)
+    return rows.restore(rows.run(_sorted, **work)[0]).astype(a.dtype, copy=False)
 
 
 def _sorted(rows: TracedRows) -> Matrix:
@@ -75,6 +82,7 @@ def argsort(
     order: Any = None,
     *,
     stable: Any = None,
+    descending: Any = None,
     threads: int | None = None,
     **options: Unpack[Choices],
 ) -> Any:
@@ -86,29 +94,44 @@ def argsort(
     """
     how, given, a = how_of(threads, options), a, as_input(a)
     lacking = without_kernel(a, takes_bfloat16=True)
-    if (
-        a is not given
-        and hasattr(given, "argsort")
-        and not isinstance(given, np.ndarray | np.generic)
-    ):
-        if not is_chunked(given):  # NumPy would call its method, as that of a pandas column.
-            lacking, a = f"an array of class {type(given).__name__}", given
+    is_converted = a is not given and not isinstance(given, np.ndarray | np.generic)
+    if is_converted and hasattr(given, "argsort") and not is_chunked(given):
+        # NumPy would call its method, as that of a pandas column.
+        lacking, a = f"an array of class {type(given).__name__}", given
     if must_hand_over(lacking, how):
         is_default = kind is None and stable is None and type(a) is np.ndarray
-        return np.argsort(real(a), axis, kind, order, stable=True if is_default else stable)
-    a, axis = _checked(np.argsort, a, axis, kind, order, stable)
+        stable = True if is_default else stable
+        return np.argsort(real(a), axis, kind, order, stable=stable, **_direction(descending))
+    a, axis = _checked(np.argsort, a, axis, kind, order, stable, descending)
+    a = _mirrored(a) if descending else a
     if a.dtype.kind != "V" and is_small(a.size, _FEW, how, is_repeatable=True):
         return _order_of_few(real(a), axis)
     rows = rows_of([as_source(a, "a")], axis, how)
     indices = rows.restore(rows.argsort(False))
-    repeatable()
+    if not descending:
+        repeatable()
     return indices
 
 
-def _checked(function: Any, a: Any, axis: Any, kind: Any, order: Any, stable: Any) -> Any:
+def _mirrored(a: Any) -> Any:
+    """Elements in the opposite order, but for NaNs. Done twice, this gives the same bits."""
+    a = real(a)
+    return -a if a.dtype.kind in "fV" else ~a
+
+
+def _direction(descending: Any) -> dict[str, Any]:
+    """Before 2.5, NumPy lacks this keyword."""
+    return {} if descending is None else {"descending": descending}
+
+
+def _checked(
+    function: Any, a: Any, axis: Any, kind: Any, order: Any, stable: Any, descending: Any
+) -> Any:
     """The array in memory, and its axis. NumPy says what is wrong, if anything is."""
+    if kind is not None and descending is not None:
+        raise Error("`kind` cannot be given with `descending`; use `stable`")
     if not (kind is order is stable is None) or not a.ndim:
-        function(np.zeros([1] * a.ndim), axis, kind, order, stable=stable)
+        function(stand_in(a), axis, kind, order, stable=stable)
     axis = None if axis is None or not a.ndim else normalize_axis_index(axis, a.ndim)
     return real(a) if is_chunked(a) else a, axis
 

@@ -100,11 +100,11 @@ def _exactly(tally: Tally, rows: Rows, dtype: DType) -> Matrix:
             f"weights of type {dtype} are summed exactly for {{large}} elements, not {{small}}"
         )
         rows.require(rows.cols, 1 << _LOWER_HALF, complaint)
-    sums = tally.totals(rows, "integers")
     if dtype.itemsize < 8:
+        sums = tally.totals(rows, "integers")
         overflows = sums.astype(dtype) != sums
     else:
-        upper = tally.totals(rows, "upper halves")
+        sums, upper = tally.wide_totals(rows)
         carries = (sums - (upper << _LOWER_HALF)).astype(np.uint64) >> _LOWER_HALF
         overflows = upper + carries.astype(dtype) != sums >> _LOWER_HALF
     rows.check(overflows, OverflowError, _too_large(dtype))

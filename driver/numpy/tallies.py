@@ -27,6 +27,10 @@ class Tally(NamedTuple):
     def counts(self, rows: Rows) -> Matrix:
         return self.totals(rows, "ones")
 
+    def wide_totals(self, rows: Rows) -> list[Matrix]:
+        """The sums of 64-bit weights and of their upper halves, in one pass. For one dimension."""
+        return rows.run(_wide_in_ranges, self.shape[0], Shared(self.thresholds[0][None]))
+
     def totals(self, rows: Rows, adding: Adding, onto: Matrix | None = None) -> Matrix:
         tables = [Shared(row[None]) for row in self.thresholds]
         if len(tables) < 2:
@@ -54,6 +58,11 @@ def _in_ranges(
     for suffix, x, table in zip(("", "2"), rows.tiles, thresholds, strict=False):
         parts |= {f"src{suffix}": x.astype(table.dtype, copy=False), f"edges{suffix}": table}
     return _added(rows, "count_ranges" if parts else "bincount", bins, onto, adding, **parts)
+
+
+def _wide_in_ranges(rows: TracedRows, bins: Size, thresholds: Matrix) -> list[Matrix]:
+    addings: list[Adding] = ["integers", "upper halves"]
+    return [_in_ranges(rows, bins, None, thresholds, adding=adding) for adding in addings]
 
 
 def _in_cells(rows: TracedRows, onto: Matrix | None, *grid: Any, adding: Adding) -> Matrix:

@@ -40,12 +40,13 @@ _LEAST_HASHED = 1 << 19
 _MOST_HASHED = 2047
 """So many values get a table of 2^20 entries."""
 _SAMPLE_PER_LONER = 256
-"""The share of a sample that occurs only once in it is about the share of elements that it lacks."""
+"""The share of a sample that occurs only once in it is about that of the elements it lacks."""
 _GOLDEN = 0x9E3779B97F4A7C15
 """2^64 over the golden ratio. Its powers are the multipliers that are tried."""
 _TRIES = 64
 """At least one multiplier in eight is perfect."""
 
+_numpys: Any = np.unique
 _UniqueCounts: Any = type(np.unique_counts(np.zeros(0)))
 
 
@@ -70,7 +71,7 @@ def unique(
     (array([1, 3]), array([1, 2]))
     """
     wanted = return_index, return_inverse, return_counts
-    return _unique(_as_input(ar), wanted, axis, equal_nan, sorted, how_of(threads, options))
+    return _unique(as_input(ar), wanted, axis, equal_nan, sorted, how_of(threads, options))
 
 
 @numpy_function
@@ -82,21 +83,14 @@ def unique_counts(x: Any, *, threads: int | None = None, **options: Unpack[Choic
     array([1, 2])
     """
     wanted = False, False, True
-    return _UniqueCounts(
-        *_unique(_as_input(x), wanted, None, False, True, how_of(threads, options))
-    )
-
-
-def _as_input(value: Any) -> Any:
-    return np.array(None) if value is None else as_input(value)
+    return _UniqueCounts(*_unique(as_input(x), wanted, None, False, True, how_of(threads, options)))
 
 
 def _unique(
     x: Any, wanted: tuple[Any, Any, Any], axis: Any, equal_nan: bool, sorted: bool, how: How
 ) -> Any:
     def by_numpy() -> Any:
-        order: Any = {} if sorted else {"sorted": False}  # An older NumPy lacks this keyword.
-        return np.unique(real(x), *wanted, axis, equal_nan=equal_nan, **order)
+        return _numpys(real(x), *wanted, axis, equal_nan=equal_nan, sorted=sorted)
 
     if is_traced(x):
         raise Refusal("np.unique", "its shape would depend on values")
@@ -128,9 +122,9 @@ def _counted(x: Any, how: How) -> Counted:
     if x.size and (found := _by_value(x, how)) is not None:
         return _merged(*found)
     flat = real(x).ravel("K")
-    if flat.size >= _LEAST_HASHED and flat.dtype.isnative:
-        if (found := _by_hash(flat, how)) is not None:
-            return _merged(*found)
+    is_worth_hashing = flat.size >= _LEAST_HASHED and flat.dtype.isnative
+    if is_worth_hashing and (found := _by_hash(flat, how)) is not None:
+        return _merged(*found)
     return _runs(sorted_copy(flat, None, False, how))
 
 
@@ -193,8 +187,8 @@ def _by_hash(flat: Array, how: How) -> Counted | None:
 
 def _perfect_hash(candidates: Array) -> list[Shared] | None:
     """
-    The operands of `_ranks`. An odd multiplier scrambles values without making two the same. The top
-    bits then pick an entry, which holds the other bits, and below those the candidate's rank.
+    The operands of `_ranks`. An odd multiplier scrambles values without making two the same. The
+    top bits then pick an entry, which holds the other bits, and below those the candidate's rank.
     """
     dtype, width = candidates.dtype, 8 * candidates.itemsize
     top = min(2 * len(candidates).bit_length() - 2 + (len(candidates) < 4) * 2, width - 1)

@@ -54,14 +54,14 @@ class ChunkedRows(Rows):
         return Chunks(self._flattened(), [len(self.batch)], self.lengths, self.how)
 
     def _flattened(self) -> list[Any]:
-        """The arrays with the rows along their last axis. Dask's `reshape` fails on empty chunks."""
+        """The arrays with their rows along the last axis. Dask cannot reshape empty chunks."""
         filled = [tuple(size for size in sizes if size) or (0,) for sizes in self._arrays[0].chunks]
         order = [*(axis for axis in range(len(self.shape)) if axis not in self.axes), *self.axes]
         turned = (x.rechunk(filled).transpose(order) for x in self._arrays)
         return [x.reshape(*self.batch, self.cols) for x in turned]
 
     def _gather_thin_rows(self) -> None:
-        """In a stack with a frame in each chunk, cut the frames instead, and keep each row whole."""
+        """In a stack with a frame in each chunk, cut the frames instead, to keep rows whole."""
         (x,) = self._arrays
         widest = prod(x.chunksize[axis] for axis in self.axes)
         if self.count > 1 and widest < min(_THIN, self.cols) and self.cols <= _SHORT:

@@ -35,7 +35,7 @@ def compile_plan(
 
 def _merges(function: FuncOp, cut: int) -> list[str] | None:
     """Asks the ops whether the function could take its first `cut` arguments in slices."""
-    along = {tile for tile in function.args[:cut] if not hist.repeats(tile, 1)}
+    along: set[SSAValue] = {tile for tile in function.args[:cut] if not hist.repeats(tile, 1)}
     whole = set[SSAValue](function.args).difference(along)
     merges: dict[SSAValue, str] = {}
     for op in (op for op in function.body.ops if isinstance(op, hist.TileOp)):

@@ -61,7 +61,7 @@ class Job:
     """The inputs and results, once one native call has done it all."""
 
     def run(self, threads: Any, work: int, out: Sequence[Array | None] = ()) -> list[Array]:
-        """`work` is that for one row, without its results. `out` may have room for some of those."""
+        """`work` is that for one row, without its results. `out` may have room for some."""
         grid, code = self.grid, self.kernel.code
         widths, scratch = self._measure(grid.count, grid.cols)
         given = [*out, *[None] * len(widths)]

@@ -52,7 +52,7 @@ def likeness(
     """All that a call's plan depends on. It may turn out not to be hashable."""
     key = [function, x.shape, x.strides, x.dtype, x.flags.num, *keywords]
     for value in (*rest, *keywords.values()):
-        kind = type(value)
+        kind = cast(object, type(value))
         if kind is tuple or kind is list:
             key += (kind, *value, *map(type, value)) if len(value) <= _LONGEST_LIST else [[]]
         else:
@@ -97,7 +97,7 @@ def _repeat(job: Job, x: Array, result: Any, constants: int) -> Repeat | None:
     _, *given = job.kernel.parameters(inputs)
     parameters = [c_int64(part) if isinstance(part, int) else part.copy() for part in given]
     count, flags, is_plain = len(items), range(len(items), len(outputs)), not any(finishes)
-    make = isinstance(result, tuple) and getattr(type(result), "_make", tuple)  # pyright: ignore
+    make: Any = getattr(cast(Any, result), "_make", tuple) if isinstance(result, tuple) else None
 
     def repeat(x: Array) -> Any:
         buffers = [*starmap(np.empty, layouts)]
@@ -118,7 +118,7 @@ def _shaping(item: Any, output: Array) -> tuple[Any, Any] | None:
     if item.dtype != output.dtype or item.size != output.size:
         return None
     if isinstance(item, np.generic):
-        return ((), item.dtype), operator.itemgetter(())
+        return ((), output.dtype), operator.itemgetter(())
     if not np.may_share_memory(item, output):
         return None
     if item.flags.c_contiguous:

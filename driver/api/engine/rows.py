@@ -94,7 +94,7 @@ class Rows(ABC):
         return reduce(link, map(scan, self.blocks(size, most)), None)
 
     def run_steps(self, program: Program, *operands: Any, **fixed: Any) -> list[Matrix]:
-        """For a program that only calls these methods and NumPy. It is compiled whole if that pays."""
+        """For a program of only these methods and NumPy. It is compiled whole if that pays."""
         with np.errstate(all="ignore"):
             given = (x.matrix if isinstance(x, Shared) else x for x in operands)
             return listed(program(self, *given, **fixed))
@@ -119,7 +119,7 @@ class Rows(ABC):
         return np.array([[self.cols]], np.int64)
 
     def require(self, small: Size, large: Size, complaint: str) -> None:
-        """Refuse the call unless `small <= large`. The complaint may name `{small}` and `{large}`."""
+        """Refuse the call unless `small <= large`. The complaint may name `{small}`, `{large}`."""
         assert isinstance(small, int)
         assert isinstance(large, int)
         if small > large:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import Any, cast
 
 import numpy as np
@@ -125,9 +123,8 @@ class TracedRows(Rows):
         failures += [] if at_most((below or limits.max + 1) - 1, largest) else [column > largest]
         if failures:
             bound = "the length of a row" if name == "lengths" else largest
-            self.check(
-                reduce(operator.or_, failures), ValueError, f"{name} must be from 0 to {bound}"
-            )
+            failing = failures[0] | failures[1] if len(failures) > 1 else failures[0]
+            self.check(failing, ValueError, f"{name} must be from 0 to {bound}")
         if name == "lengths" or at_most(largest, limits.max):
             return column
         return np.maximum(column, 0).astype(np.uint64)  # The op wants room for every prefix.
