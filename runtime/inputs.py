@@ -57,7 +57,7 @@ def results_of(call: Call) -> list[Array]:
 def checked(signature: Signature, results: list[Array]) -> list[Array]:
     """The results without the status, if the function has one. Raises what that reports."""
     if signature.checks and (status := results.pop().item()):
-        raise signature.checks[min(status, len(signature.checks)) - 1].error()
+        raise signature.checks[min(int(status), len(signature.checks)) - 1].error()
     return results
 
 

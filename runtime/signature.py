@@ -143,7 +143,7 @@ class Signature:
     requirements: tuple[Requirement, ...] = ()
     scratch: tuple[Scratch, ...] = ()
     checks: tuple[Check, ...] = ()
-    """If there are any, the last result is a status: 0, or the first that failed, counted from 1."""
+    """With any, the last result is a status: 0, or the first that failed, counted from 1."""
 
     @property
     def parameters(self) -> list[TilePort | str]:

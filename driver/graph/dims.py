@@ -22,7 +22,7 @@ def _refused(*_: object) -> NoReturn:
 
 
 class Dim:
-    """A polynomial in named sizes, which acts as a Python integer wherever its value is not needed."""
+    """A polynomial in named sizes. It acts as a Python integer where its value is not needed."""
 
     def __init__(self, terms: _Terms) -> None:
         self.terms = dict(sorted(terms.items()))

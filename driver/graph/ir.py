@@ -101,7 +101,7 @@ def _ops(
         case "number":
             return [arith.ConstantOp(IntegerAttr(clauses["value"], INDEX))]
         case "formula":
-            return [_ON_SIZES[clauses["operator"]](*flat)]
+            return [_ON_SIZES[clauses["operator"]](flat[0], flat[1])]
         case "dim":
             return [hist.DimOp(flat[0], clauses["axis"])]
         case "size":

@@ -181,7 +181,7 @@ def _position(index: Any, length: Size) -> Size:
 def span_of(part: Any, length: Size) -> tuple[Size, Size, int]:
     """A slice's first position, count and step."""
     if not any(isinstance(size, Dim) for size in (part.start, part.stop, length)):
-        found = range(cast(int, length))[part]
+        found = range(cast(int, length))[cast(slice, part)]
         return max(found.start, 0), len(found), found.step
     step = 1 if part.step is None else operator.index(part.step)
     if step < 0:
@@ -225,7 +225,7 @@ def along(x: Tile, axis: int, start: Size, count: Size) -> Tile:
         name: None if same(position, 0) else Index(position),
         f"{name}s": Index(extents[name == "col"], is_extent=True),
     }
-    (piece,) = emit("slice", (*extents, x.dtype), src=with_shape(x, whole), **parts)
+    (piece,) = emit("slice", (extents[0], extents[1], x.dtype), src=with_shape(x, whole), **parts)
     piece.held.below = x.node.below
     return with_shape(Tile(piece.held, x.memory), (*x.shape[:axis], count, *x.shape[axis + 1 :]))
 
@@ -244,7 +244,7 @@ def concatenate(
             require(shape[at], first[at], complaint)
             require(first[at], shape[at], complaint)
     outer, inner = product(first[:axis]), product(first[axis + 1 :])
-    lengths = [part.shape[axis] for part in parts]
+    lengths: list[Size] = [part.shape[axis] for part in parts]
 
     def extents(length: Size) -> Extents:
         return (length, inner) if axis == 0 < len(first) - 1 else (outer, length * inner)

@@ -6,13 +6,14 @@ import copy
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from tilehist.graph.dims import Dim, Shape, Size, product
 from tilehist.graph.nodes import INT64, DType, Node, Number
 from tilehist.graph.recorder import Recorder, Refusal, active
+from tilehist.runtime.call import Array
 
 OPERATORS = {
     **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide},
@@ -154,7 +155,7 @@ for _name, _ufunc in (OPERATORS | COMPARISONS | UNARY).items():
         setattr(Tile, f"__i{_name}__", _passing_on(operator_named(f"i{_name}"), _text))
 
 _AS_NUMBER = "using a tile as a Python number"
-for _name, _function, _text in [
+_SPECIAL_METHODS: list[tuple[str, Any, str]] = [
     ("array", as_real, "making a NumPy array of a tile, as np.asarray and `array[tile]` do,"),
     ("bool", bool, "a tile as the condition of if, while, and, or or not"),
     ("setitem", operator.setitem, "assigning to a part of a tile"),
@@ -167,7 +168,8 @@ for _name, _function, _text in [
     ("deepcopy", copy.deepcopy, ".copy"),
     ("reduce_ex", np.ndarray.__reduce_ex__, "pickling a tile"),
     ("buffer", lambda array, _: memoryview(array), "the memory of a tile"),  # pyright: ignore
-]:
+]
+for _name, _function, _text in _SPECIAL_METHODS:
     setattr(Tile, f"__{_name}__", _passing_on(_function, _text))
 setattr(Tile, "__rdivmod__", _passing_on(divmod, "np.divmod", reflected=True))  # noqa: B010
 setattr(Tile, "__array_namespace__", lambda self, **_: np)  # noqa: B010  # pyright: ignore
@@ -185,7 +187,7 @@ def as_operand(value: Any) -> Any:
         return value
     if type(value) not in _PLAIN and not isinstance(value, np.generic):
         raise Refusal(f"an operand of type {type(value).__name__}")
-    array = np.asarray(value)
+    array: Array = np.asarray(cast(Any, value))
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 

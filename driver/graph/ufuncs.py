@@ -120,7 +120,7 @@ def _comparison(
         if x.itemsize >= types[0].itemsize or not abs(number := types[0].type(number)) < math.inf:
             return name, operands, types
         number = float(number)
-    number = number.item() if isinstance(number, np.ndarray | np.generic) else number
+    number = cast(Any, number).item() if hasattr(number, "item") else number
     limits, never = np.iinfo(x.dtype), relation in ("eq", "ne") and number % 1 != 0
     bound = math.ceil(number) if relation in ("lt", "ge") else math.floor(number)
     if never or not limits.min <= bound <= limits.max:  # The outcome is the same for all.
@@ -167,7 +167,7 @@ for _name, _ufunc in (OPERATORS | COMPARISONS | UNARY).items():
     RULES[operator_named(_name)] = RULES[_ufunc]
     if _name in OPERATORS:
         rule_for(operator_named(f"i{_name}"), whole_only=True)(partial(_in_place, _ufunc))
-RULES[operator.pow] = _power
+RULES[operator_named("pow")] = _power
 
 
 @rule_for(divmod, np.divmod, whole_only=True)
@@ -241,7 +241,7 @@ def assign_under_mask(x: Tile, mask: Any, value: Any) -> None:
 @rule_for(np.clip, np.ndarray.clip)
 def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
-    dtype = np.clip(_one_element(a), _one_element(low), _one_element(high)).dtype
+    dtype: DType = np.clip(_one_element(a), _one_element(low), _one_element(high)).dtype
     if (x := as_tile(a)).dtype.kind in "iu":  # A bound that none can pass may be out of range.
         limits = np.iinfo(x.dtype)
         is_needless = (
@@ -251,13 +251,13 @@ def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: 
         low, high = (None if gone else b for b, gone in zip((low, high), is_needless, strict=True))
     # With two single bounds, NumPy's loop keeps the element's zero and not the bound's.
     single = [b is not None and not getattr(b, "shape", np.iterable(b)) for b in (low, high)]
-    keeps_zero = all(single) and dtype in (np.float32, np.float64)
+    keeps_zero = all(single) and dtype.name in ("float32", "float64")
     result = astype(x, dtype, copy=low is high is None)
     for ufunc, bound in ((np.maximum, low), (np.minimum, high)):
         if bound is not None:
             result = call(ufunc, *((bound, result) if keeps_zero else (result, bound)), dtype=dtype)
     is_positive = x.dtype.kind == "u" or (type(low) is int and low >= 0)
-    if dtype.kind in "iu" and is_positive and type(high) in (int, Dim):
+    if dtype.kind in "iu" and is_positive and high is not None and type(high) in (int, Dim):
         result.held.below = high + 1 if type(high) is Dim or high >= 0 else None
     return result
 

@@ -3,6 +3,7 @@
 import dataclasses
 import gc
 import inspect
+import operator
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -59,12 +60,16 @@ def _size(size: Any) -> int | str:
     return size
 
 
+def class_of(value: object) -> Any:
+    """Unlike `isinstance`, this is not taken in by a tile."""
+    return type(value)
+
+
 def is_tensor(value: Any) -> bool:
     """Whether it is another library's array, such as PyTorch's, which `jit` reads as NumPy's."""
-    kind = type(value)
-    return (
-        hasattr(kind, "__dlpack__") and hasattr(kind, "ndim") and not isinstance(value, np.ndarray)
-    )
+    kind = class_of(value)
+    is_array = hasattr(kind, "__dlpack__") and hasattr(kind, "ndim")
+    return is_array and not isinstance(value, np.ndarray)
 
 
 def as_numpy(tensor: Any, name: str) -> Array:
@@ -74,30 +79,36 @@ def as_numpy(tensor: Any, name: str) -> Array:
     return array
 
 
-def replaced(value: Any, replace: Callable[[Any], Any], depth: int = 0) -> Any:
-    """With each item of nested tuples, lists and dictionaries replaced. Only what changes is new."""
-    kind = type(value)
-    is_tuple = kind is tuple or (isinstance(value, tuple) and hasattr(kind, "_make"))
-    if depth > _DEEPEST or not (is_tuple or kind in (list, dict)):
+def _is_tuple(kind: Any) -> bool:
+    return kind is tuple or (hasattr(kind, "_make") and issubclass(kind, tuple))
+
+
+def replaced(
+    value: Any, replace: Callable[[Any], Any], kinds: Any = (list, dict), depth: int = 0
+) -> Any:
+    """With each item of nested tuples and other `kinds` replaced. Only what changes is new."""
+    kind = class_of(value)
+    if depth > _DEEPEST or not (_is_tuple(kind) or kind in kinds):
         return replace(value)
-    old = list(value.values() if kind is dict else value)
-    new = [replaced(item, replace, depth + 1) for item in old]
-    if all(a is b for a, b in zip(old, new, strict=True)):
+    old: list[Any] = list(value.values() if kind is dict else value)
+    new = [replaced(item, replace, kinds, depth + 1) for item in old]
+    if all(map(operator.is_, old, new)):
         return value
-    return dict(zip(value, new, strict=True)) if kind is dict else getattr(kind, "_make", kind)(new)
+    make: Any = getattr(class_of(value), "_make", class_of(value))
+    return make(zip(value, new, strict=True) if kind is dict else new)
 
 
 def replace_in_place(value: Any, replace: Callable[[Any], Any], depth: int = 0) -> Any:
     """Like `replaced`, but lists, dictionaries and records stay the objects that they are."""
-    is_record = type(value) is SimpleNamespace or dataclasses.is_dataclass(type(value))
+    is_record = class_of(value) is SimpleNamespace or dataclasses.is_dataclass(class_of(value))
     items: Any = getattr(value, "__dict__", None) if is_record else value
-    if depth > _DEEPEST or not issubclass(type(items), list | dict):
-        if issubclass(type(value), tuple) and depth <= _DEEPEST:
+    if depth > _DEEPEST or not issubclass(class_of(items), list | dict):
+        if issubclass(class_of(value), tuple) and depth <= _DEEPEST:
             new = [replace_in_place(item, replace, depth + 1) for item in value]
-            if any(a is not b for a, b in zip(value, new, strict=True)):
-                return getattr(type(value), "_make", tuple)(new)
+            if not all(map(operator.is_, value, new)):
+                return getattr(class_of(value), "_make", tuple)(new)
         return replace(value)
-    for key in list(items) if isinstance(items, dict) else range(len(items)):  # pyright: ignore
+    for key in list(items) if issubclass(class_of(items), dict) else range(len(items)):
         if (item := replace_in_place(items[key], replace, depth + 1)) is not items[key]:
             items[key] = item
     return value
@@ -108,7 +119,7 @@ def arrays_within_reach(function: Any, others: Iterable[Any]) -> Iterator[Array]
     seen: set[int] = set()
 
     def search(value: Any, depth: int) -> Iterator[Array]:
-        if issubclass(type(value), np.ndarray):
+        if issubclass(class_of(value), np.ndarray):
             yield value
         elif depth and id(value) not in seen:
             seen.add(id(value))

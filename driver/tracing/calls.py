@@ -32,7 +32,7 @@ _READING = {
 
 
 def small_operands(function: Any, arguments: Sequence[Any], recorder: Recorder) -> list[Any] | None:
-    """The real operands of plain arithmetic on small arrays, or of plain indexing. Otherwise None."""
+    """The real operands of plain arithmetic on small arrays, or of plain indexing; or None."""
     is_indexing = function is operator.getitem or function is operator.setitem
     if not is_indexing and (function not in _ANEW or len(arguments) > 2):
         return None

@@ -53,7 +53,7 @@ _MOST_READS = 2
 """A step that kernels have taken in this often is stored the next time."""
 _QUIET = frozenset(["absolute", "negative", "where", "view", "isnan", "isinf", "isfinite"])
 """These raise no floating-point flag, nor do comparisons."""
-_HARMLESS = (type(None), int, float, complex, str, bytes, np.generic, np.dtype)
+_HARMLESS: Any = (type(None), int, float, complex, str, bytes, np.generic, np.dtype)
 """A result of one of these types cannot lead to an array's memory."""
 _MEMORY = Memory()
 """Real arrays see each other's writes, so no tile needs its own count of them."""
@@ -230,9 +230,9 @@ class Deferral(Recorder):
         if node.array is None:
             with self._lock:
                 if (state := self._pending.get(node)) is not None:
-                    node.array = self.real(self._inside(partial(self.evaluate, node, state)))
+                    array = self.real(self._inside(partial(self.evaluate, node, state)))
+                    vars(node).update(shape=array.shape, has_shape=True, origin=None, array=array)
                     del self._pending[node]
-                    vars(node).update(shape=node.array.shape, has_shape=True, origin=None)
                     vars(node).update(operands=(), base=None, select=None)  # To free them.
         return cast(Array, node.array)
 

@@ -59,8 +59,8 @@ def jit(
     """
     Speed up a NumPy function, unchanged: `@jit`, or `@jit(...)` with `compile`'s options.
 
-    The result gives what the function gives. Its Python runs on every call; the counting, selecting
-    and element-wise work on large arrays is compiled, and NumPy does the rest. `explain` shows which.
+    The result gives what the function gives. Its Python runs on every call. The counting, selecting
+    and element-wise work on large arrays is compiled, and NumPy does the rest: see `explain`.
 
     With `whole`, the function becomes one compiled program, or is refused with its line. That is
     the default wherever the code does not run natively on `host`.
@@ -104,8 +104,9 @@ class Jitted:
             elif type(x) is Tile:
                 return self.undecorated(*arguments, **keywords)  # It becomes a part of its caller.
             else:
-                is_small = is_small and (type(x) in _SIMPLE or isinstance(x, np.generic))
-                outline.append(x if type(x) in _SIMPLE else replaced(x, _outlined))
+                is_simple = type(x) in _SIMPLE
+                outline.append(x if is_simple else replaced(x, _outlined))
+                is_small = is_small and (is_simple or isinstance(x, np.generic))
         self._latest[0] = outline, tuple(keywords)
         if is_small or ((recorder := ACTIVE.get()) is not None and recorder.is_whole):
             return self.undecorated(*arguments, **keywords)
@@ -125,11 +126,7 @@ class Jitted:
         tiles: dict[int, Any] = {}
         others: list[Any] = []
 
-        def with_tiles(value: Any) -> Any:
-            # A list or a dictionary must stay the object that it is, so its arrays stay plain.
-            if isinstance(value, tuple) and (type(value) is tuple or hasattr(value, "_make")):
-                items: Any = value
-                return getattr(type(items), "_make", tuple)(map(with_tiles, items))
+        def tile_for(value: Any) -> Any:
             if type(value := replaced(value, _read_tensor)) is not np.ndarray:
                 others.append(value)
                 return value
@@ -137,9 +134,9 @@ class Jitted:
                 tiles[id(value)] = recorder.tile_for(value)
             return tiles[id(value)]
 
-        given = with_tiles(tuple(arguments))
-        named = {name: with_tiles(value) for name, value in keywords.items()}
-        del with_tiles  # It refers to itself, and would keep the arguments alive after the call.
+        # A list or a dictionary must stay the object that it is, so its arrays stay plain.
+        given = replaced(tuple(arguments), tile_for, kinds=())
+        named = {name: replaced(value, tile_for, kinds=()) for name, value in keywords.items()}
         for array in arrays_within_reach(self.undecorated, others):
             recorder.expose(array)
         try:
@@ -150,7 +147,7 @@ class Jitted:
         return recorder.close(returned)
 
     def explain(self, /, *arguments: Any, **keywords: Any) -> Explanation:
-        """Make one call, and show by line what was compiled, what NumPy did and why, and the times."""
+        """Make one call, and show by line what was compiled, what NumPy did, why, and how fast."""
         arguments, start = (*self._bound, *arguments), perf_counter()
         title = getattr(self, "__name__", "the function")
         if not self._is_whole:

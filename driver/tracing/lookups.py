@@ -48,7 +48,12 @@ def take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Any:
         return np.moveaxis(take_along_axis(*turned), -1, axis)
     batch = broadcast(table.shape[:-1], picks.shape[:-1])
     if not same_shape(batch, picks.shape[:-1]):
-        picks = np.broadcast_to(picks, (*batch, picks.shape[-1]))
+        picks = _repeated(picks, batch)
     if not same(product(table.shape[:-1]), 1) and not same_shape(batch, table.shape[:-1]):
-        table = np.broadcast_to(table, (*batch, table.shape[-1]))
+        table = _repeated(table, batch)
     return looked_up(picks, table.reshape(product(table.shape[:-1]), table.shape[-1]), is_safe)
+
+
+def _repeated(rows: Any, batch: Any) -> Any:
+    shape: Any = (*batch, rows.shape[-1])
+    return np.broadcast_to(rows, shape)

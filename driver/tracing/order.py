@@ -60,7 +60,7 @@ class Order:
         parts[own] = slice(None, None, -1 if from_last else 1) if type(part) is slice else 0
         return partial(self._selected, from_last != self.is_reversed, start, stop, is_one, parts)
 
-    def _selected(self, largest: bool, start: int, stop: Size, is_one: bool, parts: Any) -> Any:
+    def _selected(self, largest: bool, start: int, stop: Any, is_one: bool, parts: Any) -> Any:
         x: Any = Tile(self.source)
         axis, along = self.axis, (slice(None),) * self.axis
         # A stable sort ends with the last of equals.
@@ -180,7 +180,8 @@ def getitem(x: Tile, key: Any) -> Any:
         selected = found()
         return Tile(selected.node, x.memory) if selected.memory else selected
     if found is not None and found.is_reversed and not found.has_ties_in_order:
-        whole = topk(Tile(found.source), x.shape[found.axis], axis=found.axis).values
+        length: Any = x.shape[found.axis]
+        whole: Any = topk(Tile(found.source), length, axis=found.axis)[0]
         result = Tile(whole.node, x.memory)
     else:
         result = moves.getitem(x, key)

@@ -82,41 +82,45 @@ def arrays_read_by(node: Node) -> Iterator[Array]:
 
 def expression_of(root: Node, is_fused: Callable[[Node], bool]) -> Expression:
     """`is_fused` hears of each step, and may compute it instead. Views move on to the arrays."""
-    terms: dict[object, tuple[int, Term]] = {}
-    arrays: list[Array] = []
-    numbers: list[Array] = []
+    terms = _Terms(root.shape, is_fused)
+    terms.visit(root, ())
+    return Expression(tuple(term for _, term in terms.known.values()), terms.arrays, terms.numbers)
 
-    def add(key: object, term: Term, array: Array | None = None) -> int:
-        if key not in terms:
-            terms[key] = len(terms), term
-            if array is not None:
-                (arrays if term.rule == "array" else numbers).append(array)
-        return terms[key][0]
 
-    def visit(node: Node, views: tuple[Viewed, ...]) -> int:
-        if (node, views) in terms:
-            return terms[node, views][0]
-        if node.array is None and is_fused(node):
+class _Terms:
+    def __init__(self, shape: Any, is_fused: Callable[[Node], bool]) -> None:
+        self._shape, self._is_fused = shape, is_fused
+        self.known: dict[object, tuple[int, Term]] = {}
+        self.arrays: list[Array] = []
+        self.numbers: list[Array] = []
+
+    def visit(self, node: Node, views: tuple[Viewed, ...]) -> int:
+        if (node, views) in self.known:
+            return self.known[node, views][0]
+        if node.array is None and self._is_fused(node):
             if isinstance(node, Viewed):
-                return visit(node.base, (node, *views))
+                return self.visit(node.base, (node, *views))
             assert isinstance(node, Mapped)
-            operands = tuple(visit(operand, views) for operand in node.operands)
+            operands = tuple(self.visit(operand, views) for operand in node.operands)
             if node.rule == "view":  # A copy.
                 return operands[0]
-            return add((node, views), Term(node.rule, node.dtype, operands, node.types))
+            return self._add((node, views), Term(node.rule, node.dtype, operands, node.types))
         array = node.array
         assert array is not None
         if isinstance(node, Given) and node.is_fixed:
-            return add(node, Term("fixed", node.dtype, value=array.item()))
+            return self._add(node, Term("fixed", node.dtype, value=array.item()))
         if array.size == 1:
-            return add(node, Term("number", node.dtype), array.reshape(1, 1))
+            return self._add(node, Term("number", node.dtype), array.reshape(1, 1))
         for viewed in views:
             array = viewed.view(_filling(array, viewed.base.shape))
-        return add((node, views), Term("array", node.dtype), _filling(array, root.shape))
+        return self._add((node, views), Term("array", node.dtype), _filling(array, self._shape))
 
-    visit(root, ())
-    del visit  # It refers to itself, and would keep steps pending that nobody can read any more.
-    return Expression(tuple(term for _, term in terms.values()), arrays, numbers)
+    def _add(self, key: object, term: Term, array: Array | None = None) -> int:
+        if key not in self.known:
+            self.known[key] = len(self.known), term
+            if array is not None:
+                (self.arrays if term.rule == "array" else self.numbers).append(array)
+        return self.known[key][0]
 
 
 def _filling(array: Array, shape: Any) -> Array:

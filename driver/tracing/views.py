@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from tilehist.graph.nodes import BOOL, is_float
 from tilehist.graph.recorder import RULES, NoGain, Refusal, active
 from tilehist.graph.tile import Tile, is_tile
 from tilehist.graph.ufuncs import copy_of, is_elementwise
+from tilehist.tracing.arguments import class_of
 from tilehist.tracing.lookups import take
 from tilehist.tracing.order import Order
 from tilehist.tracing.pending import Masked, View, Viewed
@@ -26,6 +27,7 @@ _FEWEST = 1 << 12
 _DENSE = object()
 """Marks a view whose elements still lie end to end."""
 _COPIES_NOTHING = "a view copies nothing"
+_where: Any = np.where
 
 
 def rule_for(
@@ -70,14 +72,12 @@ def _reshaped(function: Any, x: Tile, *arguments: Any, **keywords: Any) -> Tile:
 def _getitem(x: Tile, key: Any) -> Any:
     if getattr(key, "dtype", None) == BOOL and key.ndim and is_tile(key):
         return _masked(x, key)
-    parts: Sequence[Any] = key if type(key) is tuple else [key]
+    parts = cast(Sequence[Any], key if type(key) is tuple else [key])
     if not all(map(moves.is_basic, parts)):
         if x.ndim == len(parts) == 1 and isinstance(parts[0], np.ndarray):
             return take(x, parts[0])
         raise Refusal("this kind of indexing")
-    key = tuple(
-        slice(*map(_number, (p.start, p.stop, p.step))) if type(p) is slice else p for p in parts
-    )
+    key = tuple(map(_with_plain_ends, parts))
     order = x.held.origin
     found = order.after(key) if isinstance(order, Order) else None
     if found is None and x.node.array is not None:
@@ -89,8 +89,11 @@ def _getitem(x: Tile, key: Any) -> Any:
     return result
 
 
-def _number(end: Any) -> int | None:
-    return None if end is None else operator.index(end)
+def _with_plain_ends(part: Any) -> Any:
+    if class_of(part) is not slice:
+        return part
+    ends = (part.start, part.stop, part.step)
+    return slice(*(None if end is None else operator.index(end) for end in ends))
 
 
 def _is_masked(x: Tile) -> bool:
@@ -134,7 +137,7 @@ def _bincount(x: Tile, weights: Any = None, minlength: Any = 0) -> Any:
     if values.dtype.kind not in "iub" or values.dtype == np.uint64 or operator.index(minlength) < 0:
         raise Refusal("this count under a mask")
     wide = values.astype(np.int64 if values.itemsize > 2 else np.int32, copy=False)
-    bins = np.where(mask, np.where(wide < 0, wide, wide + 1), 0).ravel()
+    bins = _where(mask, _where(wide < 0, wide, wide + 1), 0).ravel()
     counts = RULES[np.bincount](
         bins, weights if weights is None else weights.ravel(), minlength + 1
     )
@@ -153,7 +156,7 @@ def _sum(a: Tile) -> Any:
     values, mask = _parts(a)
     if is_float(a.dtype):
         raise Refusal(f"np.sum in {a.dtype}")
-    return np.where(mask, values, a.dtype.type(0)).sum()
+    return _where(mask, values, a.dtype.type(0)).sum()
 
 
 _COUNTS_UNDER_MASK: dict[object, Callable[..., Any]] = {

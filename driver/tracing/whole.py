@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -20,7 +20,14 @@ from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error, error_like
 from tilehist.runtime.locks import compiling, import_late
 from tilehist.targets.options import ChoiceKey
-from tilehist.tracing.arguments import Spec, as_numpy, is_tensor, replace_in_place, replaced
+from tilehist.tracing.arguments import (
+    Spec,
+    as_numpy,
+    class_of,
+    is_tensor,
+    replace_in_place,
+    replaced,
+)
 
 if TYPE_CHECKING:
     from xdsl.dialects.builtin import ModuleOp
@@ -67,7 +74,7 @@ class Trace:
             code = _code_for(self.plan, choices)
             found = code([*matrices, *self.plan.hidden])
         if checks and (status := found.pop().item()):
-            _, kind, complaint, place = checks[status - 1]
+            _, kind, complaint, place = checks[int(status) - 1]
             raise error_like(kind, complaint, place and place.location)
         arrays = {
             id(tile): array.reshape(tile.held.shape) if tile.memory else array.reshape(())[()]  # pyright: ignore
@@ -145,13 +152,14 @@ def _as_input(value: Any, name: str) -> Array | Spec | None:
     if isinstance(value, Spec):
         return value
     if isinstance(value, np.generic):
-        return np.asarray(value) if element_of_dtype(value.dtype) else None
+        array: Array = np.asarray(cast(Any, value))
+        return array if element_of_dtype(array.dtype) else None
     if type(value) in (np.ndarray, np.memmap, Tile):
         array = np.asarray(value)  # `as_array` would change the bytes of bools, which a view sees.
         return array if array.dtype == bool else as_array(array, name)[0]
     if is_tensor(value):
         return as_numpy(value, name)
-    if hasattr(type(value), "__array__"):
+    if hasattr(class_of(value), "__array__"):
         what = f"the {type(value).__name__} in {name}, which has a meaning of its own,"
         raise Refusal(what, f"pass np.asarray({name}) if that is what you mean")
     return None

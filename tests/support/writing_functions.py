@@ -68,7 +68,7 @@ class ChangingWriter(Writer):
         return f"{name}; " + self.pick([*forms, "np.put({0}, [0, -1], 0)"]).format("RESULT")
 
     def write_count(self):
-        name, x = self.tile(lambda x: x.ndim and x.dtype in TYPES[:9] + [np.float32, np.float64])
+        name, x = self.tile(lambda x: x.ndim and x.dtype in [*TYPES[:9], "f4", "f8"])
         if is_float(x):
             return f"np.histogram({name}, 7, (-3, 130))[0]"
         forms = [f"np.bincount(({name} % 100).ravel(), minlength=9)", f"np.unique({name} % 9)"]

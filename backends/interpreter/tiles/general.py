@@ -135,7 +135,7 @@ def reshape(op: hist.ReshapeOp, frame: Frame, dst: Array) -> None:
 
 @meaning_of(hist.IotaOp)
 def iota(op: hist.IotaOp, frame: Frame, dst: Array) -> None:
-    dst[:] = np.arange(dst.shape[1]).astype(dst.dtype)
+    dst[:] = np.arange(int(dst.shape[1])).astype(dst.dtype)
 
 
 @meaning_of(hist.GatherOp)

@@ -130,7 +130,8 @@ class Cache:
     def take(self, source: Buffer, count: Value, upcoming: Upcoming | None = None) -> Value:
         """Where the vector unit finds this piece. The copy of the upcoming one is started."""
         pitch = slot_pitch(self.count, local_bits(self._slots.ssa))
-        pieces = Value(source.memref), b.index(source.offset), count, *(upcoming or (None, None))
+        following, its_count = upcoming or (None, None)
+        pieces = Value(source.memref), b.index(source.offset), count, following, its_count
         slot, held, spare, arriving = self._state
         b.assign(self._state, _take_piece(self._slots, pitch, *pieces, slot, held, spare, arriving))
         return _slot(self._slots, slot, self.count).named("piece")

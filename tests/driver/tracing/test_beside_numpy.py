@@ -2,9 +2,9 @@
 
 import gc
 import os
-import sys
 import warnings
 import weakref
+from functools import partial
 from pathlib import Path
 
 import dask.array as da
@@ -160,7 +160,7 @@ def test_code_that_demands_a_real_array_fails_with_a_hint():
 @pytest.mark.parametrize("whole", [False, True])
 def test_no_lock_is_held_while_the_function_runs(x, whole):
     def function(x):
-        return x > int(tilehist.kth_value(da.arange(40, dtype=np.int8, chunks=9), 38).compute())
+        return x > int(tilehist.kth_value(da.arange(40, dtype=np.int8, chunks=9), 38))
 
     assert_same_answer(tilehist.jit(function, whole=whole)(x), function(x))
 
@@ -184,16 +184,21 @@ def share_above(x, level):
     return np.bincount((x > level).ravel()) / x.size
 
 
-def _imports_xdsl(shape, level):
+def _tell_if_xdsl_is_needed(shape, level):
+    import sys
+
+    import numpy as np
+
+    import tilehist
+
     x = np.ones(shape, np.float32)
-    call = tilehist.jit(share_above).explain(x, level)
-    assert_same_answer(call.result, share_above(x, level))
-    return "xdsl" in sys.modules
+    counts = tilehist.jit(lambda x: np.bincount((x > level).ravel()))(x)
+    print(counts[1] == x.size, "xdsl" in sys.modules)
 
 
-def test_a_warm_call_of_a_new_shape_and_threshold_does_not_import_xdsl():
-    _imports_xdsl((300, 300), 0.5)
-    assert not in_new_process(_imports_xdsl, (700, 190), 0.25)
+def test_a_warm_call_of_a_new_shape_and_threshold_does_not_import_xdsl(tmp_path):
+    call = partial(in_new_process, _tell_if_xdsl_is_needed, TILEHIST_CACHE_DIR=str(tmp_path))
+    assert [call((300, 300), 0.5), call((700, 190), 0.25)] == ["True True\n", "True False\n"]
 
 
 def test_explain_tells_by_line_who_did_what():

@@ -46,10 +46,9 @@ def match_histograms(image):
 
 
 def sigma_clip(image):
-    values = image.astype(np.float32).ravel()
+    values = image.ravel()
     for _ in range(2):
-        middle = np.median(values)
-        values = values[np.abs(values - middle) <= 3 * np.median(np.abs(values - middle))]
+        values = values[np.abs(values - np.median(values)) <= 2 * values.std()]
     return values.size, values.std()
 
 

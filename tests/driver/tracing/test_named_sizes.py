@@ -55,7 +55,7 @@ def test_the_names_are_the_kernels_parameters():
     [lambda x: x if x.shape[0] > 2 else -x, lambda x: sum(x), lambda x: x + len(x)],
 )
 def test_python_cannot_depend_on_a_named_size(function):
-    with pytest.raises(tilehist.Error, match="rows") as caught:
+    with pytest.raises(tilehist.Error, match="using a named size in `if`") as caught:
         tilehist.trace(function, MATRIX)
     assert str(caught.value).startswith(f"{__file__}:")
 

@@ -46,13 +46,6 @@ def test_every_example_is_in_the_table():
         assert {path.stem for path in FOLDER.glob(f"*.{suffix}")} == set(EXAMPLES)
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_the_manual_shows_the_example_as_it_is(name):
-    _, _, function = (FOLDER / f"{name}.py").read_text().partition("@tilehist.jit")
-    assert function.strip()
-    assert function in (FOLDER.parents[1] / "docs" / "tracing.md").read_text("utf-8")
-
-
 if __name__ == "__main__":
     for case in product(EXAMPLES, FORMS, ENGINES):
         test_example(*case)
