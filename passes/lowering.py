@@ -38,6 +38,7 @@ from tilehist.passes.hist.hist_choose import HistChoosePass
 from tilehist.passes.hist.hist_expand import HistExpandPass
 from tilehist.passes.hist.hist_fuse import HistFusePass
 from tilehist.passes.hist.hist_legalize_map import HistLegalizeMapPass
+from tilehist.passes.hist.hist_split_checks import HistSplitChecksPass
 from tilehist.passes.hist.inline_tile_calls import InlineTileCallsPass
 from tilehist.passes.hist.stock_passes import HistCanonicalizePass, HistCsePass
 from tilehist.runtime.errors import Error
@@ -65,10 +66,10 @@ class TileLowering(ModulePass, ABC):
 
     takes_stock_ops: ClassVar[bool] = True
     """Whether tile ops may stand in loops and among loads and stores, as on a CPU."""
-    fused_ops: ClassVar[tuple[str, ...]] = ()
-    """The fused ops that pay on this target, as `hist-choose` names them."""
     has_floats: ClassVar[bool] = True
     """Whether the target's low-level IR has arithmetic on floats."""
+    fused_ops: ClassVar[tuple[str, ...]] = ()
+    """The fused ops that pay on this target, as `hist-choose` names them."""
     on_values: ClassVar[Sequence[ModulePass]] = ()
     """Passes of the target's own, for while tiles are still values."""
 
@@ -80,6 +81,7 @@ class TileLowering(ModulePass, ABC):
         """The passes that come before this one. Each leaves alone what is below its level."""
         return [
             InlineTileCallsPass(),
+            HistSplitChecksPass(),
             HistCanonicalizePass(),
             *([HistChoosePass(self.fused_ops)] if self.fused_ops else []),
             *([HistExpandPass(expanded)] if (expanded := self._expanded()) else []),

@@ -8,12 +8,12 @@ from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes.floats.unit import FloatUnit
 from tilehist.passes.host.histogram import column_histogram
 from tilehist.passes.host.histogram.row_histogram import histogram
+from tilehist.passes.host.ranges import counts, slots
 from tilehist.passes.host.select import between, kth, prefixes, row_select
 from tilehist.passes.host.simd import transposes
 from tilehist.passes.host.simd.byte_tables import byte_table_for
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.simd.kernel_choice import KernelChoice
-from tilehist.passes.kernels.positions import bincount_scratch
 from tilehist.passes.kernels.registers import Registers
 from tilehist.passes.lowering import OpLowering, TileLowering
 from tilehist.passes.scalar_ops import loops_for
@@ -21,7 +21,9 @@ from tilehist.runtime.errors import Error
 from tilehist.runtime.signature import Scratch
 
 _SCRATCH: dict[type[hist.TileOp], Callable[[Any, Shapes], Sequence[Scratch]]] = {
-    hist.BincountOp: bincount_scratch,
+    hist.BincountOp: counts.bincount_scratch,
+    hist.CountRangesOp: counts.count_ranges_scratch,
+    hist.SearchOp: slots.search_scratch,
     hist.BetweenOp: between.scratch_for,
     hist.ColumnHistogramOp: column_histogram.scratch_for,
     **dict.fromkeys([hist.KthValueOp, hist.KthValuesOp], kth.row_scratch),
@@ -64,6 +66,9 @@ class ConvertHistToHostPass(TileLowering):
         choice = KernelChoice(self.kernel)
         tuned = {
             hist.HistogramOp: partial(histogram, choice=choice),
+            hist.BincountOp: counts.bincount,
+            hist.CountRangesOp: counts.count_ranges,
+            hist.SearchOp: slots.search,
             hist.ColumnHistogramOp: column_histogram.column_histogram,
             hist.BetweenOp: partial(between.between, choice=choice),
             hist.ColumnKthOp: partial(kth.down_columns, choice=choice),
@@ -78,7 +83,10 @@ class ConvertHistToHostPass(TileLowering):
         }
         isa = Isa(self.isa)
         registers = Registers(
-            isa.register_bytes, byte_table=byte_table_for(isa), floats=self.floats
+            isa.register_bytes,
+            byte_table=byte_table_for(isa),
+            floats=self.floats,
+            masks=isa.is_avx512,
         )
         return loops_for(registers) | {op: partial(lower, isa) for op, lower in tuned.items()}
 

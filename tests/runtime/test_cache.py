@@ -42,7 +42,7 @@ def outcome(process):
 
 # Forking after the imports starts the processes closer together, and in less time.
 TOGETHER = f"""
-import multiprocessing, tilehist.api.programs, tilehist.targets.scalar
+import multiprocessing, tilehist.api.engine.compiler, tilehist.targets.scalar
 forking = multiprocessing.get_context("fork")
 
 def exit_codes(count, first):
