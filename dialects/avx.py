@@ -4,7 +4,7 @@ The x86 vector instructions that portable ops cannot express.
 Each op is named after its instruction in Intel's Software Developer's Manual, volume 2.
 """
 
-from xdsl.dialects.builtin import I64, IntegerAttr, VectorType, i1, i8, i64
+from xdsl.dialects.builtin import I64, IntegerAttr, VectorType, i1, i8, i32, i64
 from xdsl.ir import Dialect
 from xdsl.irdl import irdl_op_definition, operand_def, prop_def, result_def
 from xdsl.utils.exceptions import VerifyException
@@ -14,6 +14,7 @@ from tilehist.dialects.common.types import bits_of, vector_type
 
 _BYTES = vector_type(64, i8)
 _SIXTEEN_BYTES = vector_type(16, i8)
+_EIGHT_DOUBLEWORDS = vector_type(8, i32)
 _QUADWORDS = vector_type(8, i64)
 
 
@@ -122,4 +123,19 @@ class ShuffleBytesOp(PrimitiveOp):
         expect_type(self.result, self.source.type, "the result")
 
 
-AVX = Dialect("avx", [TernaryLogicOp, CompressOp, LookUpOp, AffineOp, ShuffleBytesOp])
+@irdl_op_definition
+class PermuteOp(PrimitiveOp):
+    """A look-up in eight 32-bit lanes: `result[i] = source[indices[i] % 8]`."""
+
+    name = "avx.vpermd"
+
+    source = operand_def(_EIGHT_DOUBLEWORDS)
+    indices = operand_def(_EIGHT_DOUBLEWORDS)
+    result = result_def(_EIGHT_DOUBLEWORDS)
+
+    @property
+    def features(self) -> frozenset[str]:
+        return frozenset(["avx2"])
+
+
+AVX = Dialect("avx", [TernaryLogicOp, CompressOp, LookUpOp, AffineOp, ShuffleBytesOp, PermuteOp])

@@ -30,3 +30,8 @@ def _affine(op: avx.AffineOp) -> Intrinsic:
 def _shuffle_bytes(op: avx.ShuffleBytesOp) -> Intrinsic:
     name = "x86.avx2.pshuf.b" if "avx2" in op.features else "x86.ssse3.pshuf.b.128"
     return Intrinsic(name, *op.operands)
+
+
+@intrinsic_of(avx.PermuteOp)
+def _permute(op: avx.PermuteOp) -> Intrinsic:
+    return Intrinsic("x86.avx2.permd", *op.operands)

@@ -51,3 +51,11 @@ def _shuffle_bytes(op: avx.ShuffleBytesOp, machine: Machine) -> Action:
         return source[np.arange(len(source)) // 16 * 16 + indices % 16] * (indices < 128)
 
     return shuffle
+
+
+@semantics(avx.PermuteOp)
+def _permute(op: avx.PermuteOp, machine: Machine) -> Action:
+    def permute(source: Array, indices: Array) -> Array:
+        return source[indices % 8]
+
+    return permute

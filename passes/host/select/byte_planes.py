@@ -23,6 +23,7 @@ from tilehist.passes.host.select.request import Request
 from tilehist.passes.host.simd.blocks import BLOCK, CACHE_LINE, Run, byte_planes
 from tilehist.passes.host.simd.isa import Isa, lanes_for, mask_lanes_for
 from tilehist.passes.host.simd.loops import covering
+from tilehist.passes.host.simd.network import GROUP
 from tilehist.passes.host.simd.order import Order
 from tilehist.passes.kernels.keys import bits_of_key, shares_its_key
 from tilehist.runtime.elements import Element, Kind
@@ -53,7 +54,8 @@ def scratch_for(element: Element, length: Size) -> Scratch:
 def pays(request: Request) -> Value:
     size, length = request.order.element.size, request.longest
     suits = (length > _LONGEST_SORTED[size]) & (length <= _LONGEST_BYTES // size)
-    return suits & (request.lines >= BLOCK) & (request.count <= _MOST_RANKS)
+    is_near_an_end = (length <= _FEW_ROWS) & (request.nearer_end()[1] < GROUP)
+    return suits & ~is_near_an_end & (request.lines >= BLOCK) & (request.count <= _MOST_RANKS)
 
 
 def select_in_columns(request: Request, src: Tile, planes: Buffer) -> None:

@@ -16,7 +16,7 @@ from tilehist.dialects.common.types import signless
 from tilehist.dialects.vec import Predicate
 from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Tile
-from tilehist.passes.builder import I1, INDEX, Buffer, Constant, Value, Var
+from tilehist.passes.builder import INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.select.request import Request
 from tilehist.passes.host.simd import network
 from tilehist.passes.host.simd.blocks import CACHE_LINE
@@ -26,21 +26,26 @@ from tilehist.passes.host.simd.transposes import MOST_CHANNELS, interleaved, tra
 from tilehist.passes.kernels.keys import bits_of_key, order_key
 from tilehist.runtime.elements import Element, Kind
 
-_LONGEST = 256
-"""A strip's keys then fill 16 KiB, which leaves room for its elements in an L1 cache of 32 KiB."""
-_NETWORKS = (4, 8, 12, 16)
-"""The sizes that are sorted in registers where the length is not static. AVX2 has 16 registers."""
+_LONGEST = 1024
+"""A strip's keys then fill 64 KiB of the stack, and its elements as much again."""
+_NETWORKS = (4, 6, 8, 10, 12, 16, 24)
+"""Where the length is not static, it is rounded up to one of these, which are sorted in registers."""
+_INSERTED = 4
+"""Up to this many keys from one end are kept in order as they come, which is quicker than sorting."""
 _LONGEST_UNROLLED = 32
 """A static length up to this gets a network of its own, of at most 191 exchanges."""
 _PANEL_BYTES = 8192
 """Enough to hide the start of a transpose, and a small part of the L1 cache."""
+_RANKS_AT_ONCE = 128
+"""The results for this many ranks fill a panel."""
 _AHEAD_BYTES = 4 * CACHE_LINE
 """The CPU's own prefetcher cannot follow many rows at once."""
 
 
 def longest_for(element: Element) -> int:
     """The longest line that this kernel takes."""
-    return min(_LONGEST, _places(element)) if element.kind is Kind.FLOAT else _LONGEST
+    places = _shared_keys(element) // 2 if element.kind is Kind.FLOAT else 1 << element.bits
+    return min(places, _LONGEST)
 
 
 def select_in_columns(request: Request, src: Tile) -> None:
@@ -65,27 +70,28 @@ def select_in_rows(request: Request, src: Tile) -> None:
             strips.select(room + start, height, first + start, b.minimum(count - start, width))
 
 
-def _places(element: Element) -> int:
-    """Half of the bit patterns that are a zero or a NaN."""
+def _shared_keys(element: Element) -> int:
+    """How many keys the zeros get, and the NaNs too: half of the bit patterns that those have."""
     return element.sign_bit - element.infinity
 
 
-def _distinct_key(bits: Value, place: Value, order: Order) -> Value:
+def _distinct_key(bits: Value, twice_place: Value, order: Order) -> Value:
     """
     A key from which the element can be found again, though zeros are equal and so are NaNs.
 
-    The keys that those leave unused are given out by place in the line, which also keeps them in
-    order. From the least key up: negative floats, zeros by place, positive floats, NaNs by place.
+    From the least key up come negative floats, zeros, positive floats and NaNs. Zeros and NaNs have
+    two keys for each place in the line, which keeps them in order. The odd one is for a set sign bit.
     """
     element = order.element
     if element.kind is not Kind.FLOAT:
         return order_key(bits, element)
     sign, infinity = element.sign_bit, element.infinity
     size = bits & (sign - 1)
-    of_zero = (sign - 1) - place if order.reverse else place + infinity
-    key = b.where(b.compare(Predicate.SLT, bits, 0), infinity - size, size + (sign - 1))
-    key = b.where(size == 0, of_zero, key)
-    return b.where(b.compare(Predicate.SGT, size, infinity), of_zero ^ sign, key)
+    of_zero = (sign - 2) - twice_place if order.reverse else twice_place + infinity
+    positive = size + (sign - 1)  # Its sign bit is set unless the element is a zero.
+    key = b.where(b.compare(Predicate.SLT, bits, 0), infinity - size, positive)
+    shared = (of_zero + (bits >> (element.bits - 1))) ^ (positive & sign)
+    return b.where(b.compare(Predicate.SGE, positive, infinity | sign), shared, key)
 
 
 class _Strips:
@@ -97,25 +103,18 @@ class _Strips:
         self._lanes = b.local(width, kind, "lanes")
         self._lengths = b.local(width, INDEX, "lengths")
         self._is_uniform = request.shares_ranks and request.length_of is None
-        self._is_backwards, self._depth = self._nearer_end()
+        self._is_backwards, self._depth = request.nearer_end()
+        self._padding = b.splat(network.padding_for(self._keys), width)
         flip = b.where(self._is_backwards, Constant(-1, kind), 0)
-        self._flip = ~flip if request.order.reverse else flip
+        self._flip = (~flip if request.order.reverse else flip) ^ network.bias_for(self._keys)
+        self._step = 2 if self._element.kind is Kind.FLOAT else 1
         # A network in registers takes these along, and leaves them where they are.
-        with b.loop(request.longest, max(_NETWORKS), name="padding") as place:
-            self._keys.store(place * width, ~b.zeros(width, kind))
-
-    def _nearer_end(self) -> tuple[Value, Value]:
-        """Whether to sort from the far end, and how many keys from that end must be in order."""
-        request, length = self._request, self._request.longest
-        if not request.shares_ranks:
-            return Constant(0, I1), length
-        least, greatest = Var(length, "least"), Var(1, "greatest")
-        with b.loop(0, request.count, name="number") as number:
-            rank = b.maximum(request.rank(0, number, length), 1)
-            b.assign((least, greatest), (b.minimum(least, rank), b.maximum(greatest, rank)))
-        from_the_end = length + 1 - least
-        is_backwards = (from_the_end < greatest) & (length > max(_NETWORKS)) & self._is_uniform
-        return is_backwards, b.where(is_backwards, from_the_end, greatest)
+        with b.loop(
+            b.minimum(request.longest, self._depth),
+            b.maximum(request.longest, max(_NETWORKS)),
+            name="padding",
+        ) as place:
+            self._keys.store(place * width, self._padding)
 
     def select(
         self, strip: Buffer, pitch: Value, first: Value, count: Value, *, prefetch: bool = False
@@ -123,17 +122,30 @@ class _Strips:
         """Write the results of `count` lines from `first` on, whose elements are `pitch` apart."""
         request, width = self._request, self.width
         last_places = self._read_lengths(first, count)
-        places = Var(b.zeros(width, self._kind), "places")
-        with b.loop(0, request.longest, name="place") as place:
-            elements = strip + place * pitch
-            if prefetch:
-                elements.prefetch(_AHEAD_BYTES // self._element.size)
-            keys = _distinct_key(elements.load(0, width), places, request.order) ^ self._flip
-            if last_places is not None:
-                keys = b.where(places <= last_places, keys, -1)
-            self._keys.store(place * width, keys)
-            places += 1
-        self._sort()
+
+        def each_key(visit: Callable[[Value, Value], None]) -> None:
+            places = Var(b.zeros(width, self._kind), "places")
+            with b.loop(0, request.longest, name="place") as place:
+                elements = strip + place * pitch
+                if prefetch:
+                    elements.prefetch(_AHEAD_BYTES // self._element.size)
+                keys = _distinct_key(elements.load(0, width), places, request.order) ^ self._flip
+                if last_places is not None:
+                    keys = b.where(places <= last_places, keys, self._padding)
+                visit(place, keys)
+                places += self._step
+
+        def by_inserting() -> None:
+            least = [Var(self._padding, "least") for _ in range(_INSERTED)]
+            each_key(lambda _, keys: network.insert(least, keys))
+            for place, keys in enumerate(least):
+                self._keys.store(place * width, keys)
+
+        def by_sorting() -> None:
+            each_key(lambda place, keys: self._keys.store(place * width, keys))
+            self._sort()
+
+        b.either(self._depth <= _INSERTED, by_inserting, by_sorting)
 
         def values_of(number: Value) -> Value:
             keys, is_wanted = self._keys_of_rank(first, count, number)
@@ -147,7 +159,7 @@ class _Strips:
             return None
         with b.loop(0, self.width, name="lane") as lane:
             self._lengths[lane] = length = self._request.length(first + b.minimum(lane, count - 1))
-            self._lanes[lane] = (length - 1).to(self._kind)
+            self._lanes[lane] = ((length - 1) * self._step).to(self._kind)
         return self._lanes.load(0, self.width)
 
     def _sort(self) -> None:
@@ -192,21 +204,22 @@ class _Strips:
         if element.kind is not Kind.FLOAT:
             return bits_of_key(keys, element)
         sign, infinity = element.sign_bit, element.infinity
-        values = Var(
-            b.where(keys < infinity, (sign | infinity) - keys, keys - (sign - 1)), "values"
-        )
-        places = (~keys if self._request.order.reverse else keys - infinity) & (sign - 1)
-        shared = Var(lane_bits(b.compare(Predicate.SLT, places, _places(element))), "shared")
-        with b.when(shared != 0):
-            spilled = b.local(self.width, self._kind, "places")
-            spilled.store(0, places)
+        values = b.where(keys < infinity, (sign | infinity) - keys, keys - (sign - 1))
+        is_zero = keys - infinity < _shared_keys(element)
+        values = Var(b.where(is_zero, keys << (element.bits - 1), values), "values")
+        nans = Var(lane_bits(keys >= (sign | infinity)), "nans")
+        with b.when(nans != 0):
+            places = b.local(self.width, self._kind, "places")
+            places.store(
+                0, (~keys if self._request.order.reverse else keys - (sign | infinity)) >> 1
+            )
             self._lanes.store(0, values)
-            with b.repeat_while(lambda: shared != 0):
-                lane = b.trailing_zeros(shared).to(INDEX)
+            with b.repeat_while(lambda: nans != 0):
+                lane = b.trailing_zeros(nans).to(INDEX)
                 # Padding has no place. It comes up in an empty line, or if a rank is overwritten.
-                place = b.minimum(spilled[lane].to(INDEX), self._request.longest - 1)
+                place = b.minimum(places[lane].to(INDEX), self._request.longest - 1)
                 self._lanes[lane] = strip[place * pitch + lane]
-                shared &= shared - 1
+                nans &= nans - 1
             values.set(self._lanes.load(0, self.width))
         return values.get()
 
@@ -228,9 +241,23 @@ class _Strips:
                 for number, values in enumerate(planes):
                     scatter(values, b.index(number))
             return
-        with b.loop(0, request.count, name="number") as number:
-            values = values_of(number)
-            with b.when((count == width) & (out.line_pitch == 1)):
-                out.at(first, number).store(0, values)
-            with b.otherwise():
-                scatter(values, number)
+
+        def side_by_side() -> None:
+            with b.loop(0, request.count, name="number") as number:
+                values = values_of(number)
+                with b.when(count == width):
+                    out.at(first, number).store(0, values)
+                with b.otherwise():
+                    scatter(values, number)
+
+        def along_rows() -> None:
+            found = b.local(_RANKS_AT_ONCE * width, self._kind, "found")
+            with b.loop(0, request.count, _RANKS_AT_ONCE, name="start") as start:
+                some = b.minimum(request.count - start, _RANKS_AT_ONCE)
+                with b.loop(0, some, name="number") as number:
+                    found.store(number * width, values_of(start + number))
+                src = Tile(self._element, found, some, b.index(width), some, count)
+                dst = Tile(self._element, out.at(first, start), count, out.line_pitch, count, some)
+                transpose_tile(request.isa, src, dst)
+
+        (side_by_side if channels == 1 else along_rows)()

@@ -11,23 +11,29 @@ from dataclasses import dataclass, replace
 
 from tilehist.dialects.hist.rank_lists import WIDEST_DIGIT
 from tilehist.passes import builder as b
-from tilehist.passes.builder import I64, INDEX, Buffer, Constant, Value, Var
+from tilehist.passes.builder import I1, I64, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.select.prefix_search import Prefixes, enter
 from tilehist.passes.host.select.prefixes import copy_matches, count_next_digits
 from tilehist.passes.host.select.rank_sorting import (
     Wanted,
     find_by_sorting,
     first_at_least,
-    most_sorted,
+    longest_for,
 )
-from tilehist.passes.host.simd.blocks import Run
+from tilehist.passes.host.simd.blocks import BLOCK, Run
+from tilehist.passes.host.simd.isa import count_lanes, lanes_for, mask_lanes_for
 from tilehist.passes.host.simd.loops import bit_length
 from tilehist.passes.host.simd.order import Order
 from tilehist.passes.host.simd.scans import extremes
+from tilehist.passes.kernels.keys import has_one_pattern, order_key
 from tilehist.passes.kernels.registers import fill
+from tilehist.runtime.elements import Kind
 from tilehist.runtime.signature import Scratch
 from tilehist.runtime.sizes import Size
 
+_SORTED_PER_LANE = 1024
+_NEAR, _MANY_TIES = 64, 3
+"""Of the 4,096 pairs that are compared, about four are equal if there are 1,024 values."""
 _COPIED_SHARE = 3
 """There is room to copy one element in this many."""
 _COUNTERS, _COUNTERS_PER_RANK = 1 << WIDEST_DIGIT, 256
@@ -58,11 +64,36 @@ def scratch_for(element_bytes: int, length: Size, count: Size) -> list[Scratch]:
     ]
 
 
+def most_sorted(run: Run) -> int:
+    """Up to this length, `find_by_sorting` is quicker."""
+    size = run.elements.element_bytes
+    return min(_SORTED_PER_LANE * lanes_for(run.isa, run.elements) ** 2, longest_for(size))
+
+
+def pays(run: Run, order: Order) -> Value:
+    """Floats of a few values fill the wanted bins, so each digit takes a slow pass of its own."""
+    pays = Var(run.length > most_sorted(run), "pays")
+    if order.element.kind is Kind.FLOAT:
+        with b.when(pays & (run.length <= longest_for(order.element.size))):
+            ties, width = Var(0, "ties"), mask_lanes_for(run.isa, run.elements)
+            middle = run.elements + run.length // 2
+            with (
+                b.loop(1, _NEAR + 1, name="distance") as distance,
+                b.loop(0, BLOCK, width) as position,
+            ):
+                here, near = (middle.load(position + offset, width) for offset in (0, distance))
+                ties += count_lanes(
+                    (here == near) & has_one_pattern(order_key(here, order.element), order.element)
+                )
+            pays.set(ties < _MANY_TIES)
+    return pays.get() if (run.length > most_sorted(run)).known != 0 else Constant(0, I1)
+
+
 def find_by_counting(
     run: Run, order: Order, wanted: Wanted, scratch: Sequence[Buffer], has_indices: bool
 ) -> None:
     """`scratch` is the room for sorting, followed by what `scratch_for` lists."""
-    numbers, aside, bins, next_prefixes, totals, *room = scratch
+    numbers, listed, aside, bins, next_prefixes, totals, *room = scratch
     search = _Search(wanted.count, wanted.ranks, wanted.keys, bins, next_prefixes, totals)
     capacity = run.length // _COPIED_SHARE
     least, span_bits = _span(run, order)
@@ -83,13 +114,13 @@ def find_by_counting(
     with b.repeat_while(lambda: (low > 0) & (matching > capacity)):
         narrow(run)
     copy_from(run)
-    with b.repeat_while(lambda: (low > 0) & (matching > most_sorted(search.count))):
+    with b.repeat_while(lambda: (low > 0) & (matching > most_sorted(run))):
         copies = replace(run, elements=aside, length=matching.get())
         narrow(copies)
         copy_from(copies)
     with b.when((low > 0) & (matching > 0)):
         copies = replace(run, elements=aside, length=matching.get())
-        find_by_sorting(copies, order, wanted, numbers, has_indices)
+        find_by_sorting(copies, order, wanted, (numbers, listed), has_indices, True)
 
 
 def _span(run: Run, order: Order) -> tuple[Value, Value]:

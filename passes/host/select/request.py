@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Tile
-from tilehist.passes.builder import I64, INDEX, Buffer, Operand, Value
+from tilehist.passes.builder import I1, I64, INDEX, Buffer, Constant, Operand, Value, Var
 from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.simd.kernel_choice import KernelChoice
 from tilehist.passes.host.simd.order import Order
@@ -61,3 +61,18 @@ class Request:
         if isinstance(self.ranks, Value):
             return b.minimum(self.ranks, length)
         return b.minimum(self.ranks.at(line, number)[0].to(I64), length.to(I64)).to(INDEX)
+
+    def nearer_end(self) -> tuple[Value, Value]:
+        """Whether all ranks are nearer to a line's end than its start, and how far in they reach."""
+        length = self.longest
+        if not self.shares_ranks:
+            return Constant(0, I1), length
+        if isinstance(self.ranks, Value):
+            least = greatest = self.ranks
+        else:
+            least, greatest = Var(length, "least"), Var(1, "greatest")
+            with b.loop(0, self.count, name="number") as number:
+                rank = b.maximum(self.rank(0, number, length), 1)
+                b.assign((least, greatest), (b.minimum(least, rank), b.maximum(greatest, rank)))
+        is_backwards = (length + 1 - least < greatest) & (self.length_of is None)
+        return is_backwards, b.where(is_backwards, length + 1 - least, greatest)

@@ -18,7 +18,6 @@ from tilehist.passes.host.select.radix_select import Work
 from tilehist.passes.host.select.rank_sorting import (
     Wanted,
     find_by_sorting,
-    most_sorted,
     must_be_located,
     sorting_scratch,
 )
@@ -30,12 +29,13 @@ from tilehist.passes.host.simd.scans import key_after, locate, tally
 from tilehist.passes.kernels.keys import bits_of_key
 from tilehist.runtime.elements import Element
 from tilehist.runtime.signature import Scratch
-from tilehist.runtime.sizes import Size
+from tilehist.runtime.sizes import Size, formula
 
-_MOST_SEARCHES = 6
+_MOST_SEARCHES = 3
 _MOST_LISTED = 2 * _MOST_SEARCHES + 1
 """Each search may come with a neighbour, and the last rank with all of them."""
-_SORTED_PER_SEARCH = 256
+_SORTED_PER_SEARCH = int(__import__("os").environ.get("S1", 256))
+_LONGEST_SORTED = int(__import__("os").environ.get("S2", 4096))
 _NUMBER_BITS = 4
 """Enough to number `_MOST_LISTED` ranks."""
 
@@ -45,10 +45,16 @@ def scratch_for(element: Element, length: Size, count: Size) -> list[Scratch]:
     pieces = [Scratch(size, (count,), extra=1) for size in (8, element.size)]
     pieces.append(Work.scratch(element.size, length))
     if count != 1:
-        pieces.append(sorting_scratch(element.size, length, count))
-    if not isinstance(count, int) or count > _MOST_SEARCHES:
+        sorted_length = length if _has_many(count) else formula("min", length, _LONGEST_SORTED)
+        pieces += sorting_scratch(element.size, sorted_length, count)
+    if _has_many(count):
         pieces += rank_counting.scratch_for(element.size, length, count)
     return pieces
+
+
+def _has_many(count: Size | None) -> bool:
+    """Whether there may be more ranks than a search for each would pay for."""
+    return not isinstance(count, int) or count > _MOST_SEARCHES
 
 
 def select_in_line(
@@ -57,25 +63,30 @@ def select_in_line(
     ranks, keys, candidates, *others = scratch
     run, order = Run(request.isa, elements, request.length(line)), request.order
     count, has_indices = request.count, request.indices is not None
-    wanted = Wanted(count, ranks, keys)
+    wanted, has_many = Wanted(count, ranks, keys), len(others) > 2
     search = _Search(request, run, wanted, Work.of(candidates, request.longest))
 
     def by_sorting() -> None:
-        find_by_sorting(run, order, wanted, others[0], has_indices)
+        find_by_sorting(run, order, wanted, tuple(others[:2]), has_indices, has_many)
 
     def by_counting() -> None:
         rank_counting.find_by_counting(run, order, wanted, others, has_indices)
 
+    def all_at_once() -> None:
+        b.either(
+            rank_counting.pays(run, order) if has_many else Constant(0, I1), by_counting, by_sorting
+        )
+
     def several() -> None:
         searches, length = search.list_ranks(), run.length
-        is_sortable = (length <= most_sorted(count)) | (length <= most_sorted(b.index(0)))
-        is_short = length <= _SORTED_PER_SEARCH * searches * searches * searches
-        needs_counting = (searches > _MOST_SEARCHES) & (count > _MOST_SEARCHES) & ~is_sortable
+        longest = b.where(
+            searches > 1,
+            _LONGEST_SORTED * (searches - 1) if has_many else _LONGEST_SORTED,
+            _SORTED_PER_SEARCH,
+        )
+        is_short = (length <= _SORTED_PER_SEARCH) | (length <= longest)
         b.either(
-            (length <= _SORTED_PER_SEARCH)
-            | (is_sortable & (is_short | (searches > _MOST_SEARCHES))),
-            by_sorting,
-            lambda: b.either(needs_counting, by_counting, search.one_by_one),
+            is_short | ((searches > _MOST_SEARCHES) & has_many), all_at_once, search.one_by_one
         )
 
     with b.when((run.length > 0) & (count > 0)):

@@ -5,22 +5,9 @@ from enum import Enum
 from xdsl.dialects.builtin import IntegerAttr, i64
 
 from tilehist.dialects import avx
-from tilehist.dialects.common.types import vector_type
-from tilehist.passes.builder import (
-    I8,
-    I64,
-    INDEX,
-    Buffer,
-    Constant,
-    Value,
-    bitcast,
-    concatenate,
-    popcount,
-    result,
-    take,
-    to_bits,
-    zeros,
-)
+from tilehist.dialects.common.types import integer, vector_type
+from tilehist.passes import builder as b
+from tilehist.passes.builder import I8, I32, I64, INDEX, Buffer, Constant, Value
 
 
 class Isa(Enum):
@@ -63,42 +50,50 @@ def mask_lanes_for(isa: Isa, buffer: Buffer) -> int:
 
 def count_lanes(mask: Value) -> Value:
     """The active lanes of a mask, or of its bits."""
-    return popcount((to_bits(mask) if mask.is_vector else mask).to(I64)).to(INDEX)
+    return b.popcount((b.to_bits(mask) if mask.is_vector else mask).to(I64)).to(INDEX)
 
 
 def compress(value: Value, mask: Value) -> Value:
-    return result(avx.CompressOp([value.ssa, mask.ssa], value.type))
+    return b.result(avx.CompressOp([value.ssa, mask.ssa], value.type))
 
 
 def look_up(low: Value, high: Value, indices: Value) -> Value:
-    return result(avx.LookUpOp([low.ssa, indices.ssa, high.ssa], indices.type))
+    return b.result(avx.LookUpOp([low.ssa, indices.ssa, high.ssa], indices.type))
 
 
 def shuffle_bytes(value: Value, indices: Value) -> Value:
     """Reorder 8 bytes."""
-    operands = [concatenate([part, zeros(8, I8)]).ssa for part in (value, indices)]
-    return take(result(avx.ShuffleBytesOp(operands, vector_type(16, I8))), range(8))
+    operands = [b.concatenate([part, b.zeros(8, I8)]).ssa for part in (value, indices)]
+    return b.take(b.result(avx.ShuffleBytesOp(operands, vector_type(16, I8))), range(8))
 
 
 def look_up_nibbles(table: Value, nibbles: Value) -> Value:
     """For each of 32 numbers below 16, that byte of a table of 16."""
-    return result(avx.ShuffleBytesOp([concatenate([table, table]).ssa, nibbles.ssa], nibbles.type))
+    return b.result(
+        avx.ShuffleBytesOp([b.concatenate([table, table]).ssa, nibbles.ssa], nibbles.type)
+    )
 
 
-def full_adder(a: Value, b: Value, c: Value) -> tuple[Value, Value]:
+def permute(value: Value, indices: Value) -> Value:
+    """Reorder the eight 32-bit parts of a register of AVX2."""
+    moved = b.result(avx.PermuteOp([b.bitcast(value, I32).ssa, indices.ssa], indices.type))
+    return b.bitcast(moved, integer(value.bits))
+
+
+def full_adder(x: Value, y: Value, z: Value) -> tuple[Value, Value]:
     """The sum and the carry of three bits, in each of 512 positions."""
 
     def logic(table: int, *inputs: Value) -> Value:
         operands = [value.ssa for value in inputs]
-        return result(avx.TernaryLogicOp(operands, a.type, table=IntegerAttr(table, i64)))
+        return b.result(avx.TernaryLogicOp(operands, x.type, table=IntegerAttr(table, i64)))
 
     # The carry is the majority. Taking it from the sum lets each instruction overwrite an input.
-    total = logic(0b10010110, a, b, c)
-    return total, logic(0b11010100, b, c, total)
+    total = logic(0b10010110, x, y, z)
+    return total, logic(0b11010100, y, z, total)
 
 
 def count_bit_positions(value: Value) -> Value:
     """In each group of 8 bytes, byte j becomes the number of those bytes that have bit j set."""
-    single_bits = Constant([1 << lane % 8 for lane in range(64)], vector_type(64, I8))
-    operands = [single_bits.ssa, bitcast(value, I8).ssa]
-    return popcount(result(avx.AffineOp(operands, single_bits.type)))
+    single_bits = Constant([1 << (lane % 8) for lane in range(64)], vector_type(64, I8))
+    operands = [single_bits.ssa, b.bitcast(value, I8).ssa]
+    return b.popcount(b.result(avx.AffineOp(operands, single_bits.type)))

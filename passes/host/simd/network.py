@@ -8,13 +8,17 @@ vectors is a step in every column at once, and needs no shuffle:
     vector 1    1 7 3 0       ----------->    5 7 9 4       --------->    1 3 5 9
 
 Eight vectors at a time pass through three stages in registers. The rest is loops, so the code is
-the same for any count. Numbers are unsigned, and equal ones are not told apart.
+the same for any count. Equal numbers are not told apart. They are unsigned, except that those of 64
+bits are signed, since AVX2 compares no others.
 """
 
 from collections.abc import Sequence
 
+from xdsl.dialects import arith
+
+from tilehist.dialects.vec import Predicate
 from tilehist.passes import builder as b
-from tilehist.passes.builder import Buffer, Constant, Operand, Value, Var
+from tilehist.passes.builder import I64, Buffer, Constant, Operand, Value, Var
 from tilehist.passes.host.simd.isa import Isa, lanes_for
 from tilehist.passes.host.simd.loops import bit_length
 
@@ -22,6 +26,28 @@ GROUP = 8
 """The vectors that are in registers together. AVX2 has 16 registers, and needs some to spare."""
 QUAD = 4
 """Transposing works on squares of this size, whose 32-bit lanes need only the cheap shuffles."""
+
+
+def bias_for(numbers: Buffer) -> Value:
+    """XOR with this turns a key into a number that sorts in the same place, and back."""
+    return Constant((numbers.element == I64) << 63, numbers.element)
+
+
+def padding_for(numbers: Buffer) -> Value:
+    """The greatest number."""
+    return ~bias_for(numbers)
+
+
+def is_less(lhs: Value, rhs: Value) -> Value:
+    return b.compare(Predicate.SLT if lhs.bits == 64 else Predicate.ULT, lhs, rhs)
+
+
+def _lesser(lhs: Value, rhs: Value) -> Value:
+    return b.binary(arith.MinSIOp if lhs.bits == 64 else arith.MinUIOp, lhs, rhs)
+
+
+def _greater(lhs: Value, rhs: Value) -> Value:
+    return b.binary(arith.MaxSIOp if lhs.bits == 64 else arith.MaxUIOp, lhs, rhs)
 
 
 def padded_count(count: Operand) -> Value:
@@ -44,6 +70,13 @@ def in_order(vectors: Sequence[Value]) -> list[Value]:
     return vectors
 
 
+def insert(least: Sequence[Var], numbers: Value) -> None:
+    """Keep each lane's least numbers so far, in order."""
+    for kept in least:
+        numbers, lesser = _greater(kept, numbers), _lesser(kept, numbers)
+        kept.set(lesser)
+
+
 def sort_columns(isa: Isa, numbers: Buffer, count: Value) -> None:
     """Sort each column of `count` vectors. The buffer must have room for `padded_count(count)`."""
     _sort_stretches(isa, numbers, count, padded_count(count))
@@ -56,14 +89,14 @@ def sort_least(isa: Isa, numbers: Buffer, count: Value, wanted: Value) -> None:
     with b.when(size < count):
         stretch = size * width
         end = Var(((count + size - 1) & (0 - size)) * width, "end")
-        next_least = Var(b.splat(Constant(-1, numbers.element), width), "next_least")
+        next_least = Var(b.splat(padding_for(numbers), width), "next_least")
         # Of two stretches, a merge's first stage finds the lesser half. The other is dropped.
         with b.repeat_while(lambda: end > stretch):
             merged = (end // 2) & (0 - stretch)
             with b.loop(0, merged, width) as position:
                 pair = [numbers.load(place, width) for place in (position, end - width - position)]
-                numbers.store(position, b.minimum(*pair))
-                next_least.set(b.minimum(next_least, b.maximum(*pair)))
+                numbers.store(position, _lesser(*pair))
+                next_least.set(_lesser(next_least, _greater(*pair)))
             _finish_merges(isa, numbers, merged, stretch)
             end -= merged
         numbers.store(stretch, next_least.get())
@@ -71,11 +104,11 @@ def sort_least(isa: Isa, numbers: Buffer, count: Value, wanted: Value) -> None:
 
 @b.outlined
 def _sort_stretches(isa: Isa, numbers: Buffer, count: Value, size: Value) -> None:
-    """Sort the columns of each `size` vectors, after filling up the last with all ones."""
+    """Sort the columns of each `size` vectors, after filling up the last with padding."""
     width = lanes_for(isa, numbers)
     end = count * width
     with b.loop(end, ((count + size - 1) & (0 - size)) * width, width, name="padding") as position:
-        numbers.store(position, b.splat(Constant(-1, numbers.element), width))
+        numbers.store(position, b.splat(padding_for(numbers), width))
     with b.loop(0, end, GROUP * width, name="group") as start:
         places = [number * width for number in range(GROUP)]
         group = numbers + start
@@ -132,7 +165,7 @@ def transposed_quads(vectors: Sequence[Value]) -> list[Value]:
 
 def _exchange(vectors: list[Value], low: int, high: int) -> None:
     pair = vectors[low], vectors[high]
-    vectors[low], vectors[high] = b.minimum(*pair), b.maximum(*pair)
+    vectors[low], vectors[high] = _lesser(*pair), _greater(*pair)
 
 
 def _halve(vectors: list[Value], distances: Sequence[int]) -> list[Value]:
@@ -187,9 +220,9 @@ def _merge_columns(first: Value, last: Value, columns: int) -> list[Value]:
         return b.shuffle(low, high, (lane + width * bool(lane & bit) for lane in range(width)))
 
     distance, mirrored = columns // 2, partners(last, columns - 1)
-    low, high = b.minimum(first, mirrored), b.maximum(first, mirrored)
+    low, high = _lesser(first, mirrored), _greater(first, mirrored)
     vectors = [blend(low, high, distance), partners(blend(high, low, distance), columns - 1)]
     while distance := distance // 2:
         pairs = [(vector, partners(vector, distance)) for vector in vectors]
-        vectors = [blend(b.minimum(*pair), b.maximum(*pair), distance) for pair in pairs]
+        vectors = [blend(_lesser(*pair), _greater(*pair), distance) for pair in pairs]
     return vectors

@@ -173,11 +173,11 @@ def key_after(run: Run, order: Order, key: Value) -> Value:
     return b.reduce("minui", least) + (key + 1)
 
 
-def store_keys(run: Run, order: Order, keys: Buffer, padding: Operand) -> None:
-    """Write out the run's keys, and fill up their last block with `padding`."""
+def store_keys(run: Run, order: Order, keys: Buffer, padding: Operand, flip: Operand = 0) -> None:
+    """Write out the run's keys XOR `flip`, and fill up their last block with `padding`."""
 
     def store(block: Block) -> None:
-        own = order.keys(block.vectors).to(keys.element)
+        own = order.keys(block.vectors).to(keys.element) ^ flip
         keys.store(block.position, block.padded(own, padding))
 
     run.each_block(store)
