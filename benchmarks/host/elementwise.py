@@ -82,10 +82,15 @@ def _subtract(x: Array, y: Array) -> Array:
         flat, left, right = out.reshape(-1), x.reshape(-1), y.reshape(-1)
         for i in range(flat.size):
             flat[i] = left[i] - right[i]
-    else:
+    elif len(y) == 1:
         for row in range(x.shape[0]):
             for col in range(x.shape[1]):
                 out[row, col] = x[row, col] - y[0, col]
+    else:
+        for row in range(x.shape[0]):
+            same = y[row, 0]
+            for col in range(x.shape[1]):
+                out[row, col] = x[row, col] - same
     return out
 
 
@@ -134,6 +139,29 @@ def _reduction(x: Array, by: str, axis: int) -> Case:
     return Case([x], op, numpy, None if dtype == np.float16 else loops)
 
 
+def _count_above(x: Array) -> Case:
+    op = """%flags = hist.map %a0 : (!hist.tile<?x?xf32>) -> !hist.tile<?x?xui8> (%bits: i32) {
+      %x = arith.bitcast %bits : i32 to f32
+      %half = arith.constant 0.5 : f32
+      %0 = arith.cmpf ogt, %x, %half : f32
+      %1 = arith.extui %0 : i1 to i8
+      hist.yield %1 : i8
+    }
+    %r = hist.reduce %flags by add axis 1 : (!hist.tile<?x?xui8>) -> !hist.tile<?x1xsi64>"""
+
+    @numba.njit
+    def loops(x: Array) -> Array:
+        out = np.empty((x.shape[0], 1), np.int64)
+        for row in range(x.shape[0]):
+            count = 0
+            for col in range(x.shape[1]):
+                count += x[row, col] > np.float32(0.5)
+            out[row, 0] = count
+        return out
+
+    return Case([x], op, lambda x: (x > 0.5).sum(axis=1, keepdims=True), loops)
+
+
 def cases() -> dict[str, Callable[[], Case]]:
     rng = np.random.default_rng(0)
 
@@ -149,13 +177,14 @@ def cases() -> dict[str, Callable[[], Case]]:
         "mask of int64, 3000000x1": lambda: _mask(data("i8", 3_000_000, 1)),
         "difference, f32, 1x2000000": lambda: _difference(*data("f4", 2, 2_000_000)[:, None]),
         "difference, f16, 1x2000000": lambda: _difference(*data("f2", 2, 2_000_000)[:, None]),
-        "less a row, f32, 200000x10": lambda: _difference(
-            data("f4", 200_000, 10), data("f4", 1, 10)
-        ),
-        "less a row, f32, 20000x100": lambda: _difference(
-            data("f4", 20_000, 100), data("f4", 1, 100)
-        ),
+        "count above, f32, 200000x10": lambda: _count_above(data("f4", 200_000, 10)),
+        "count above, f32, 20x100000": lambda: _count_above(data("f4", 20, 100_000)),
     }
+    for rows, cols in ((700_000, 3), (200_000, 10), (20_000, 100)):
+        for what, shape in (("row", (1, cols)), ("column", (rows, 1))):
+            found[f"less a {what}, f32, {rows}x{cols}"] = lambda shapes=((rows, cols), shape): (
+                _difference(*(data("f4", *shape) for shape in shapes))
+            )
     for by, dtype, axis, rows, cols in (
         *(("add", "u1", 1, *shape) for shape in ((1, 4_000_000), (10_000, 300), (700_000, 3))),
         *(("add", "i8", 1, *shape) for shape in ((1, 2_000_000), (200_000, 10))),
