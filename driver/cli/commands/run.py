@@ -18,7 +18,7 @@ from tilehist.cli.commands.inputs import (
     read_inputs,
     wanted_by,
 )
-from tilehist.cli.commands.modules import load_module, target_for
+from tilehist.cli.commands.modules import load_module, print_warnings, target_for
 from tilehist.cli.commands.options import add_options, add_target, options_of
 from tilehist.cli.commands.passes import run_passes
 from tilehist.cli.output.progress import watching
@@ -80,6 +80,7 @@ def run_file(args: argparse.Namespace) -> int:
     with watching(args.profile) as monitor, naming_inputs(args.inputs):
         options = _options(args, target)
         function = Function(module, name, target, options, monitor, checks_values=True)
+        print_warnings(function.warnings)
         signature = function.signature
         if signature is not None and signature.checks:  # The status is no result for users.
             signature = replace(signature, results=signature.results[:-1], checks=())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from tilehist.dialects.ascend.base import Pipe, lanes_for, local_bits
 from tilehist.dialects.ascend.kernel import StreamBytesOp
+from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.core import Core, Filler, in_pieces, piece_for
 from tilehist.passes.ascend.device.pipes import copy_out, get_number, reading_results
@@ -18,22 +19,17 @@ from tilehist.passes.ascend.device.vector_functions import (
 from tilehist.passes.ascend.device.words import WORD_LANES, gather_words, load_words, store_words
 from tilehist.passes.ascend.kernels.cuts import Cut, CutTest
 from tilehist.passes.builder import (
-    I16,
-    I32,
-    INDEX,
     Buffer,
     Operand,
     Value,
     Var,
-    index,
-    minimum,
-    result,
 )
 from tilehist.runtime.elements import Element
 
 LARGEST_PIECE = 1 << 15
 """A position, and a number of positions, fits a 16-bit lane."""
 _RESULT_PIECE = 512
+"""Two slots of so many values and indices take at most 17 KiB."""
 
 
 class Positions:
@@ -54,23 +50,26 @@ class Positions:
         Of the listed elements that fail `sure`, keep only the first `ties`, and count those off.
         Returns the new length of the list.
         """
-        quota, repeats = minimum(ties, listed).named("quota"), repeats_for(listed, WORD_LANES)
-        _thin(self.list, self._ties, piece.data, repeats, sure, quota.to(I16), keep_sure)
+        quota, repeats = b.minimum(ties, listed).named("quota"), repeats_for(listed, WORD_LANES)
+        _thin(self.list, self._ties, piece.data, repeats, sure, quota.to(b.I16), keep_sure)
         with reading_results():
-            ties -= minimum(get_number(self._ties, 0), quota)
+            ties -= b.minimum(get_number(self._ties, 0), quota)
             return _stream_length()
 
 
 def _stream_length() -> Value:
-    return (result(StreamBytesOp(result_types=[INDEX])).named("stream_bytes") // 2).named("listed")
+    return (b.result(StreamBytesOp(result_types=[b.INDEX])).named("stream_bytes") // 2).named(
+        "listed"
+    )
 
 
 @vector_function
 def _list_passing(positions: Value, data: Value, repeats: Repeats, cut: Cut) -> None:
+    """Lists the positions of the elements whose bits are above a bound, or of all the others."""
     test, stream = CutTest(cut), Stream(positions)
     for offset, active in each_repeat(repeats, 16):
         passing = test.passing(load_words(data, offset), active)
-        stream.append(reg.arange(offset.to(I16)).named("here"), passing)
+        stream.append(reg.arange(offset.to(b.I16)).named("here"), passing)
     stream.flush()
 
 
@@ -84,13 +83,14 @@ def _thin(
     quota: Value,
     keep_sure: bool,
 ) -> None:
-    """In place: the stream never overtakes the loads that feed it."""
+    """Drops from a list the ties beyond a quota. The stream never overtakes its own loads."""
     test, stream, seen = CutTest(sure), Stream(positions), Var(reg.constant(0, 16), "seen")
     for offset, active in each_repeat(repeats, 16):
         here = reg.load(positions, offset).named("here")
         passing = test.passing(gather_words(data, here, active), active)
         ties = reg.xor(passing, active).named("ties")
-        kept = reg.compare(reg.add(reg.active_below(ties), seen), "lt", quota, ties)
+        earlier = reg.add(reg.active_below(ties).named("ties_below"), seen).named("earlier_ties")
+        kept = reg.compare(earlier, "lt", quota, ties).named("in_quota")
         stream.append(here, reg.either(kept, passing) if keep_sure else kept)
         seen.set(reg.add(seen, reg.broadcast(reg.population(ties))))
     stream.flush()
@@ -105,6 +105,14 @@ class Pair:
     """None if nobody reads them."""
     indices: Buffer | None
     """In a source, None stands for the numbers of the columns."""
+
+    @staticmethod
+    def of(values: Buffer | None, indices: Buffer | None) -> "Pair":
+        """The same, with names for where the rows start."""
+        for row, name in ((values, "values_start"), (indices, "indices_start")):
+            if row is not None:
+                b.index(row.offset).named(name)
+        return Pair(values, indices)
 
 
 class Writer:
@@ -129,17 +137,22 @@ class Writer:
         payload: Value | None = None,
     ) -> None:
         """Write the elements of a part of the list, from `column` of the target on."""
-        with in_pieces(*part, self._results.count, "first") as (first, count):
+        with in_pieces(*part, self._results.count, "entry") as (first, count):
             with self._results.turn() as (values, indices):
-                listed = _Listed(positions, first.to(I16), repeats_for(count, WORD_LANES))
+                listed = _Listed(
+                    positions, first.to(b.I16).named("skipped"), repeats_for(count, WORD_LANES)
+                )
                 if target.values is not None:
                     _fetch(values, piece.data, listed)
                 if target.indices is not None and payload is not None:
                     _fetch(indices, payload, listed)
                 elif target.indices is not None:
-                    _number(indices, piece.start.to(I32), (piece.start >> 32).to(I32), listed)
+                    halves = range(0, local_bits(indices.ssa), 32)
+                    _list_columns(
+                        indices, tuple((piece.start >> n).to(b.I32) for n in halves), listed
+                    )
                 self._results.pass_on()
-                place = (column + first - index(part[0])).named("column")
+                place = (column + first - b.index(part[0])).named("column")
                 for row, slot in ((target.values, values), (target.indices, indices)):
                     if row is not None:
                         copy_out(row + place, slot, count)
@@ -148,7 +161,8 @@ class Writer:
         """Mark results that no element reached, if the writer was made to."""
         for row, filler in zip((target.values, target.indices), self._fillers, strict=False):
             if row is not None:
-                filler.fill(row, start, stop)
+                with b.noted("Results that no element reached get the value 0 and the index -1."):
+                    filler.fill(row, start, stop)
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,21 +173,22 @@ class _Listed:
 
     def at(self, offset: Value, active: Value) -> Value:
         """A gather, since a load would need `first` to be aligned."""
-        places = reg.arange(self.first.named("first") + offset.to(I16))
+        places = reg.arange(self.first.named("first") + offset.to(b.I16)).named("entries")
         return reg.gather(self.positions.named("positions"), places, active).named("here")
 
 
 @vector_function
 def _fetch(target: Value, data: Value, listed: _Listed) -> None:
+    """Gathers the listed elements."""
     for offset, active in each_repeat(listed.repeats, 16):
         store_words(target, offset, gather_words(data, listed.at(offset, active), active))
 
 
 @vector_function
-def _number(target: Value, start_low: Value, start_high: Value, listed: _Listed) -> None:
-    """The columns of the listed elements. A piece never crosses a multiple of 2^32."""
-    low, high = reg.duplicate(start_low).named("low"), reg.duplicate(start_high).named("high")
+def _list_columns(target: Value, start: tuple[Value, ...], listed: _Listed) -> None:
+    """Gives the columns of the listed elements, whose piece crosses no multiple of 2^32."""
+    low, *high = (reg.duplicate(half.named("start")).named("starts") for half in start)
     for offset, active in each_repeat(listed.repeats, 16):
         for half, here in enumerate(reg.join([listed.at(offset, active), reg.constant(0, 16)])):
-            halves = [reg.add(here, low).named("columns"), high][: local_bits(target.ssa) // 32]
-            reg.store(target, offset + half * lanes_for(32), reg.join(halves))
+            columns = reg.add(here, low).named("columns")
+            reg.store(target, offset + half * lanes_for(32), reg.join([columns, *high]))

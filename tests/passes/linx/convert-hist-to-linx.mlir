@@ -29,7 +29,7 @@ func.func @one_block(%src: !hist.tile<8x128xui16, valid = [2, 100]>, %idx: !hist
 // CHECK: linx.thistogram {{.*}} valid[1, 576]
 // CHECK-NEXT: linx.tadd
 // ASM: long_row:
-// ASM: [[LOOP:\.L[0-9]+]]:
+// ASM: [[LOOP:\.L[0-9]+_[a-z]+]]:
 // ASM: THISTOGRAM <LB0:16384, LB1:1, LB2:16384, u32, u32, Byte3>
 // ASM: C.BSTART.STD COND, [[LOOP]]
 // ASM: THISTOGRAM <LB0:576, LB1:1, LB2:576, u32, u32, Byte3>
@@ -41,8 +41,8 @@ func.func @long_row(%src: !hist.tile<1x1000000xui32>) -> !hist.tile<1x256xui32> 
 // Each row gets a block. Its prefix is spelled out where its counts will go, and loaded from there.
 // CHECK-LABEL: @prefix_per_row
 // CHECK: scf.for %row
-// CHECK-COUNT-2: memref.store {{.*}}, %result0[
-// CHECK: linx.pointer %result0
+// CHECK-COUNT-2: memref.store {{.*}}, %dst[
+// CHECK: linx.pointer %dst
 // CHECK: linx.tload {{.*}} valid[2, 1] cols 4 of ui8
 // CHECK: linx.thistogram {{.*}} valid[1, 64] cols 64 of ui32 byte 1
 func.func @prefix_per_row(%src: !hist.tile<10x64xui32>, %prefix: !hist.tile<10x1xui16>) -> !hist.tile<10x256xui8> {
