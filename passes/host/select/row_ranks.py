@@ -34,8 +34,10 @@ from tilehist.runtime.sizes import Size, formula
 _MOST_SEARCHES = 3
 _MOST_LISTED = 2 * _MOST_SEARCHES + 1
 """Each search may come with a neighbour, and the last rank with all of them."""
-_SORTED_PER_SEARCH = int(__import__("os").environ.get("S1", 256))
-_LONGEST_SORTED = int(__import__("os").environ.get("S2", 4096))
+_SORTED_PER_SEARCH = 256
+"""Measured: sorting this many elements takes as long as one search among them."""
+_LONGEST_SORTED = 4096
+"""Measured: two searches take as long as sorting, up to this many elements."""
 _NUMBER_BITS = 4
 """Enough to number `_MOST_LISTED` ranks."""
 

@@ -8,7 +8,7 @@ from tilehist.dialects import hist
 from tilehist.dialects.hist.shapes import Shapes
 from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands
-from tilehist.passes.builder import INDEX, Buffer, Operand, Value
+from tilehist.passes.builder import INDEX, Buffer, Operand, Value, Var
 from tilehist.passes.host.select import first_best, lane_maxima
 from tilehist.passes.host.select.radix_select import ROW_SHARE, Work
 from tilehist.passes.host.select.threshold import top
@@ -17,7 +17,7 @@ from tilehist.passes.host.simd.isa import Isa
 from tilehist.passes.host.simd.kernel_choice import KernelChoice
 from tilehist.passes.host.simd.order import Order
 from tilehist.passes.host.simd.scans import Hits
-from tilehist.passes.host.sort.index_sort import Sorting, sort_indices
+from tilehist.passes.host.sort.index_sort import FEW, Sorting, sort_indices
 from tilehist.passes.host.sort.lane_rows import Ranks, ShortRows
 from tilehist.passes.kernels.registers import fill, fill_unused
 from tilehist.runtime.signature import Scratch
@@ -81,12 +81,15 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) ->
         listed = lane_maxima.shortlist(run, order, wanted)
         columns = listed.indices
         assert columns is not None
-        if op.sorted is not None:
-            chosen = Run(isa, listed.values, listed.capacity)
-            sort_indices(Sorting(choice, run, order, chosen, columns, candidate_indices))
-        else:
-            with b.when(listed.capacity > wanted):
+        count, most = Var(listed.capacity, "count"), wanted.known and lane_maxima.MOST_LISTED
+        if op.sorted is None or (wanted <= FEW).known:
+            with b.when(count > (wanted if op.sorted is None else FEW)):
                 lane_maxima.keep_best(isa, order, wanted, listed)
+                count.set(wanted)
+            most = FEW
+        if op.sorted is not None:
+            chosen = Run(isa, listed.values, count.get())
+            sort_indices(Sorting(choice, run, order, chosen, columns, candidate_indices, most))
         write(row, run, lambda rank: columns[rank].to(INDEX))
 
     def from_threshold(row: Value, run: Run, wanted: Value) -> None:
@@ -95,7 +98,7 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) ->
             top(choice, run, order, Hits(values, columns, wanted), candidates, work)
         if op.sorted is not None:
             chosen, (spare, *_) = Run(isa, values, wanted), per_result
-            sort_indices(Sorting(choice, run, order, chosen, columns, spare))
+            sort_indices(Sorting(choice, run, order, chosen, columns, spare, wanted.known))
         if op.sorted is not None or _has_narrow_indices(op):
             write(row, run, lambda rank: columns[rank].to(INDEX))
         else:
@@ -120,7 +123,7 @@ def topk(isa: Isa, op: hist.TopKOp, operands: Operands, choice: KernelChoice) ->
         b.either(is_one, lambda: top_one(row, run, 1), lambda: top_several(row, run))
 
     rows = _rows(isa, op, operands, order)
-    ranks = Ranks(b.index(0), k, in_row_order=op.sorted is None)
+    ranks = Ranks(k, in_row_order=op.sorted is None)
     longest = Run(isa, rows.src.buffer, rows.src.valid_cols)
     is_one = first_best.pays(choice, longest, k)
     if op.lengths is None:
@@ -146,13 +149,13 @@ def argsort(isa: Isa, op: hist.ArgsortOp, operands: Operands, choice: KernelChoi
 
     def unordered(row: Value, run: Run) -> None:
         columns = _wide_indices(op, operands, row)
-        sort_indices(Sorting(choice, run, order, None, columns, spare))
+        sort_indices(Sorting(choice, run, order, None, columns, spare, run.length.known))
         if _has_narrow_indices(op):
             write(row, run, lambda rank: columns[rank])
         else:
             fill(columns, run.length, cols, -1)
 
     rows = _rows(isa, op, operands, order)
-    ranks = Ranks(b.index(0), cols, are_all=True)
+    ranks = Ranks(cols, are_all=True)
     columns = operands[op.indices] if op.lengths is None else None
     rows.each_row(rows.are_short(choice), ranks, write, unordered, columns)

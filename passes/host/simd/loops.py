@@ -58,6 +58,8 @@ def lane_bits(mask: Value) -> Value:
 
 
 def bit_length(number: Value) -> Value:
+    if number.known is not None:
+        return b.index(number.known.bit_length())
     return (64 - b.leading_zeros(number.to(I64))).to(INDEX)
 
 

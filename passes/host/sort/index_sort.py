@@ -15,12 +15,12 @@ from tilehist.passes.builder import I64, INDEX, Buffer, Constant, Value, Var
 from tilehist.passes.host.simd.blocks import Run
 from tilehist.passes.host.simd.isa import count_lanes
 from tilehist.passes.host.simd.kernel_choice import KernelChoice
-from tilehist.passes.host.simd.loops import bit_length, covering, low_bits
+from tilehist.passes.host.simd.loops import bit_length, covering, low_bits, only_if
 from tilehist.passes.host.simd.order import Order
 from tilehist.passes.host.sort import counting_sort, nearly_sorted
-from tilehist.passes.host.sort.word_sort import WORD_BITS, keep_bits, sort_words
+from tilehist.passes.host.sort.word_sort import JOINED, WORD_BITS, keep_bits, sort_words
 
-_FEW = 16
+FEW = 16
 """Up to this many keys are placed by comparing each with all. More fill a step of any loop here."""
 
 
@@ -36,6 +36,11 @@ class Sorting:
     indices: Buffer
     spare: Buffer
     """As many 64-bit words as there are indices."""
+    most: int | None = None
+    """A static bound on the number of indices, which spares the code for more."""
+
+    def has_at_most(self, count: int) -> bool:
+        return self.most is not None and self.most <= count
 
     @property
     def run(self) -> Run:
@@ -44,7 +49,7 @@ class Sorting:
     @property
     def step(self) -> int:
         """The elements that a vector loop takes at a time."""
-        return min(max(self.row.isa.register_bytes // self.order.element.size, 8), _FEW)
+        return min(max(self.row.isa.register_bytes // self.order.element.size, 8), FEW)
 
     @property
     def index_bits(self) -> Value:
@@ -59,26 +64,31 @@ class _Survey:
     """How many keys are less than the one before them."""
 
 
-@b.outlined
 def sort_indices(job: Sorting) -> None:
     """Among equal keys, the indices must come in ascending order, and keep it."""
-    count = job.run.length
-    with b.when(count <= _FEW):
-        _place_by_comparing(job)
-    with b.otherwise():
-        keys = _survey(job)
-        is_sorted = keys.falls == 0
-        if job.chosen is None:
-            is_reversed = keys.falls == count - 1
-            is_sorted = is_sorted | is_reversed
-            with b.when(is_sorted):
-                _count_off(job.indices, count, is_reversed)
-        with b.when(~is_sorted):
-            b.either(
-                job.choice.prefers("counting") & (job.order.element.size == 1),
-                lambda: _count_bytes(job),
-                lambda: _sort_as_words(job, keys),
-            )
+    # In a function of its own, the sort would not see static sizes.
+    (b.outlined(_sort_indices) if job.most is None else _sort_indices)(job)
+
+
+def _sort_indices(job: Sorting) -> None:
+    are_few = (job.run.length <= FEW) | job.has_at_most(FEW)
+    b.either(are_few, partial(_place_by_comparing, job), partial(_sort_many, job))
+
+
+def _sort_many(job: Sorting) -> None:
+    count, keys = job.run.length, _survey(job)
+    is_sorted = keys.falls == 0
+    if job.chosen is None:
+        is_reversed = keys.falls == count - 1
+        is_sorted = is_sorted | is_reversed
+        with b.when(is_sorted):
+            _count_off(job.indices, count, is_reversed)
+    with b.when(~is_sorted):
+        b.either(
+            job.choice.prefers("counting") & (job.order.element.size == 1),
+            lambda: _count_bytes(job),
+            lambda: _sort_as_words(job, keys),
+        )
 
 
 def _survey(job: Sorting) -> _Survey:
@@ -116,11 +126,11 @@ def _set_indices_aside(job: Sorting) -> Callable[[Value], Value]:
 
 def _place_by_comparing(job: Sorting) -> None:
     run, index_at = job.run, _set_indices_aside(job)
-    keys = b.local(_FEW, run.elements.element, "keys")
-    keys.store(0, b.zeros(_FEW, keys.element))
+    keys = b.local(FEW, run.elements.element, "keys")
+    keys.store(0, b.zeros(FEW, keys.element))
     with b.loop(0, run.length) as position:
         keys[position] = run.elements[position]
-    all_keys = job.order.key(keys.load(0, _FEW))
+    all_keys = job.order.key(keys.load(0, FEW))
     keys.store(0, all_keys)
     present = low_bits(run.length)
     with b.loop(0, run.length) as position:
@@ -180,16 +190,19 @@ def _sort_as_words(job: Sorting, keys: _Survey) -> None:
     with b.otherwise():
         _pack(job, packing, job.spare)
         # An index has at most 40 bits, so 16 more always fit.
-        has_dropped = (packing.dropped_bits > 0) & (job.order.element.bits > 16)
+        may_drop = (job.index_bits + job.order.element.bits > WORD_BITS) & (
+            job.order.element.bits > 16
+        )
+        has_dropped = may_drop & (packing.dropped_bits > 0)
         keep = b.where(has_dropped, -1, low_bits(job.index_bits))
-        arguments = (job.row.isa, job.spare, job.indices, count, packing.word_bits, keep)
-        with b.when(is_nearly_sorted):
-            nearly_sorted.sort_nearly_sorted(*arguments, keys.falls)
-        with b.otherwise():
-            sort_words(*arguments)
-        with b.when(has_dropped):
-            _settle_ties(job)
-            keep_bits(job.indices, count, low_bits(job.index_bits))
+        splits = not job.has_at_most(JOINED)
+        arguments = (job.row.isa, job.spare, job.indices, count, packing.word_bits, keep, splits)
+        b.either(
+            is_nearly_sorted,
+            partial(nearly_sorted.sort_nearly_sorted, *arguments, keys.falls),
+            partial(sort_words, *arguments),
+        )
+        only_if(has_dropped, partial(_settle_ties, job))
 
 
 def _settle_ties(job: Sorting) -> None:
@@ -211,6 +224,7 @@ def _settle_ties(job: Sorting) -> None:
                 stop += 1
             is_settled = _sort_again(job, words + start.get(), stop - start)
             start.set(b.where(is_settled, stop, start))
+    keep_bits(words, count, index_mask)
 
 
 def _sort_again(job: Sorting, words: Buffer, count: Value) -> Value:
@@ -226,5 +240,6 @@ def _sort_again(job: Sorting, words: Buffer, count: Value) -> Value:
     with b.when(least < greatest):
         with b.loop(0, count) as position:
             job.spare[position] = packing.word(job.spare[position], words[position] & index_mask)
-        sort_words(job.row.isa, job.spare, words, count, packing.word_bits, Constant(-1, I64))
+        all_bits, splits = Constant(-1, I64), not job.has_at_most(JOINED)
+        sort_words(job.row.isa, job.spare, words, count, packing.word_bits, all_bits, splits)
     return packing.dropped_bits == 0

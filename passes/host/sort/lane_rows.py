@@ -21,6 +21,8 @@ from tilehist.passes.host.simd.network import QUAD, sort_columns, sort_least, tr
 from tilehist.passes.host.simd.order import Order
 
 _COLUMN_BITS = 8
+_KEY_BITS = 32 - _COLUMN_BITS
+"""A tag has both."""
 MOST_COLUMNS = 1 << _COLUMN_BITS
 _COLUMN = MOST_COLUMNS - 1
 
@@ -32,14 +34,18 @@ _MOVES_PER_COLUMN = 4
 
 @dataclass(frozen=True, eq=False)
 class Ranks:
-    """The ranks that are wanted of each row, from 0. `stop` is not one of them."""
+    """The ranks that are wanted of each row: those from 0 to below `stop`."""
 
-    start: Value
     stop: Value
     in_row_order: bool = False
-    """Whether to list the elements of those ranks by column instead. `start` must be 0."""
+    """Whether to list the elements of those ranks by column instead."""
     are_all: bool = False
     """Whether they are known to be all the ranks, which spares the code for other cases."""
+
+    @property
+    def is_first(self) -> Value:
+        """Whether only the least element is wanted, which takes no sorting."""
+        return (self.stop == 1) & (not self.are_all)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +65,7 @@ class ShortRows:
     def are_short(self, choice: KernelChoice, pays: Value | bool = True) -> Value:
         """Whether the rows fit the network, and there are enough of them to be worth its lanes."""
         cols, rows = self.src.valid_cols, self.src.valid_rows
-        are_enough = cols <= rows * _COLUMNS_PER_ROW
+        are_enough = (cols <= _COLUMNS_PER_ROW) | (cols <= rows * _COLUMNS_PER_ROW)
         return (cols <= MOST_COLUMNS) & choice.prefers("lane-rows", are_enough & pays)
 
     def each_row(
@@ -83,17 +89,24 @@ class ShortRows:
             # A length is read more than once, and might have been overwritten in between.
             return column if self.length_of is None else b.minimum(column, self.src.valid_cols - 1)
 
+        is_sorted = are_short & (ranks.stop > 0) & (self.src.valid_cols > 0)
+        if is_sorted.known == 0:
+            with b.loop(0, rows, name="row") as row:
+                unordered(row, self.run(row))
+            return
         with b.loop(0, rows, width, name="batch") as first:
             left_over = Var(Constant(-1, I64), "left_over")
             count = b.minimum(rows - first, width)
-            with b.when(are_short & (ranks.stop > 0) & (self.src.valid_cols > 0)):
+            with b.when(is_sorted):
                 batch = _Batch(self, first, tags, width, columns)
                 left_over.set(batch.put_in_order(ranks))
                 with b.when(~batch.write_columns()), b.loop(0, count, name="lane") as lane:
                     ordered(first + lane, self.run(first + lane), partial(column_of, lane))
-            with b.when(left_over != 0), b.loop(0, count, name="lane") as lane:
-                with b.when(((left_over >> lane.to(I64)) & 1) != 0):
-                    unordered(first + lane, self.run(first + lane))
+            are_exact = self.order.element.bits <= _KEY_BITS or ranks.is_first.known
+            if not (is_sorted.known and are_exact):
+                with b.when(left_over != 0), b.loop(0, count, name="lane") as lane:
+                    with b.when(((left_over >> lane.to(I64)) & 1) != 0):
+                        unordered(first + lane, self.run(first + lane))
 
 
 class _Batch:
@@ -120,7 +133,7 @@ class _Batch:
         self._transpose()
         least, greatest = self._make_keys()
         failed = Var(Constant(0, I64), "failed")
-        with b.when((ranks.stop == 1) & (not ranks.are_all)):
+        with b.when(ranks.is_first):
             self._find_first(least)
         with b.otherwise():
             inexact = self._make_tags(least, greatest)
@@ -188,7 +201,7 @@ class _Batch:
 
     def _make_tags(self, least: Value, greatest: Value) -> Value:
         """Returns a bit for each lane whose tags leave out some bits of the keys."""
-        dropped_bits = least.bits - (32 - _COLUMN_BITS)
+        dropped_bits = least.bits - _KEY_BITS
         unused_bits = b.leading_zeros((greatest - least) | 1)
         columns = Var(b.zeros(self.width, I32), "columns")
         with b.loop(0, self.cols, name="col") as col:
@@ -205,9 +218,7 @@ class _Batch:
     def _agreeing(self, ranks: Ranks) -> Value:
         """A bit for each lane in which a wanted tag has the same key bits as a neighbour."""
         closest = Var(b.splat(Constant(-1, I32), self.width), "closest")
-        with b.loop(
-            b.maximum(ranks.start, 1), b.minimum(ranks.stop + 1, self.cols), name="rank"
-        ) as rank:
+        with b.loop(1, b.minimum(ranks.stop + 1, self.cols), name="rank") as rank:
             before, after = (self.tags.load((rank - n) * self.width, self.width) for n in (1, 0))
             closest.set(b.minimum(closest, self._within_row(rank, before ^ after, -1)))
         return lane_bits(closest <= _COLUMN)
@@ -225,7 +236,7 @@ class _Batch:
         with b.repeat_while(lambda: lanes != 0):
             lane = b.trailing_zeros(lanes).to(INDEX)
             stop = b.maximum(b.minimum(ranks.stop, self.rows.run(self.row_in(lane)).length), 1)
-            failed |= (~self._insert(lane, ranks.start, stop)).to(I64) << lane.to(I64)
+            failed |= (~self._insert(lane, stop)).to(I64) << lane.to(I64)
             last_tags[lane] = tag = self.tags[(stop - 1) * width + lane]
             last_keys[lane], last_ranks[lane] = self._key_of(tag, lane), (stop - 1).to(I32)
             lanes &= lanes - 1
@@ -239,18 +250,18 @@ class _Batch:
         column = b.minimum((tag & _COLUMN).to(INDEX), self.cols - 1)
         return self.keys[column * self.width + lane]
 
-    def _insert(self, lane: Value, start: Value, stop: Value) -> Value:
+    def _insert(self, lane: Value, stop: Value) -> Value:
         """An insertion sort, which keeps the order of equal keys. Returns whether it finished."""
         width, tags = self.width, self.tags + lane
-        moves_left = Var((stop - start) * _MOVES_PER_COLUMN, "moves_left")
-        greatest = Var(self._key_of(tags[start * width], lane), "greatest")
-        with b.loop(start + 1, stop, name="rank") as rank:
+        moves_left = Var(stop * _MOVES_PER_COLUMN, "moves_left")
+        greatest = Var(self._key_of(tags[0], lane), "greatest")
+        with b.loop(1, stop, name="rank") as rank:
             tag = tags[rank * width]
             key, place = self._key_of(tag, lane), Var(rank, "place")
 
             def is_too_late() -> Value:
                 before = tags[(b.maximum(place, 1) - 1) * width]
-                return (place > start) & (key < self._key_of(before, lane))
+                return (place > 0) & (key < self._key_of(before, lane))
 
             with b.when((key < greatest) & (moves_left > 0)):
                 with b.repeat_while(is_too_late):

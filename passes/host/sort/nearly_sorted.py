@@ -10,7 +10,14 @@ RARITY = 32
 
 
 def sort_nearly_sorted(
-    isa: Isa, words: Buffer, out: Buffer, count: Value, bits: Value, keep: Value, falls: Value
+    isa: Isa,
+    words: Buffer,
+    out: Buffer,
+    count: Value,
+    bits: Value,
+    keep: Value,
+    splits: bool,
+    falls: Value,
 ) -> None:
     """Like `sort_words`. `falls` is how many words are less than the one before them."""
     kept, strays, last = Var(0, "kept"), Var(0, "strays"), Var(Constant(0, I64), "last")
@@ -32,7 +39,7 @@ def sort_nearly_sorted(
 
     # After a single fall, the strays are in order as they come.
     with b.when(falls > 1):
-        sort_words(isa, words, out + kept.get(), strays.get(), bits, Constant(-1, I64))
+        sort_words(isa, words, out + kept.get(), strays.get(), bits, Constant(-1, I64), splits)
         with b.loop(0, strays) as position:
             words[position] = out[kept + position]
 

@@ -30,7 +30,7 @@ WORD_BITS = 63
 
 _FEW = 16
 """Up to this many words are inserted one by one. More fill a vector of tags on any CPU."""
-_JOINED = 512
+JOINED = 512
 """Neighbouring buckets go through the network together, up to this many words."""
 _MOST_TAGS = 4096
 """
@@ -65,25 +65,31 @@ class _Stack:
 
 @b.outlined
 def sort_words(
-    isa: Isa, words: Buffer, out: Buffer, count: Value, bits: Value, keep: Value
+    isa: Isa, words: Buffer, out: Buffer, count: Value, bits: Value, keep: Value, splits: bool
 ) -> None:
     """
     Sort words of no more than `bits` bits into `out`, where only their bits in `keep` remain.
 
-    The words' own buffer is used as spare room.
+    The words' own buffer is used as spare room. Without `splits`, there are at most `JOINED`.
     """
-    waiting, ends = _Stack(words, Var(count, "top")), local_row(buckets.MOST_BUCKETS, I64, "ends")
+    waiting = _Stack(words, Var(count, "top"))
     start, size, bits = Var(0, "start"), Var(count, "size"), Var(bits, "bits")
     finished = Var(0, "finished")
+
+    def by_network() -> None:
+        _through_network(isa, out, start.get(), size.get(), bits.get(), waiting)
+
+    def by_splitting() -> None:
+        ends = local_row(buckets.MOST_BUCKETS, I64, "ends")
+        found = buckets.split(words, out + start.get(), size.get(), bits.get(), ends)
+        _push_buckets(ends, found, start.get(), size.get(), waiting)
+
     with b.repeat_while(lambda: size > 0):
         with b.when(size <= _FEW):
             _insert(words, out + start.get(), size.get())
         with b.otherwise():
-            with b.when(size <= b.where(bits < WORD_BITS, _MOST_TAGS, _JOINED)):
-                _through_network(isa, out, start.get(), size.get(), bits.get(), waiting)
-            with b.otherwise():
-                found = buckets.split(words, out + start.get(), size.get(), bits.get(), ends)
-                _push_buckets(ends, found, start.get(), size.get(), waiting)
+            fits = size <= b.where(bits < WORD_BITS, _MOST_TAGS, JOINED)
+            b.either(fits | (not splits), by_network, by_splitting)
         size.set(0)
         with b.repeat_while(lambda: (size == 0) & (waiting.top < count)):
             next_start, next_size = waiting.pop()
@@ -139,7 +145,7 @@ def _push_buckets(ends: Buffer, count: Value, start: Value, size: Value, waiting
         bucket = count - from_right
         end = ends[bucket].to(INDEX)
         begin = b.where(bucket > 0, ends[b.maximum(bucket, 1) - 1].to(INDEX), 0)
-        with b.when(stop - begin > _JOINED):
+        with b.when(stop - begin > JOINED):
             waiting.push(start + end, start + stop)
             stop.set(end)
     waiting.push(start, start + stop)
