@@ -1,78 +1,32 @@
-"""
-The first call, quantiles, `bincount` and Dask, each beside its peers.
+"""Quantiles and `bincount` of long arrays beside their peers, in milliseconds."""
 
-Run `python benchmarks/host/arrays.py [start] [quantiles] [bincount] [dask]`. The last writes 1.6 GB
-to a temporary folder.
-"""
-
-import os
-import subprocess
-import sys
-import tempfile
-import tracemalloc
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
+import cv2
 import numpy as np
-from timing import OURS, keep_freed_memory, race
+from report import Row
+from timing import race
 
 import tilehist
 
-FIVE = [0.01, 0.25, 0.5, 0.75, 0.99]
-PERCENTILES = np.arange(1, 100) / 100
-
-_TIMED = """
-import time, numpy
-x = numpy.linspace(-1, 1, 1000, dtype="float32")
-start = time.perf_counter()
-{}
-print(time.perf_counter() - start)
-"""
-_TOPK = "import tilehist\ntilehist.topk(x, 5)"
-_NUMBA = """import numba
-@numba.njit(cache=True)
-def total(x):
-    result = 0.0
-    for value in x:
-        result += value
-    return result
-total(x)"""
+_QUANTILES = {
+    "1 quantile": [0.5],
+    "5 quantiles": [0.01, 0.25, 0.5, 0.75, 0.99],
+    "99 quantiles": np.arange(1, 100) / 100,
+}
 
 
-def start() -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as folder:
-
-        def seconds(name: str, code: str, cache: str) -> float:
-            script = Path(folder, f"{name}.py")
-            if not script.exists():  # numba would take a new file for a changed one.
-                script.write_text(_TIMED.format(code))
-            environment = os.environ | {"TILEHIST_CACHE_DIR": f"{folder}/{cache}"}
-            return float(subprocess.check_output([sys.executable, script], env=environment))
-
-        cold = min(seconds("ours", _TOPK, f"cache{number}") for number in range(2))
-        warm = min(seconds("ours", _TOPK, "cache0") for _ in range(5))
-        numba = min(seconds("peer", _NUMBA, "") for _ in range(4))
-    yield f"Import and first topk: {cold:.2f} s on an empty cache, then {warm:.3f} s"
-    yield f"Import and first call of a small numba function, warm cache: {numba:.2f} s"
-
-
-def quantiles() -> Iterator[str]:
-    x = np.random.default_rng(0).standard_normal(1 << 22, np.float32)
-    ours = partial(tilehist.quantile, x, threads=1)
-    for case, call, peer, peers_call in [
-        ("median", partial(tilehist.median, x, threads=1), "np.median", partial(np.median, x)),
-        ("5 quantiles", partial(ours, FIVE), "np.quantile", partial(np.quantile, x, FIVE)),
-        ("99 quantiles", partial(ours, PERCENTILES), "np.sort", partial(np.sort, x)),
-    ]:
-        yield _compare(f"{case} of 4M f32", call, peer, peers_call)
-
-
-def bincount() -> Iterator[str]:
-    import cv2
-
-    cv2.setNumThreads(1)
+def _cases() -> Iterator[tuple[str, partial, dict[str, partial]]]:
+    """The first peer gives the result. `np.sort` does less."""
     rng = np.random.default_rng(0)
+    x = rng.standard_normal(1 << 22, np.float32)
+    for name, q in _QUANTILES.items():
+        peers = {"NumPy": partial(np.quantile, x, q), "np.sort": partial(np.sort, x)}
+        if len(q) == 1:
+            peers["np.partition"] = partial(np.partition, x, len(x) // 2)
+        yield f"{name} of 4M f32", partial(tilehist.quantile, x, q), peers
     for bits in (12, 16):
         bins = 1 << bits
         for kind, pixels in {
@@ -81,54 +35,23 @@ def bincount() -> Iterator[str]:
             "flat": np.full((1080, 1920), bins - 1),
         }.items():
             image = pixels.astype(np.uint16)
-            call = partial(tilehist.bincount, image, minlength=bins, axis=None, threads=1)
-            opencv = partial(cv2.calcHist, [image], [0], None, [bins], [0, bins])
-            yield _compare(f"bincount, {kind} {bits}-bit 1080p", call, "OpenCV", opencv)
+            peers = {
+                "NumPy": partial(np.bincount, image.ravel(), minlength=bins),
+                "OpenCV": partial(cv2.calcHist, [image], [0], None, [bins], [0, bins]),
+            }
+            ours = partial(tilehist.bincount, image, minlength=bins, axis=None)
+            yield f"bincount, {kind} {bits}-bit 1080p", ours, peers
 
 
-def dask() -> Iterator[str]:
-    import dask.array as da
-
-    reads = []
-
-    def load(path: Path, size: int, block_id: tuple[int]) -> np.ndarray:
-        reads.append(block_id)
-        return np.fromfile(path, np.float32, size, offset=4 * size * block_id[0])
-
-    rng, piece = np.random.default_rng(0), 8_000_000
-    with tempfile.TemporaryDirectory() as folder:
-        for kind, make in {
-            "normal": partial(rng.standard_normal, piece, np.float32),
-            "equal": partial(np.ones, piece, np.float32),
-        }.items():
-            path = Path(folder, "values")
-            with open(path, "wb") as file:
-                for _ in range(50):
-                    make().tofile(file)
-            for count in (50, 500):
-                size, meta = 50 * piece // count, np.empty(0, np.float32)
-                x = da.map_blocks(load, path=path, size=size, chunks=((size,) * count,), meta=meta)
-                call = partial(tilehist.quantile, x, FIVE)
-                case = f"5 quantiles of 400M {kind} f32 in {count} chunks"
-                yield _compare(case, call, "max", x.max().compute)
-                reads.clear()
-                tracemalloc.start()
-                call()
-                peak = tracemalloc.get_traced_memory()[1]
-                tracemalloc.stop()
-                yield f"  {len(reads) / count:.0f} passes, {peak / (4 * size):.1f} chunks of memory"
-
-
-def _compare(case: str, ours: Callable[[], object], name: str, peer: Callable[[], object]) -> str:
-    ours()
-    peer()
-    mine, theirs = race({OURS: [ours], name: [peer]}, seconds=0.6).values()
-    return f"{case}: {mine * 1e3:.2f} ms, {name} {theirs * 1e3:.2f} ms ({theirs / mine:.2f}x)"
-
-
-if __name__ == "__main__":
-    keep_freed_memory()
-    sections = {section.__name__: section for section in (start, quantiles, bincount, dask)}
-    for name in sys.argv[1:] or sections:
-        for line in sections[name]():
-            print(line)
+def measure(wanted: str, cpus: dict[str, str | None]) -> Iterator[tuple[str, Row]]:
+    cv2.setNumThreads(1)
+    for name, ours, peers in _cases():
+        if not re.search(wanted, name):
+            continue
+        entries = {who: partial(ours, threads=1, cpu=cpu) for who, cpu in cpus.items()} | peers
+        expected = peers["NumPy"]()
+        for who, call in entries.items():
+            if not who.startswith("np."):
+                np.testing.assert_array_equal(call().ravel(), expected, f"{who}, {name}")
+        seconds = race({who: [call] for who, call in entries.items()})
+        yield name, {who: 1e3 * time for who, time in seconds.items()}

@@ -11,15 +11,14 @@ from functools import partial
 
 import numba
 import numpy as np
-from histogram_peers import Array
-from timing import Contender, race
+from timing import Array, Contender, race
 
 from tilehist import source
 from tilehist.program import Function
 from tilehist.runtime.elements import ELEMENTS
 from tilehist.runtime.inputs import bind, results_of
 from tilehist.targets import find_target
-from tilehist.targets.base import Options
+from tilehist.targets.options import Options
 
 _NAMES = {element.numpy_name: name for name, element in ELEMENTS.items()}
 

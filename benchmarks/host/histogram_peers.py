@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
 
 import cv2
 import ihist
 import numba
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from timing import Array
 
-Array = NDArray[Any]
 Ways = list[Callable[[], Array]]
 
 cv2.setNumThreads(1)

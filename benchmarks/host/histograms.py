@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from histogram_peers import Array, peers, plain_reads
-from timing import race
+from histogram_peers import peers, plain_reads
+from timing import Array, race
 
 import tilehist
 

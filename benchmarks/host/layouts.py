@@ -9,9 +9,9 @@ import ihist
 import numba
 import numpy as np
 import torch
-from histogram_peers import Array, peers
+from histogram_peers import peers
 from matplotlib.cbook import get_sample_data
-from timing import Contender, race
+from timing import Array, Contender, race
 
 import tilehist
 

@@ -1,16 +1,42 @@
 """The tables and the chart that the manual shows."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
-from matplotlib.figure import Figure
 from timing import NOT_PEERS, OURS, OURS_AVX2
 
-Results = Mapping[str, Mapping[str, float]]
+Row = Mapping[str, float]
+Results = Mapping[str, Row]
+Panels = Mapping[str, Mapping[str, float]]
+"""For each section's title, the speed-up in each of its cases."""
 
 _START, _END = "<!-- make bench: start -->\n", "<!-- make bench: end -->\n"
-_BARS = 7
+_BARS = 5
 """How many cases each panel of the chart shows."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """Functions are named as `module.function`."""
+
+    title: str
+    measure: str
+    unit: str = ""
+    are_rates: bool = False
+    table: str = ""
+    """What makes its table, if it is not a race with the best peer. It is then not in the chart."""
+
+
+def figure(value: float) -> str:
+    return f"{float(f'{value:.3g}'):g}"
+
+
+def duration(milliseconds: float) -> str:
+    if milliseconds < 0.1:
+        return f"{figure(milliseconds * 1e3)} µs"
+    return f"{figure(milliseconds)} ms"
 
 
 def speedup(row: Mapping[str, float], ours: str, *, rates: bool) -> float:
@@ -25,7 +51,7 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def cells(name: str, row: Mapping[str, float], columns: Iterable[str], *, rates: bool) -> list[str]:
-    figures = (f"{float(f'{row[column]:.3g}'):g}" if column in row else "" for column in columns)
+    figures = (figure(row[column]) if column in row else "" for column in columns)
     gains = (
         f"**{speedup(row, ours, rates=rates):.2f}**" for ours in (OURS, OURS_AVX2) if ours in row
     )
@@ -37,6 +63,17 @@ def table(results: Results, *, rates: bool) -> str:
     gains = ["x best peer", *(["AVX2 x best peer"] if OURS_AVX2 in columns else [])]
     rows = (cells(name, row, columns, rates=rates) for name, row in results.items())
     return markdown(["Case", *gains, *columns], rows)
+
+
+def summary(panels: Panels, machine: str) -> str:
+    def line(title: str, gains: list[float]) -> list[str]:
+        link = f"[{title}](benchmarks.md#{title.lower().replace(',', '').replace(' ', '-')})"
+        spread = min(gains), median(gains), max(gains)
+        return [link, str(len(gains)), *(f"{figure(round(gain, 2))}x" for gain in spread)]
+
+    rows = (line(title, list(gains.values())) for title, gains in panels.items())
+    lines = markdown(["Work", "Cases", "Worst", "Median", "Best"], rows)
+    return f"Speed-up over each case's best peer, on one thread of {machine}:\n\n{lines}"
 
 
 def replace_figures(page: Path, figures: str) -> None:
@@ -51,15 +88,22 @@ def evenly_by_rank(gains: Mapping[str, float]) -> dict[str, float]:
     return {name: gains[name] for name in names}
 
 
-def draw(panels: Mapping[str, Mapping[str, float]], machine: str, path: Path) -> None:
+def draw(panels: Panels, machine: str, path: Path) -> None:
     """One panel for each title, from the speed-ups of all its cases."""
-    figure = Figure(figsize=(12, 5.6), layout="constrained")
-    grid = figure.subplots(2, 2, sharex=True)
-    for axes, (title, gains) in zip(grid.flat, panels.items(), strict=True):
+    from matplotlib.figure import Figure
+
+    rows = -(-len(panels) // 2)
+    chart = Figure(figsize=(13, 0.4 + 1.9 * rows), layout="constrained")
+    grid = chart.subplots(rows, 2, sharex=True, squeeze=False)
+    for axes in grid.flat[len(panels) :]:
+        axes.set_visible(False)
+    for axes, (title, gains) in zip(grid.flat, panels.items(), strict=False):
         shown = evenly_by_rank(gains)
         colours = ["#2a6fb0" if gain >= 1 else "#d1495b" for gain in shown.values()]
         widths = [gain - 1 for gain in shown.values()]
-        axes.barh(list(shown), widths, left=1, color=colours, height=0.65)
+        axes.barh(
+            [name.replace("`", "") for name in shown], widths, left=1, color=colours, height=0.65
+        )
         for place, gain in enumerate(shown.values()):
             label = f" {gain:.2f}x" if gain < 1 else f" {gain:.1f}x"
             axes.text(max(gain, 1), place, label, va="center", fontsize=9)
@@ -72,9 +116,9 @@ def draw(panels: Mapping[str, Mapping[str, float]], machine: str, path: Path) ->
         axes.spines[["top", "right"]].set_visible(False)
     every = [gain for gains in panels.values() for gain in gains.values()]
     grid[0, 0].set_xlim(min(*every, 1) * 0.8, max(every) * 2.5)
-    figure.supxlabel(
+    chart.supxlabel(
         "Speed-up over each case's best peer, on one thread: the best case, the worst, and equal "
         f"steps of rank between. {machine}.",
         fontsize=9,
     )
-    figure.savefig(path, dpi=100)
+    chart.savefig(path, dpi=100)

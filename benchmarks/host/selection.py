@@ -7,8 +7,7 @@ from functools import partial
 
 import numpy as np
 import selection_peers as peers
-from histogram_peers import Array
-from timing import race
+from timing import Array, race
 
 import tilehist
 
@@ -102,16 +101,16 @@ def _sorts() -> Iterator[Case]:
     yield Case("argsort", "1x256K f32 2 distinct", lambda: (row() > 0).astype(np.float32))
 
 
-def cases(real_data: bool) -> Iterator[Case]:
-    yield from _selections()
-    yield from _sorts()
-    if real_data:
-        weights = _model_weights()
-        rows = weights[: len(weights) // 131072 * 131072].reshape(-1, 131072)
-        yield Case("top-k", f"{len(rows)}x131072 model weights", lambda: rows, 2048)
-        yield Case("top-k", "all model weights", lambda: weights[None], 1000)
-        yield Case("k-th", "all model weights (median)", lambda: weights[None], len(weights) // 2)
-        yield Case("argsort", "1x256K model weights", lambda: weights[None, : 1 << 18])
+SELECTIONS, SORTS = list(_selections()), list(_sorts())
+
+
+def add_model_weights() -> None:
+    weights = _model_weights()
+    rows, whole = weights[: len(weights) // 131072 * 131072].reshape(-1, 131072), weights[None]
+    SELECTIONS.append(Case("top-k", f"{len(rows)}x131072 model weights", lambda: rows, 2048))
+    SELECTIONS.append(Case("top-k", "all model weights", lambda: whole, 1000))
+    SELECTIONS.append(Case("k-th", "all model weights (median)", lambda: whole, whole.size // 2))
+    SORTS.append(Case("argsort", "1x256K model weights", lambda: whole[:, : 1 << 18]))
 
 
 def _model_weights() -> Array:
@@ -152,10 +151,10 @@ def _comparable(case: Case, x: Array, name: str, result: object) -> Array:
     return values if case.op == "sorted top-k" else np.sort(values)
 
 
-def measure(
-    wanted: str, cpus: dict[str, str | None], real_data: bool
+def _measure(
+    cases: list[Case], wanted: str, cpus: dict[str, str | None]
 ) -> Iterator[tuple[str, dict[str, float]]]:
-    for case in cases(real_data):
+    for case in cases:
         if not re.search(wanted, case.name):
             continue
         x = case.make()
@@ -168,3 +167,6 @@ def measure(
             np.testing.assert_array_equal(result, expected, f"{name}, {case.name}")
         seconds = race({name: [contender] for name, contender in entries.items()})
         yield case.name, {name: 1e3 * time for name, time in seconds.items()}
+
+
+measure_selections, measure_sorts = partial(_measure, SELECTIONS), partial(_measure, SORTS)

@@ -8,7 +8,9 @@ import numpy as np
 import onnx
 import onnxruntime
 import torch
-from histogram_peers import Array
+from timing import Array
+
+torch.set_num_threads(1)
 
 Peers = dict[str, Callable[[], object]]
 

@@ -1,102 +1,107 @@
 """
-Looks for any key type and row length at which NumPy or PyTorch selects or sorts faster.
+Looks for calls that NumPy, bottleneck or Polars does faster, and prints the worst.
 
-Rows have 4 to 16M elements, in powers of 4 and one more. It prints the worst ratios.
+Every array function runs on each element type, on vectors of 10 to 10^8 elements, along both axes
+of matrices, and on views. A call is good enough at 0.9 of the best peer's speed, or within 10 µs.
 """
 
 import argparse
+import os
+import re
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from time import perf_counter
 
-import ml_dtypes
+os.environ["POLARS_MAX_THREADS"] = "1"
+
 import numpy as np
-import selection_peers as peers
-from histogram_peers import Array
-from timing import keep_freed_memory
+from sweep_calls import CALLS, Race
+from timing import Array, keep_freed_memory, one_turn
 
-import tilehist
-from tilehist.runtime.elements import ELEMENTS
-
-_ELEMENTS_PER_CALL = 1 << 18
-_BYTES_PER_SCAN = 1 << 23
-"""Top 1 is so quick that it needs more rows to fill the shortest call."""
-_SHORTEST_CALL = 100e-6
-"""Quicker calls measure Python more than the kernel."""
-_CLEAR_LEAD = 3
+_TYPES = ("uint8", "int16", "int32", "int64", "float16", "float32", "float64")
+_GOOD_RATIO, _GOOD_GAP = 0.9, 10e-6
+_CLEAR_LEAD = 1.5
 """A ratio above this after one round is not measured again."""
-_ROUNDS = 7
-_CLOSE, _CLOSE_RACE_SECONDS = 1.25, 0.5
-"""A lower ratio is measured for this long, because the best of a few calls moves by a tenth."""
+_ROUNDS, _RACE_SECONDS = 7, 1
+_MATRIX = 1 << 18
+_SHORTLIST_FROM = 1 << 20
+"""On more elements than this, only the peer that was best on the vector before is run."""
 
-Race = tuple[Callable[..., object], peers.Peers]
-
-
-def _data(name: str, count: int) -> Array:
-    rng, element = np.random.default_rng(0), ELEMENTS[name]
-    dtype = np.dtype(ml_dtypes.bfloat16 if name == "bf16" else element.numpy_name)
-    if dtype.kind in "iu":
-        return np.frombuffer(bytearray(rng.bytes(count * dtype.itemsize)), dtype)
-    return rng.standard_normal(count).astype(dtype)
+View = Callable[[Array], tuple[Array, int]]
+"""From a vector of data to an array, and the axis to work along."""
 
 
-def _rows(data: Array, length: int, elements: int) -> Array:
-    return data[: max(1, elements // length) * length].reshape(-1, length)
+def _views(largest: int) -> Iterator[tuple[str, int, View]]:
+    """Each with its name, and how many elements it needs."""
+    for size in (10**n for n in range(1, 9) if 10**n <= largest):
+        yield f"{size:,}", size, lambda x: (x, -1)
+    matrices = [(10, 10), (100, 100), *((_MATRIX // n, n) for n in (3, 30, 300, 3000, 30000))]
+    for rows, cols in matrices:
+        size = rows * cols
+        yield f"{rows}x{cols} axis 1", size, lambda x, n=cols: (x.reshape(-1, n), 1)
+        yield f"{cols}x{rows} axis 0", size, lambda x, n=cols: (x.reshape(n, -1), 0)
+    yield "64x64x64 axis 1", _MATRIX, lambda x: (x.reshape(64, 64, 64), 1)
+    yield "512x512 Fortran axis 1", _MATRIX, lambda x: (x.reshape(512, 512).T, 1)
+    yield "every other of 200,000", 200_000, lambda x: (x[::2], -1)
+    yield "100,000 reversed", 100_000, lambda x: (x[::-1], -1)
 
 
-def _races(data: Array, length: int) -> Iterator[tuple[str, Race]]:
-    x = _rows(data, length, min(_BYTES_PER_SCAN // data.itemsize, _ELEMENTS_PER_CALL * length // 4))
-    yield "top 1", (partial(tilehist.topk, x, 1), peers.top_one(x))
-    x = _rows(data, length, _ELEMENTS_PER_CALL)
-    few, half = min(8, x.shape[1] // 2), x.shape[1] // 2
-    yield f"top {few}", (partial(tilehist.topk, x, few), peers.top_k(x, few, is_sorted=True))
-    yield "median", (partial(tilehist.kth_value, x, half, largest=True), peers.kth_largest(x, half))
-    yield "argsort", (partial(tilehist.argsort, x), peers.stable_argsort(x))
+def _data(dtype: str, count: int) -> Array:
+    """Integers are below 30,000, so that they can be counted."""
+    rng = np.random.default_rng(0)
+    if np.dtype(dtype).kind == "f":
+        return rng.standard_normal(count, "f8" if dtype == "float64" else "f4").astype(dtype)
+    return rng.integers(0, min(np.iinfo(dtype).max + 1, 30_000), count, dtype)
 
 
-def _seconds(call: Callable[[], object]) -> float:
-    start = perf_counter()
-    call()
-    return perf_counter() - start
-
-
-def _ratio(ours: Callable[[], object], others: peers.Peers) -> tuple[float, str, float]:
-    """The best peer's time over ours, its name, and our time."""
-    ours()
-    best = dict.fromkeys(["ours", *others], float("inf"))
-    end = perf_counter() + _CLOSE_RACE_SECONDS
-    rounds = 0
-    while True:
-        rounds += 1
-        for name, call in ({"ours": ours} | others).items():
-            best[name] = min(best[name], _seconds(call))
-        peer = min(others, key=lambda name: best[name])
-        others = {name: call for name, call in others.items() if best[name] < 2 * best[peer]}
-        ratio = best[peer] / best["ours"]
-        if ratio > _CLEAR_LEAD or (rounds >= _ROUNDS and (ratio > _CLOSE or perf_counter() > end)):
-            return ratio, peer, best["ours"]
+def _race(race: Race, options: dict[str, object], is_long: bool) -> tuple[float, str, float]:
+    """Our time, and the best peer's name and time."""
+    ours, peers = partial(race[0], **options), race[1]
+    for _ in range(1 if is_long else 3):  # The third call of a kind takes the short cut.
+        ours()
+    best, end = dict.fromkeys(["ours", *peers], np.inf), perf_counter() + _RACE_SECONDS
+    for _ in range(_ROUNDS):
+        for name, call in ({"ours": ours} | peers).items():
+            best[name] = min(best[name], one_turn(call))
+        peer = min(peers, key=best.__getitem__)
+        peers = {name: call for name, call in peers.items() if best[name] < 2 * best[peer]}
+        if best[peer] > _CLEAR_LEAD * best["ours"] or perf_counter() > end:
+            break
+    return best["ours"], peer, best[peer]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("types", nargs="*", default=list(ELEMENTS), help="such as f32 or ui8")
-    parser.add_argument("--longest", type=int, default=1 << 24, help="the last power of 4")
+    parser.add_argument("only", nargs="?", default="", help="a regex, such as 'median float32'")
+    parser.add_argument("--largest", type=float, default=1e8, help="the longest vector")
     parser.add_argument("--cpu", help="the CPU to compile for")
-    parser.add_argument("--worst", type=int, default=5, help="how many ratios to print")
+    parser.add_argument("--worst", type=int, default=10, help="how many calls to list at the end")
     args = parser.parse_args()
     keep_freed_memory()
-    lengths = [4**n + more for n in range(1, 13) if 4**n <= args.longest for more in (0, 1)]
-    found: list[tuple[float, str]] = []
-    for name in args.types:
-        data = _data(name, max(lengths[-1], _BYTES_PER_SCAN))
-        for length in lengths:
-            for op, (ours, others) in _races(data, length):
-                ratio, peer, seconds = _ratio(partial(ours, threads=1, cpu=args.cpu), others)
-                if seconds >= _SHORTEST_CALL:
-                    found.append((ratio, f"{op} of rows of {length} {name}, against {peer}"))
-    print(f"The worst of {len(found)} calls")
-    for ratio, case in sorted(found)[: args.worst]:
-        print(f"{ratio:5.2f}x  {case}")
+    warnings.simplefilter("ignore", RuntimeWarning)
+    options, count, poor = {"threads": 1, "cpu": args.cpu}, 0, []
+    for dtype in _TYPES:
+        data = np.empty(0)
+        for function, make in CALLS.items():
+            winner = None
+            for view_name, size, view in _views(args.largest):
+                if not re.search(args.only, case := f"{function} {dtype} {view_name}"):
+                    continue
+                data = data if len(data) >= size else _data(dtype, size)
+                if (race := make(*view(data[:size]))) is None:
+                    continue
+                if (is_long := size > _SHORTLIST_FROM) and winner in race[1]:
+                    race = race[0], {winner: race[1][winner]}
+                ours, winner, theirs = _race(race, options, is_long)
+                line = f"{case}: {ours * 1e6:,.1f} µs, {winner} {theirs * 1e6:,.1f} µs"
+                print(f"{theirs / ours:6.2f}x  {line}", flush=True)
+                count += 1
+                if theirs / ours < _GOOD_RATIO and ours - theirs > _GOOD_GAP:
+                    poor.append((theirs / ours, line))
+    print(f"\nOf {count} calls, {len(poor)} are not good enough")
+    for ratio, line in sorted(poor)[: args.worst]:
+        print(f"{ratio:6.2f}x  {line}")
 
 
 if __name__ == "__main__":

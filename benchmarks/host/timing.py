@@ -4,7 +4,11 @@ import ctypes
 import sys
 from collections.abc import Callable, Container, Mapping
 from time import perf_counter
+from typing import Any
 
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
 Contender = Callable[[], object]
 
 OURS, OURS_AVX2 = "tilehist", "AVX2 only"
@@ -38,20 +42,20 @@ def one_turn(contender: Contender) -> float:
 
 
 def race(
-    entries: Mapping[str, list[Contender]], seconds: float = _RACE_SECONDS
+    entries: Mapping[str, list[Contender]], seconds: float = _RACE_SECONDS, keeps_all: bool = False
 ) -> dict[str, float]:
     """
     Seconds per call for each entry, in its fastest formulation. Each has been called before.
 
     All formulations get a turn. Then those still in the race take turns for several rounds, so
-    that all see the same moods of the machine.
+    that all see the same moods of the machine. With `keeps_all`, a slow peer stays in the race too.
     """
     times = {(name, way): one_turn(way) for name, ways in entries.items() for way in ways}
 
     def best_of(names: Container[str]) -> float:
         return min(time for (name, _), time in times.items() if name in names)
 
-    peers = entries.keys() - NOT_PEERS
+    peers = () if keeps_all else entries.keys() - NOT_PEERS
     racing = [
         (name, way)
         for (name, way), time in times.items()
