@@ -124,10 +124,11 @@ class MemoryRows(Rows):
         return self.run(TracedRows.kth_indices, self.operand(ranks), work=work)[0]
 
     def operand(self, wanted: Any) -> Any:
-        """Ranks or keys for each row, from those for each or for all. One kernel serves both."""
+        """Ranks or keys as an operand: one integer, a row for each of the rows, or one for all."""
         if isinstance(wanted, int):
             return wanted
-        return np.broadcast_to(wanted, (self.count, wanted.shape[1])).astype(np.uint64, order="C")
+        matrix = wanted.astype(np.uint64, order="C")
+        return Shared(matrix) if len(matrix) == 1 else matrix
 
     def select(self, ranks_for: RanksFor, skips_nan: bool) -> tuple[Matrix, Matrix]:
         numbers = self.length()

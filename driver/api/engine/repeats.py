@@ -50,14 +50,16 @@ def likeness(
     function: object, x: Array, rest: Sequence[Any], keywords: Mapping[str, Any]
 ) -> object:
     """All that a call's plan depends on. It may turn out not to be hashable."""
-    key = [function, x.shape, x.strides, x.dtype, x.flags.num, *keywords]
-    for value in (*rest, *keywords.values()):
+    key: tuple[Any, ...] = function, x.shape, x.strides, x.dtype, x.flags.num
+    if keywords:
+        key, rest = (*key, *keywords), (*rest, *keywords.values())
+    for value in rest:
         kind = type(value)
         if kind is tuple or kind is list:
-            key += (kind, *value, *map(type, value)) if len(value) <= _LONGEST_LIST else [[]]
+            key += (kind, *value, *map(type, value)) if len(value) <= _LONGEST_LIST else ([],)
         else:
             key += (kind, value)
-    return tuple(key)
+    return key
 
 
 def learn(key: Any, x: Array, heard: Journal, result: Any) -> None:
