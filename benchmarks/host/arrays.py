@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 
 import cv2
+import ihist
+import numba
 import numpy as np
 from report import Row
-from timing import race
+from timing import Array, race
 
 import tilehist
 
@@ -16,6 +18,15 @@ _QUANTILES = {
     "5 quantiles": [0.01, 0.25, 0.5, 0.75, 0.99],
     "99 quantiles": np.arange(1, 100) / 100,
 }
+
+
+@numba.njit(nogil=True)
+def _count(pixels: Array, bins: int) -> Array:
+    """It trusts that every pixel has a bin."""
+    counts = np.zeros(bins, np.uint32)
+    for pixel in pixels:
+        counts[pixel] += np.uint32(1)
+    return counts
 
 
 def _cases() -> Iterator[tuple[str, partial, dict[str, partial]]]:
@@ -38,6 +49,8 @@ def _cases() -> Iterator[tuple[str, partial, dict[str, partial]]]:
             peers = {
                 "NumPy": partial(np.bincount, image.ravel(), minlength=bins),
                 "OpenCV": partial(cv2.calcHist, [image], [0], None, [bins], [0, bins]),
+                "ihist": partial(ihist.histogram, image, bits=bits, parallel=False),
+                "numba": partial(_count, image.ravel(), bins),
             }
             ours = partial(tilehist.bincount, image, minlength=bins, axis=None)
             yield f"bincount, {kind} {bits}-bit 1080p", ours, peers

@@ -22,8 +22,8 @@ def peers(x: Array, byte: int, prefix: int | None) -> dict[str, Ways]:
     pairs = None if prefix is None else x.view(np.uint16).reshape(*x.shape, -1)
     return {
         "NumPy": _numpy(digits, pairs, byte, prefix),
-        "numba 1": [partial(loop, x, prefix or 0) for loop in _loops(byte, prefix is not None, 1)],
-        "numba 4": [partial(loop, x, prefix or 0) for loop in _loops(byte, prefix is not None, 4)],
+        "numba 1": [partial(loop, x) for loop in _loops(byte, prefix, 1)],
+        "numba 4": [partial(loop, x) for loop in _loops(byte, prefix, 4)],
         "OpenCV": _opencv(digits, pairs, byte, prefix),
         "ihist": _ihist(digits, pairs, byte, prefix),
         "PyTorch": _torch(digits, byte, prefix),
@@ -75,39 +75,41 @@ def _numpy(digits: Array, pairs: Array | None, byte: int, prefix: int | None) ->
 
 
 @cache
-def _loops(byte: int, filtered: bool, tables: int) -> list[Callable[..., Array]]:
-    """Loops with the shift compiled in. A filter comes branch-free, and also with a branch."""
-    shift = np.uint32(8 * byte)
+def _loops(byte: int, prefix: int | None, tables: int) -> list[Callable[..., Array]]:
+    """
+    Loops with the shift and the prefix compiled in. A filter comes branch-free, and also with a
+    branch. One table comes unrolled by four, and also as the plainest loop.
+    """
+    shift, filtered, above = np.uint32(8 * byte), prefix is not None, np.uint32(prefix or 0)
 
     @numba.njit(inline="always")
-    def branch_free(counts: Array, start: int, value: int, prefix: int) -> None:
+    def branch_free(counts: Array, start: int, value: int) -> None:
         digit = np.uint32(value) >> shift
         if filtered:
-            digit = min(np.uint32(digit ^ np.uint32(prefix << 8)), np.uint32(256))
+            digit = min(np.uint32(digit ^ np.uint32(above << 8)), np.uint32(256))
         counts[np.uint64(start) + np.uint64(digit)] += np.uint32(1)
 
     @numba.njit(inline="always")
-    def branching(counts: Array, start: int, value: int, prefix: int) -> None:
+    def branching(counts: Array, start: int, value: int) -> None:
         digit = np.uint32(value) >> shift
-        if digit >> 8 == prefix:
+        if digit >> 8 == above:
             counts[np.uint64(start) + np.uint64(digit & 255)] += np.uint32(1)
 
-    def compiled(count: Callable[..., None]) -> Callable[..., Array]:
+    def compiled(count: Callable[..., None], unrolled: int) -> Callable[..., Array]:
         @numba.njit(nogil=True)
-        def histogram(x: Array, prefix: int) -> Array:
+        def histogram(x: Array) -> Array:
             out = np.empty((x.shape[0], 256), np.uint32)
             counts = np.empty(tables * 272, np.uint32)
-            whole = x.shape[1] // 4
+            whole = x.shape[1] // unrolled
             for row in range(x.shape[0]):
                 values = x[row]
                 counts[:] = 0
                 for group in range(whole):
-                    for lane in range(4):
-                        count(
-                            counts, lane % tables * 272, values[np.uint64(4 * group + lane)], prefix
-                        )
-                for position in range(4 * whole, values.size):
-                    count(counts, 0, values[position], prefix)
+                    for lane in range(unrolled):
+                        value = values[np.uint64(unrolled * group + lane)]
+                        count(counts, lane % tables * 272, value)
+                for position in range(unrolled * whole, values.size):
+                    count(counts, 0, values[position])
                 total = np.uint32(0)
                 for bin in range(256):
                     for table in range(tables):
@@ -117,7 +119,8 @@ def _loops(byte: int, filtered: bool, tables: int) -> list[Callable[..., Array]]
 
         return histogram
 
-    return [compiled(branch_free), *([compiled(branching)] if filtered else [])]
+    counters = [branch_free, branching] if filtered else [branch_free]
+    return [compiled(count, unrolled) for count in counters for unrolled in {tables, 4}]
 
 
 def _opencv(digits: Array, pairs: Array | None, byte: int, prefix: int | None) -> Ways:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
+import bottleneck
 import cv2
 import ihist
 import numba
@@ -58,15 +59,48 @@ def _count_columns(matrix: Array) -> Array:
     return counts
 
 
+@cache
+def _pixel_counter(first: int, channels: int) -> Callable[[Array], Array]:
+    """The channels are compiled in. Neighbouring pixels have tables of their own."""
+
+    @numba.njit(nogil=True)
+    def count(flat: Array) -> Array:
+        counts = np.zeros((2, channels, 272), np.uint32)
+        for pair in range(flat.size // 6):
+            for half in range(2):
+                for number in range(channels):
+                    value = flat[np.uint64(6 * pair + 3 * half + first + number)]
+                    counts[half, number, value] += np.uint32(1)
+        return (counts[0] + counts[1])[:, :256]
+
+    return count
+
+
 @numba.njit(nogil=True)
-def _count_pixels(flat: Array, channels: tuple[int, ...]) -> Array:
-    """A tuple's length is known when compiling, so the loop over it is unrolled."""
-    counts = np.zeros((2, len(channels), 272), np.uint32)
-    for pair in range(flat.size // 6):
-        for half in range(2):
-            for number, channel in enumerate(channels):
-                counts[half, number, flat[np.uint64(6 * pair + 3 * half + channel)]] += np.uint32(1)
-    return (counts[0] + counts[1])[:, :256]
+def _rank_by_exchanges(x: Array, rank: int) -> Array:
+    """Batcher's odd-even merge sort down a strip of columns, with vector loops. No NaNs."""
+    rows, width = len(x), 256
+    out, strip = np.empty(x.shape[1], x.dtype), np.zeros((rows, width), x.dtype)
+    for first in range(0, x.shape[1], width):
+        count, run = min(width, x.shape[1] - first), 1
+        for row in range(rows):
+            for col in range(count):
+                strip[row, col] = x[row, np.uint64(first + col)]
+        while run < rows:
+            gap = run
+            while gap:
+                for start in range(gap % run, rows - gap, 2 * gap):
+                    for low in range(start, min(start + gap, rows - gap)):
+                        if low // (2 * run) == (low + gap) // (2 * run):
+                            above, below = strip[low], strip[low + gap]
+                            for col in range(width):
+                                one, other = above[col], below[col]
+                                above[col], below[col] = min(one, other), max(one, other)
+                gap //= 2
+            run *= 2
+        for col in range(count):
+            out[np.uint64(first + col)] = strip[rank, col]
+    return out
 
 
 def _channels(image: Array, wanted: tuple[int, ...] = (0, 1, 2)) -> Contenders:
@@ -77,7 +111,7 @@ def _channels(image: Array, wanted: tuple[int, ...] = (0, 1, 2)) -> Contenders:
 
     ways = {
         "NumPy": lambda: np.array([np.bincount(plane, minlength=256) for plane in pixels.T]),
-        "numba": partial(_count_pixels, image.reshape(-1), wanted),
+        "numba": partial(_pixel_counter(wanted[0], len(wanted)), image.reshape(-1)),
         "OpenCV": opencv,
         "ihist": partial(ihist.histogram, image, components=list(wanted), parallel=False),
     }
@@ -107,14 +141,21 @@ def _median(x: Array) -> Contenders:
     """The lower of the two middle elements, as PyTorch's `median` gives it."""
     middle, tensor = (len(x) - 1) // 2, torch.from_numpy(x)
     ways = {
-        "NumPy": [lambda: np.partition(x, middle, axis=0)[middle]],
+        "NumPy": [lambda: np.partition(x, middle, axis=0)[middle], lambda: np.sort(x, 0)[middle]],
+        "numba": [partial(_rank_by_exchanges, x, middle)],
         "PyTorch": [lambda: tensor.median(dim=0).values],
     }
     return partial(tilehist.kth_value, x, middle + 1, axis=0), ways
 
 
 def _mean_of_middles(x: Array) -> Contenders:
-    return partial(tilehist.median, x, axis=0), {"NumPy": [partial(np.median, x, axis=0)]}
+    def by_sorting() -> Array:
+        return np.sort(x, axis=0)[len(x) // 2 - 1 : len(x) // 2 + 1].mean(axis=0)
+
+    return partial(tilehist.median, x, axis=0), {
+        "NumPy": [partial(np.median, x, axis=0), by_sorting],
+        "bottleneck": [partial(bottleneck.median, x, axis=0)],
+    }
 
 
 def _top(x: Array, k: int) -> Contenders:

@@ -135,7 +135,7 @@ def _contenders(case: Case, x: Array) -> tuple[Callable[..., object], peers.Peer
     is_sorted = case.op == "sorted top-k"
     others = peers.top_k(x, case.k, is_sorted) | peers.top_k_libraries(x, case.k, is_sorted)
     if case.k == 1:
-        others["argmax"] = peers.top_one(x)["argmax"]
+        others["argmax"] = partial(np.argmax, x, 1)
     return partial(tilehist.topk, x, case.k, sorted=is_sorted), others
 
 

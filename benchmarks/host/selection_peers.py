@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import faiss
+import numba
 import numpy as np
 import onnx
 import onnxruntime
@@ -18,21 +19,10 @@ _HEAP_LIMIT = 1000
 """faiss keeps a heap, which for a larger k takes seconds and is never the best."""
 
 
-def _tensor(x: Array) -> torch.Tensor:
-    if x.dtype.name == "bfloat16":
-        return torch.from_numpy(x.view(np.int16)).view(torch.bfloat16)
-    return torch.from_numpy(x)
-
-
-def _if_torch_has(x: Array, peers: Peers) -> Peers:
-    """PyTorch lacks most of these functions for unsigned types wider than a byte."""
-    return {} if x.dtype.kind == "u" and x.itemsize > 1 else peers
-
-
-def top_one(x: Array) -> Peers:
-    """These give only the index, and so do less than top-k."""
-    peers: Peers = {"argmax": partial(np.argmax, x, 1)}
-    return peers | _if_torch_has(x, {"PyTorch": partial(torch.argmax, _tensor(x), 1)})
+_INSERTION_LIMIT = 64
+_BLOCK = 64
+_LONGEST_SORTED = 4096
+"""On longer rows, sorting is never as fast as partitioning."""
 
 
 def top_k(x: Array, k: int, is_sorted: bool) -> Peers:
@@ -46,17 +36,41 @@ def top_k(x: Array, k: int, is_sorted: bool) -> Peers:
         order = np.argsort(values)[:, ::-1]
         return np.take_along_axis(values, order, 1), np.take_along_axis(indices, order, 1)
 
-    pytorch = partial(torch.topk, _tensor(x), k, sorted=is_sorted)
-    return {"NumPy": numpy} | _if_torch_has(x, {"PyTorch": pytorch})
+    pytorch = partial(torch.topk, torch.from_numpy(x), k, sorted=is_sorted)
+    return {"NumPy": numpy} | {"PyTorch": pytorch}
 
 
 def top_k_libraries(x: Array, k: int, is_sorted: bool) -> Peers:
-    """faiss and onnxruntime, which take only f32 here."""
+    """faiss, onnxruntime and a numba loop, which take only f32 here."""
     if x.dtype != np.float32:
         return {}
     faiss.omp_set_num_threads(1)
     peers: Peers = {"faiss": partial(faiss.kmax, x, k)} if k <= _HEAP_LIMIT else {}
+    if k <= _INSERTION_LIMIT:
+        peers["numba"] = partial(_top_by_inserting, x, k)
     return peers | {"onnxruntime": partial(_onnx_top_k(k, is_sorted).run, None, {"x": x})}
+
+
+@numba.njit(nogil=True)
+def _top_by_inserting(x: Array, k: int) -> tuple[Array, Array]:
+    """A vector loop skips each block that has nothing above the k-th best so far. No NaNs."""
+    values, indices = np.full((len(x), k), -np.inf, x.dtype), np.zeros((len(x), k), np.int64)
+    for row in range(len(x)):
+        best, columns, line = values[row], indices[row], x[row]
+        for start in range(0, len(line), _BLOCK):
+            bound, above = best[k - 1], len(line) - start < _BLOCK
+            if not above:
+                for offset in range(_BLOCK):
+                    above |= line[np.uint64(start + offset)] > bound
+            if above:
+                for col in range(start, min(start + _BLOCK, len(line))):
+                    value, place = line[np.uint64(col)], k - 1
+                    if value > best[place]:
+                        while place and value > best[place - 1]:
+                            best[place], columns[place] = best[place - 1], columns[place - 1]
+                            place -= 1
+                        best[place], columns[place] = value, col
+    return values, indices
 
 
 def _onnx_top_k(k: int, is_sorted: bool) -> onnxruntime.InferenceSession:
@@ -75,14 +89,16 @@ def _onnx_top_k(k: int, is_sorted: bool) -> onnxruntime.InferenceSession:
 
 
 def kth_largest(x: Array, k: int) -> Peers:
-    cut, tensor = x.shape[1] - k, _tensor(x)
+    cut, tensor = x.shape[1] - k, torch.from_numpy(x)
     peers: Peers = {"NumPy": lambda: np.partition(x, cut)[:, cut]}
-    return peers | _if_torch_has(x, {"PyTorch": lambda: torch.kthvalue(tensor, cut + 1).values})
+    if x.shape[1] <= _LONGEST_SORTED:
+        peers["np.sort"] = lambda: np.sort(x)[:, cut]
+    return peers | {"PyTorch": lambda: torch.kthvalue(tensor, cut + 1).values}
 
 
 def stable_argsort(x: Array) -> Peers:
     peers: Peers = {"NumPy": partial(np.argsort, x, kind="stable")}
-    return peers | _if_torch_has(x, {"PyTorch": partial(torch.argsort, _tensor(x), stable=True)})
+    return peers | {"PyTorch": partial(torch.argsort, torch.from_numpy(x), stable=True)}
 
 
 def packed_argsort(x: Array) -> Array:
