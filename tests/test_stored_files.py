@@ -1,9 +1,11 @@
 """
-Files that version 0.1.0 wrote still run. Never edit or regenerate them.
+Files that releases wrote still run. Never edit or regenerate them.
 
-`low_byte` is examples/low_byte.mlir, and `best` is a top-2 of six bytes.
+`low_byte` is examples/low_byte.mlir, and `best` is a top-2 of six bytes. The pickles, and the files
+with `v2` in their names, are of format version 2. The others are of version 1.
 """
 
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +26,9 @@ CASES = {
 BUFFERS = ["--argument", "2x128xui16", "--argument", "2x1xui8", "--result", "2x256xui32"]
 
 
-@pytest.mark.parametrize("path", sorted(STORED.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted(set(STORED.iterdir()) - set(STORED.glob("*.pickle"))), ids=lambda path: path.name
+)
 def test_it_runs(path, tmp_path, monkeypatch):
     inputs, expected = CASES[path.name.partition(".")[0]]
     monkeypatch.chdir(tmp_path)
@@ -35,3 +39,9 @@ def test_it_runs(path, tmp_path, monkeypatch):
     assert cli.main(["run", str(path), *names, *flags, "-o", "results.npz"]) == 0
     with np.load("results.npz") as results:
         assert [result.tolist() for result in results.values()] == expected
+
+
+@pytest.mark.parametrize("name", ["low_byte.linx", "low_byte.scalar", "negative.jit"])
+def test_a_pickle_opens(name):
+    inputs, (expected,) = CASES.get(name.partition(".")[0], ([SRC], [(-SRC).tolist()]))
+    assert pickle.loads((STORED / f"{name}.pickle").read_bytes())(*inputs).tolist() == expected
