@@ -8,13 +8,16 @@ Ours are counted by the interpreter's profile. These are instruction counts, not
 cycles are a lower bound from the vendor's throughput tables, and leave out every latency and copy.
 """
 
+import runpy
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from ml_dtypes import bfloat16
 
+import tilehist
 from tilehist import source
 from tilehist.backends.interpreter.machine import Monitor
 from tilehist.backends.interpreter.ops.ascend.launch import kernel_interpreter
@@ -152,6 +155,13 @@ def routing(tokens: str, flattens: bool) -> str:
     }}"""
 
 
+def traced_indexer() -> str:
+    """examples/kernels/indexer.py, on the element type of the one in IR."""
+    example = runpy.run_path(str(INDEXER.parents[1] / "kernels" / "indexer.py"))
+    scores, positions = example["SPECS"]
+    return str(tilehist.trace(example["indexer"], tilehist.Spec(scores.shape, bfloat16), positions))
+
+
 def whole_programs() -> dict[str, tuple[str, list[Any]]]:
     rng = np.random.default_rng(0)
     scores = (rng.standard_normal((QUERIES, KEYS), np.float32).view(np.uint32) >> 16).astype(
@@ -161,6 +171,7 @@ def whole_programs() -> dict[str, tuple[str, list[Any]]]:
     logits = [rng.standard_normal((TOKENS, 256), np.float32)]
     return {
         "Causal indexer": (INDEXER.read_text(), [scores, positions, K]),
+        "Causal indexer, traced": (traced_indexer(), [scores, positions]),
         "Routing, counted by rows": (routing(str(TOKENS), flattens=False), logits),
         "Routing, by rows, `?` tokens": (routing("?", flattens=False), logits),
         "Routing, counted as one row": (routing(str(TOKENS), flattens=True), logits),

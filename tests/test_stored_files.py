@@ -17,6 +17,7 @@ from support import reference
 from support.cases import crowded, matching_idx
 
 STORED = Path(__file__).parent / "data" / "released"
+FILES = sorted(path for path in STORED.iterdir() if path.suffix != ".pickle")
 SRC = crowded(np.random.default_rng(1), (2, 128), np.uint16)
 IDX = matching_idx(SRC, 0)
 CASES = {
@@ -26,9 +27,7 @@ CASES = {
 BUFFERS = ["--argument", "2x128xui16", "--argument", "2x1xui8", "--result", "2x256xui32"]
 
 
-@pytest.mark.parametrize(
-    "path", sorted(set(STORED.iterdir()) - set(STORED.glob("*.pickle"))), ids=lambda path: path.name
-)
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_it_runs(path, tmp_path, monkeypatch):
     inputs, expected = CASES[path.name.partition(".")[0]]
     monkeypatch.chdir(tmp_path)
