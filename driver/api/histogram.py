@@ -63,7 +63,8 @@ def histogram(
         if prefix is not None:
             prefix = _prefix(rows, prefix, byte)
     except Error as error:
-        is_numpys = not isinstance(byte, int) or not 0 <= byte <= top or type(prefix) is tuple
+        is_range = type(prefix) in (tuple, list) and len(prefix) == 2
+        is_numpys = not isinstance(byte, int) or not 0 <= byte <= top or is_range
         raise error.with_hint(_SEE_NUMPY) if is_numpys else error from None
     if lengths is not None:
         rows.lengths = rows.column(lengths, "lengths", rows.cols)

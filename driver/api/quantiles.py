@@ -24,6 +24,8 @@ Axis = int | tuple[int, ...] | None
 
 _MOST_WARNINGS = 16
 """NumPy warns of each row of only NaNs. For a masked image, that takes longer than the work."""
+_NANS_KEEP_THEIR_TYPE = np.lib.NumpyVersion(np.__version__) < "2.5.0"
+"""Until then, NumPy's `nanquantile` of nothing but NaNs has their type, whatever that of q."""
 
 
 @array_function
@@ -142,8 +144,8 @@ def quantiles_of(
     fixed = {"method": method, "is_weak": type(q) in (int, float), "skips_nan": skips_nan}
     operand = Shared(row if is_tile(row) else np.ascontiguousarray(row))
     result, *empty = rows.run_steps(interpolation.quantiles, operand, **fixed)
-    if _warn_of(rows, empty) and empty[0].all():
-        result = result.astype(rows.dtype)  # As NumPy does.
+    if _warn_of(rows, empty) and empty[0].all() and _NANS_KEEP_THEIR_TYPE:
+        result = result.astype(rows.dtype)
     return result.T.reshape(fractions.shape + rows.reduced_shape(keepdims))[()]
 
 

@@ -50,9 +50,8 @@ def sort(
     a, axis = _checked(np.sort, a, axis, kind, order, stable, descending)
     is_stable = bool(stable) or (kind is not None and str(kind)[0] in "sSmM")
     if descending:
-        return _mirrored(sorted_copy(_mirrored(a), axis, is_stable, how)).astype(
-            a.dtype, copy=False
-        )
+        values = _mirrored(sorted_copy(_mirrored(a), axis, is_stable, how))
+        return values.astype(a.dtype, copy=False)
     values = sorted_copy(a, axis, is_stable, how)
     repeatable()
     return values

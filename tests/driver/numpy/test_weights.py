@@ -27,7 +27,7 @@ def sums(m, some=slice(None), as_array=np.asarray, **options):
 
 
 def test_any_number_of_threads_and_any_chunks(monkeypatch):
-    monkeypatch.setattr(threads, "WORK_PER_THREAD", 1 << 16)
+    monkeypatch.setattr(threads, "_WORK_PER_THREAD", 1 << 16)
     expected = sums(np)
     assert not np.array_equal(sums(np, slice(None, None, -1))[1], expected[1])
     for count in (1, 2, 7):
