@@ -140,7 +140,10 @@ def _bins_needed(rows: Rows) -> int:
         raise Error(
             f"x must not hold negative numbers, found {largest - 2 * rows.element.sign_bit}"
         )
-    check_memory(8 * rows.count * (largest + 1))
+    try:
+        check_memory(8 * rows.count * (largest + 1))
+    except Error as error:
+        raise error.with_hint(f"x holds {largest}, which is too large") from None
     return largest + 1
 
 

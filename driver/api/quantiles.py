@@ -1,6 +1,7 @@
 """`tilehist.quantile`, `tilehist.median`, and their forms that leave NaNs out."""
 
 import warnings
+from functools import cache
 from typing import Any, Unpack
 
 import numpy as np
@@ -24,8 +25,6 @@ Axis = int | tuple[int, ...] | None
 
 _MOST_WARNINGS = 16
 """NumPy warns of each row of only NaNs. For a masked image, that takes longer than the work."""
-_NANS_KEEP_THEIR_TYPE = np.lib.NumpyVersion(np.__version__) < "2.5.0"
-"""Until then, NumPy's `nanquantile` of nothing but NaNs has their type, whatever that of q."""
 
 
 @array_function
@@ -144,9 +143,16 @@ def quantiles_of(
     fixed = {"method": method, "is_weak": type(q) in (int, float), "skips_nan": skips_nan}
     operand = Shared(row if is_tile(row) else np.ascontiguousarray(row))
     result, *empty = rows.run_steps(interpolation.quantiles, operand, **fixed)
-    if _warn_of(rows, empty) and empty[0].all() and _NANS_KEEP_THEIR_TYPE:
+    if _warn_of(rows, empty) and empty[0].all() and _nans_keep_their_type():
         result = result.astype(rows.dtype)
     return result.T.reshape(fractions.shape + rows.reduced_shape(keepdims))[()]
+
+
+@cache
+def _nans_keep_their_type() -> bool:
+    """In older NumPy, `nanquantile` of nothing but NaNs has their type, whatever that of q."""
+    with warnings.catch_warnings(action="ignore"):
+        return np.nanquantile(np.full(1, np.nan, np.float32), [0.5]).dtype == np.float32
 
 
 def _rows(a: Any, axis: Axis, how: How, q: Any = None) -> Rows:

@@ -14,7 +14,7 @@ from tilehist.api.engine.repeats import repeatable, repeatable_as
 from tilehist.api.engine.rows import How, Matrix
 from tilehist.api.handover import check_options, is_small, must_hand_over
 from tilehist.api.quantiles import warn
-from tilehist.graph.dims import Dim
+from tilehist.graph.dims import Dim, same
 from tilehist.graph.nodes import BOOL
 from tilehist.graph.tile import is_tile
 from tilehist.numpy import sums
@@ -281,4 +281,5 @@ def bincount(
     rows = rows_of(sources, None, how, beside=[minlength])
     alone = rows if rows.is_traced else rows_of(sources[:1], None, how, any_order=True)
     tally = Tally((), (counting.bins_for(alone, counting.as_minlength(rows, minlength)),))
-    return rows.restore(sums.in_float64(tally, rows))
+    found = rows.restore(sums.in_float64(tally, rows))
+    return found.astype(np.intp) if same(x.size, 0) else found  # As in NumPy.

@@ -141,7 +141,7 @@ def _of_columns(
     if must_hand_over(next(filter(None, map(odd_edges, edges)), None), how):
         return _by_numpy(columns, edges, None, density, weights)
     if weights is not None:
-        require_same_shape(columns[0], weights, "The weights and list don't have the same length.")
+        require_same_shape(columns[0], weights, "weights should have the same shape as the points")
     shape = tuple(len(row) - 1 for row in edges)
     check_memory(8 * prod(shape))
 

@@ -9,8 +9,9 @@ import numpy as np
 from tilehist.api import interpolation
 from tilehist.api.dispatch import how_of, is_chunked
 from tilehist.api.engine.rows import How
-from tilehist.api.handover import is_small, must_hand_over
+from tilehist.api.handover import is_beside_numpy, is_small, must_hand_over
 from tilehist.api.quantiles import medians_of, quantiles_of
+from tilehist.graph.dims import same
 from tilehist.graph.recorder import ACTIVE
 from tilehist.graph.tile import is_tile
 from tilehist.numpy.inputs import as_input, exposed, numpy_function, real, without_kernel
@@ -105,6 +106,8 @@ def _lacking(a: Any, out: Any) -> str | None:
 
 def _is_few(a: Any, axis: Any, skips_nan: bool, how: How) -> bool:
     """Whether NumPy gets the call for its size. It skips NaNs slowly, one row at a time."""
+    if same(a.size, 0):  # There is no work, only NumPy's warnings to give.
+        return a.dtype.kind != "V" and is_beside_numpy(how)
     has_rows = axis is not None and a.ndim > 1
     if is_tile(a) or is_chunked(a) or a.size >= _FEW or (skips_nan and has_rows):
         return False

@@ -112,6 +112,5 @@ def _exactly(tally: Tally, rows: Rows, dtype: DType) -> Matrix:
 
 
 def _too_large(dtype: DType) -> str:
-    return f"the weights in a bin add up to more than {dtype} holds" + (
-        "; give them a wider type" if dtype != np.float64 else ""
-    )
+    hint = "; give them a wider type" if dtype.itemsize < 8 else ""
+    return f"the weights in a bin add up to more than {dtype} holds{hint}"

@@ -53,6 +53,7 @@ def test_layouts(layout):
     x, weights = map(LAYOUTS[layout], (CUBE, WEIGHTS))
     agree("histogram", x, 7, (-1, 2))
     agree("histogram", x, 7, (-1, 2), weights=weights.astype(float, order="F"))
+    agree("bincount", x.ravel() > 0, weights.ravel(), 3)
     agree("searchsorted", [-1, 0.1, 2], x)
     agree("unique", x, True, True, True)
     agree("argsort", x, None, stable=True)
