@@ -6,7 +6,7 @@ import numpy as np
 
 from tilehist.api.dispatch import array_function, as_source, how_of, rows_of
 from tilehist.api.engine.pieces import Shared
-from tilehist.api.engine.rows import Matrix, Rows
+from tilehist.api.engine.rows import Matrix, Rows, where
 from tilehist.api.engine.traced_rows import TracedRows
 from tilehist.graph.dims import Dim, Size, at_most, same
 from tilehist.graph.moves import emit
@@ -58,7 +58,7 @@ def _gather(rows: TracedRows, table: Matrix, length: Any, is_safe: bool) -> list
             np.dtype(np.int64) if isinstance(length, Dim) else np.min_scalar_type(-2 * length - 1)
         )
         signed = positions.astype(f"i{max(rows.dtype.itemsize, needed.itemsize)}", copy=False)
-        from_start: Matrix = np.where(signed < 0, signed + length, signed)
-        positions = from_start.astype(unsigned_dtype(8 * signed.itemsize))
+        positions = where(signed < 0, signed + length, signed)
+        positions = positions.astype(unsigned_dtype(8 * positions.itemsize))
     found = emit("gather", (rows.count, rows.cols, table.dtype), table=table, indices=positions)
     return found if is_safe else [*found, rows.reduce("max", positions.dtype, positions)]

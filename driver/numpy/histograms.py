@@ -11,7 +11,7 @@ from tilehist.api import bincount as counting
 from tilehist.api.dispatch import as_source, how_of, is_chunked, is_traced, rows_of
 from tilehist.api.engine.expression import Expression
 from tilehist.api.engine.repeats import repeatable, repeatable_as
-from tilehist.api.engine.rows import How, Matrix
+from tilehist.api.engine.rows import How, Matrix, where
 from tilehist.api.handover import check_options, is_small, must_hand_over
 from tilehist.api.quantiles import warn
 from tilehist.graph.dims import Dim, same
@@ -219,7 +219,7 @@ def _density(counts: Matrix, edges: Array) -> Matrix:
     if not is_tile(counts):
         wide = counts.sum(axis=1, keepdims=True, dtype=float)
         overflows = np.isinf(total) if total.dtype.kind == "f" else abs(wide - total) > 2.0**62
-        total = np.where(overflows, wide, total)
+        total = where(overflows, wide, total)
     return counts / widths_of(edges) / total
 
 

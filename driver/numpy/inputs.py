@@ -49,7 +49,7 @@ def numpy_function(function: F) -> F:
 def _foreign(values: Sequence[Any], depth: int = 1) -> str | None:
     """The first class among them that gives NumPy's functions a meaning of its own."""
     for value in values:
-        if (kind := cast(type, type(value))) in _PLAIN:
+        if (kind := cast(type[object], type(value))) in _PLAIN:
             continue
         if kind is list or kind is tuple:  # It may have something for each dimension.
             if depth and len(value) <= MOST_DIMENSIONS and (found := _foreign(value, 0)):
@@ -71,7 +71,7 @@ def _dispatched(original: Any, foreign: str, arguments: Any, keywords: dict[str,
 
 def as_input(value: Any) -> Any:
     """An array, or what stands for one."""
-    kind = cast(type, type(value))
+    kind = cast(type[object], type(value))
     if kind is np.ndarray or kind is Expression:
         return value
     if kind is Tile:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tilehist.api.dispatch import as_source, how_of, is_chunked, is_traced, rows_of
 from tilehist.api.engine.pieces import Shared
-from tilehist.api.engine.rows import How, Matrix
+from tilehist.api.engine.rows import How, Matrix, where
 from tilehist.api.engine.traced_rows import TracedRows
 from tilehist.api.handover import is_small, may_hand_over, must_hand_over
 from tilehist.graph.dims import Dim
@@ -35,6 +35,7 @@ _VALUES_PER_ENTRY = 16
 """Each piece of work prepares the table anew. With fewer values than this, there is only one."""
 _EXACT_IN_FLOAT64 = 1 << 53
 _NOT_MONOTONIC = "bins must be monotonically increasing or decreasing"
+_digitize_by_numpy: Any = np.digitize
 
 
 @numpy_function
@@ -81,22 +82,22 @@ def digitize(
     how, x, bins = how_of(threads, options), as_input(x), as_input(bins)
     bins = bins if is_tile(bins) else real(bins)
     if must_hand_over(without_kernel(x, bins), how):
-        return np.digitize(real(x), bins, right)
+        return _digitize_by_numpy(real(x), bins, right)
     if bins.ndim != 1:
         np.digitize(0, stand_in(bins))  # NumPy says what is wrong.
     if not is_tile(bins) and not _is_rounded(bins, x.dtype) and _is_quicker_in_numpy(bins, x, how):
-        return np.digitize(real(x), bins, right)
+        return _digitize_by_numpy(real(x), bins, right)
     before, after = bins[:-1], bins[1:]
     falls = ~(np.any(before < after) | np.all(before == after))
-    table = np.where(falls, bins[::-1], bins)
+    table = where(falls, bins[::-1], bins)
     if _is_unsorted(table, _NOT_MONOTONIC):
         if not np.isnan(bins).any():
             raise Error(_NOT_MONOTONIC)
         must_hand_over("edges among which is a NaN", how)
-        return np.digitize(real(x), bins, right)
+        return _digitize_by_numpy(real(x), bins, right)
     slots = search(table, x, not right, how)
     if is_tile(falls):
-        return np.where(falls, bins.size - slots, slots)[()]
+        return where(falls, bins.size - slots, slots)[()]
     return bins.size - slots if falls else slots
 
 
@@ -171,7 +172,7 @@ def _search_across_signs(table: Any, values: Any, is_right: bool, how: How) -> A
     """No type holds int64 and uint64. A value that the table's type lacks is beyond one end."""
     bounds = np.iinfo(table.dtype)
     slots = search(table, values.astype(table.dtype), is_right, how)
-    return np.where(values < bounds.min, 0, np.where(values > bounds.max, table.size, slots))[()]
+    return where(values < bounds.min, 0, where(values > bounds.max, table.size, slots))[()]
 
 
 def _slots(rows: TracedRows, table: Matrix, is_right: bool) -> Matrix:

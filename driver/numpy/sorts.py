@@ -93,9 +93,7 @@ def argsort(
     """
     how, given, a = how_of(threads, options), a, as_input(a)
     lacking = without_kernel(a, takes_bfloat16=True)
-    is_converted = a is not given and not isinstance(given, np.ndarray | np.generic)
-    if is_converted and hasattr(given, "argsort") and not is_chunked(given):
-        # NumPy would call its method, as that of a pandas column.
+    if a is not given and _sorts_itself(given):
         lacking, a = f"an array of class {type(given).__name__}", given
     if must_hand_over(lacking, how):
         is_default = kind is None and stable is None and type(a) is np.ndarray
@@ -110,6 +108,11 @@ def argsort(
     if not descending:
         repeatable()
     return indices
+
+
+def _sorts_itself(a: object) -> bool:
+    """Whether NumPy would call its own method, as that of a pandas column."""
+    return hasattr(a, "argsort") and not (is_chunked(a) or isinstance(a, np.ndarray | np.generic))
 
 
 def _mirrored(a: Any) -> Any:

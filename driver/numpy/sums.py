@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tilehist.api.engine.memory_rows import MemoryRows
-from tilehist.api.engine.rows import Matrix, Rows
+from tilehist.api.engine.rows import Matrix, Rows, where
 from tilehist.api.engine.traced_rows import TracedRows
 from tilehist.graph.dims import at_most, product
 from tilehist.graph.nodes import DType
@@ -90,7 +90,7 @@ def _checked(tally: Tally, rows: Rows, sums: Matrix) -> Matrix:
         return sums
     overflows = ~is_finite & (tally.totals(rows, "infinite or NaN") == 0)
     rows.check(overflows, OverflowError, _too_large(sums.dtype))
-    return np.where(np.isnan(sums), sums.dtype.type(np.nan), sums)
+    return where(np.isnan(sums), sums.dtype.type(np.nan), sums)
 
 
 def _exactly(tally: Tally, rows: Rows, dtype: DType) -> Matrix:

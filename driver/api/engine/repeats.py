@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from ctypes import c_int64
 from functools import partial
 from itertools import starmap
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -56,7 +56,8 @@ def likeness(
     for value in rest:
         kind = cast(object, type(value))
         if kind is tuple or kind is list:
-            key += (kind, *value, *map(type, value)) if len(value) <= _LONGEST_LIST else ([],)
+            is_short = len(value) <= _LONGEST_LIST
+            key += (kind, *value, *map(type, value)) if is_short else (list[object](),)
         else:
             key += (kind, value)
     return key
@@ -132,7 +133,9 @@ def _strided(shape: tuple[int, ...], strides: tuple[int, ...], flat: Array) -> A
     return np.ndarray(shape, flat.dtype, flat, 0, strides)
 
 
-def _arranging(grid: Grid, matrix: Array, x: Array) -> Callable[[Array], Array] | bool | None:
+def _arranging(
+    grid: Grid, matrix: Array, x: Array
+) -> Callable[[Array], Array] | Literal[False] | None:
     """What gives the kernel's matrix of an array like `x`: None for `x` itself, or else False."""
     if np.may_share_memory(matrix, x):
         return None if matrix.ctypes.data == x.ctypes.data else False

@@ -22,6 +22,9 @@ from tilehist.targets.options import ChoiceKey
 Matrix = Any
 """A NumPy matrix, or while a program is traced a tile. It has a row for each of the rows."""
 
+where: Callable[..., Matrix] = np.where
+"""Type checkers cannot choose among NumPy's overloads for a `Matrix`."""
+
 Program = Callable[..., Any]
 """
 `program(rows, *operands, **fixed)` gives a matrix, or a sequence of them.

@@ -95,10 +95,8 @@ def test_a_threshold_is_the_least_value_that_passes_its_edge(dtype, of_edges):
     sizes = np.ldexp(rng.uniform(-1, 1, 200), rng.integers(-30, 66, 200))
     edges = np.sort(around(np.r_[sizes, 2.0**53, 2.0**63, 65504], of_edges, rng))
     x = around(edges, dtype, rng)
-    if "f" in dtype + of_edges:
-        compared = edges, x
-    else:  # NumPy would round int64 beside uint64.
-        compared = edges.astype(object), x.astype(object)
+    # NumPy would round int64 beside uint64.
+    compared = (edges, x) if "f" in dtype + of_edges else (edges.astype(object), x.astype(object))
     for side in ("left", "right"):
         found = thresholds(edges, x.dtype, side == "left").searchsorted(x, "right")
         np.testing.assert_array_equal(found, np.searchsorted(*compared, side))
