@@ -11,10 +11,10 @@ from tilehist.api import bincount as counting
 from tilehist.api.dispatch import as_source, how_of, is_chunked, is_traced, rows_of
 from tilehist.api.engine.expression import Expression
 from tilehist.api.engine.repeats import repeatable, repeatable_as
-from tilehist.api.engine.rows import How, Matrix
+from tilehist.api.engine.rows import How, Matrix, where
 from tilehist.api.handover import check_options, is_small, must_hand_over
 from tilehist.api.quantiles import warn
-from tilehist.graph.dims import Dim
+from tilehist.graph.dims import Dim, same
 from tilehist.graph.nodes import BOOL
 from tilehist.graph.tile import is_tile
 from tilehist.numpy import sums
@@ -219,7 +219,7 @@ def _density(counts: Matrix, edges: Array) -> Matrix:
     if not is_tile(counts):
         wide = counts.sum(axis=1, keepdims=True, dtype=float)
         overflows = np.isinf(total) if total.dtype.kind == "f" else abs(wide - total) > 2.0**62
-        total = np.where(overflows, wide, total)
+        total = where(overflows, wide, total)
     return counts / widths_of(edges) / total
 
 
@@ -281,4 +281,5 @@ def bincount(
     rows = rows_of(sources, None, how, beside=[minlength])
     alone = rows if rows.is_traced else rows_of(sources[:1], None, how, any_order=True)
     tally = Tally((), (counting.bins_for(alone, counting.as_minlength(rows, minlength)),))
-    return rows.restore(sums.in_float64(tally, rows))
+    found = rows.restore(sums.in_float64(tally, rows))
+    return found.astype(np.intp) if same(x.size, 0) else found  # As in NumPy.
