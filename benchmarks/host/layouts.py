@@ -84,8 +84,9 @@ def _rank_by_exchanges(x: Array, rank: int) -> Array:
     for first in range(0, x.shape[1], width):
         count, run = min(width, x.shape[1] - first), 1
         for row in range(rows):
+            line = x[row, first:]
             for col in range(count):
-                strip[row, col] = x[row, np.uint64(first + col)]
+                strip[row, col] = line[col]
         while run < rows:
             gap = run
             while gap:
@@ -99,7 +100,7 @@ def _rank_by_exchanges(x: Array, rank: int) -> Array:
                 gap //= 2
             run *= 2
         for col in range(count):
-            out[np.uint64(first + col)] = strip[rank, col]
+            out[first + col] = strip[rank, col]
     return out
 
 

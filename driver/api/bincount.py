@@ -53,9 +53,12 @@ def bincount(
     is_empty_list = type(x) in (list, tuple) and not x  # NumPy would make floats of it.
     source = as_source(np.empty(0, np.int64) if is_empty_list else x, "x")
     how = how_of(threads, options)
-    is_vector = type(axis) in (int, type(None)) and axis in (-1, None) and source.ndim == 1
-    if is_vector and type(source) is Expression and is_small(source.size, FEW, how):
-        by_numpy = partial(counted_by_numpy, None, as_size(minlength, "minlength"))
+    has_axis = axis is None or (type(axis) is int and -source.ndim <= axis < source.ndim)
+    if has_axis and type(source) is Expression and is_small(source.size, FEW, how):
+        least = as_size(minlength, "minlength")
+        by_numpy = partial(counted_by_numpy, None, least)
+        if source.ndim != 1:
+            by_numpy = partial(_rows_counted_by_numpy, axis, least)
         if (counts := by_numpy(np.asarray(source))) is not None:
             repeatable_as(by_numpy)
             return counts
@@ -70,6 +73,21 @@ def counted_by_numpy(weights: Any, minlength: int, x: Array) -> Array | None:
         return np.bincount(x, weights, minlength) if is_modest else None
     except (TypeError, ValueError):
         return None
+
+
+def _rows_counted_by_numpy(axis: int | None, minlength: int, x: Array) -> Array | None:
+    """Each row gets bins of its own in one count."""
+    if axis is None:
+        return counted_by_numpy(None, minlength, x.ravel())
+    if not x.size or x.dtype.kind not in "iu" or type(minlength) is not int or minlength < 0:
+        return None
+    rows = x.swapaxes(axis, -1).astype(np.int64, order="C")
+    as_unsigned, batch = rows.view(np.uint64), rows.shape[:-1]
+    bins = max(as_unsigned.item(as_unsigned.argmax()) + 1, minlength)
+    if (total := bins * (x.size // x.shape[axis])) >= _MOST_BINS_BY_NUMPY:
+        return None
+    rows += np.arange(0, total, bins).reshape(*batch, 1)
+    return np.bincount(rows.ravel(), None, total).reshape(*batch, bins).swapaxes(axis, -1)
 
 
 def as_minlength(rows: Rows, minlength: Any) -> Any:

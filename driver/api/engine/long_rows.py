@@ -4,7 +4,7 @@ Selecting and sorting with more threads than rows: the threads share each row.
 Each function gives None where one thread is as fast.
 """
 
-from functools import cache, partial
+from functools import lru_cache, partial
 from itertools import pairwise
 from math import isqrt
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tilehist.api.engine.layouts import boxes
-from tilehist.api.engine.pieces import SORTING_COST, new_matrix, run_shares, work_per_piece
+from tilehist.api.engine.pieces import PIECE_WORK, SORTING_COST, new_matrix, run_shares
 from tilehist.api.engine.traced_rows import TracedRows
 from tilehist.graph.nodes import INT64, Index
 from tilehist.runtime.call import Array
@@ -29,6 +29,10 @@ SHORTEST = 1 << 23
 
 _SAMPLE = 1 << 14
 """Enough to bracket a rank within about 3% of the row."""
+_STRETCH = 4
+"""The sample takes this many neighbours at a time, which cost one wait for memory."""
+_TIED = 3
+"""A bound that the sample has again, this many margins from the rank, has too many ties."""
 _SLICE_PER_RESULT = 64
 """A slice must be this many times k, or its top k are too many to select from again."""
 _BUCKETS_PER_THREAD = 2
@@ -44,7 +48,9 @@ def are_shared(rows: InMemory, cost: int = 1) -> int:
 
 
 def _slices(row: Array, threads: int) -> list[tuple[int, Array]]:
-    cut = boxes(row.shape, work_per_piece(len(row), threads))
+    """As few as may be: a scan empties the caches, and the Python after it takes 0.1 ms."""
+    count = -(-len(row) // (threads * PIECE_WORK)) * threads
+    cut = boxes(row.shape, -(-len(row) // count))
     return [(start, row[index]) for start, _, index in cut]
 
 
@@ -92,24 +98,20 @@ def kth_values(rows: InMemory, ranks: Any, largest: bool) -> Array | None:
 
 def _kth_of_row(rows: InMemory, row: Array, ranks: Array, largest: bool, threads: int) -> Any:
     """A sample brackets the answers, the threads gather what lies inside, and one selects."""
-    sample, element = sample_of(row), rows.element
-    expected = int(ranks[0]) * _SAMPLE // len(row)
+    expected = int(len(row) - ranks[0] if largest else ranks[0]) * _SAMPLE // len(row)
     deviation = isqrt(expected * (_SAMPLE - expected) // _SAMPLE)
     margin = deviation * 7 // 2 + 8  # The bracket then misses in about one call of 2,000.
-
-    def key_at(rank: int) -> int:
-        if not 1 <= rank <= _SAMPLE:
-            return element.all_ones if (rank < 1) == largest else 0
-        return int(keys_of(_one(rows, sample).kth_values(rank, largest), element).item())
-
-    low, high = sorted((key_at(expected - margin), key_at(expected + margin)))
-    _, likely = _between(rows, sample, low, high, sample[:0])
-    if likely > 8 * margin:
+    places = [expected + margins * margin for margins in (-_TIED, -1, 1, _TIED)]
+    values = _one(rows, sample_of(row)).kth_values(np.clip([places], 1, _SAMPLE))
+    lowest, low, high, highest = keys_of(values[0], rows.element).tolist()
+    if (lowest == low and places[0] > 0) or (high == highest and places[3] <= _SAMPLE):
         return None  # The row has many ties, which the kernel counts instead of gathering them.
+    low = low if places[1] > 0 else 0
+    high = high if places[2] <= _SAMPLE else rows.element.all_ones
     found: dict[int, tuple[Array, int]] = {}
 
     def gather(start: int, part: Array) -> None:
-        inside = np.empty((likely * 5 // 4 + 16) * len(part) // _SAMPLE, row.dtype)
+        inside = np.empty(_TIED * margin * len(part) // _SAMPLE, row.dtype)
         below, count = _between(rows, part, low, high, inside)
         if count > len(inside):  # This slice has more than its share, as in a sorted row.
             inside = np.empty(count, row.dtype)
@@ -121,7 +123,7 @@ def _kth_of_row(rows: InMemory, row: Array, ranks: Array, largest: bool, threads
     ranks = ranks - sum(before for _, before in found.values())
     if ranks.min() < 1 or ranks.max() > candidates.cols:
         return None
-    return np.hstack([candidates.kth_values(rank, largest) for rank in ranks.tolist()])
+    return candidates.kth_values(int(ranks[0]) if len(ranks) == 1 else ranks[None], largest)
 
 
 def argsort(rows: InMemory, descending: bool) -> Array | None:
@@ -162,14 +164,16 @@ def _is_easy_to_sort(keys: Array, order: Array, element: Element) -> bool:
 
 
 def sample_of(row: Array) -> Array:
-    return row.take((_sampled_places() * len(row)).astype(np.intp))
+    return row.take(_sampled_places(len(row)))
 
 
-@cache
-def _sampled_places() -> Array:
-    """A fraction in each of equal parts, at a scrambled place so as not to beat with a pattern."""
-    parts = np.arange(_SAMPLE)
-    return (parts + parts * 40503 % 65536 / 65536) / _SAMPLE  # 40503 is 2^16 / the golden ratio.
+@lru_cache(4)
+def _sampled_places(length: int) -> Array:
+    """A stretch in each of equal parts, at a scrambled place so as not to beat with a pattern."""
+    parts = np.arange(count := _SAMPLE // _STRETCH)
+    fractions = (parts + parts * 40503 % 65536 / 65536) / count  # 40503 is 2^16 / the golden ratio.
+    starts = (fractions * length).astype(np.intp)
+    return np.minimum(starts[:, None] + np.arange(_STRETCH), length - 1).ravel()
 
 
 def _between(

@@ -57,3 +57,17 @@ def test_mistakes(x, minlength, complaint):
 def test_any_number_of_bins():
     x = np.arange(0, 3_000_000, 1000)
     np.testing.assert_array_equal(tilehist.bincount(x), np.bincount(x))
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1, None])
+@pytest.mark.parametrize("minlength", [0, 20])
+def test_small_arrays_count_as_the_kernel_does(axis, minlength):
+    x = (X[0, :120] % 11).astype(np.int16).reshape(4, 5, 6)[:, ::-1]
+    expected = tilehist.bincount(x, minlength=minlength, axis=axis, target="scalar")
+    for _ in range(3):
+        assert_same_bits(
+            tilehist.bincount(x, minlength=minlength, axis=axis).copy(), expected.copy()
+        )
+    x[1, 2, 3] = -4
+    with pytest.raises(tilehist.Error, match="negative numbers, found -4"):
+        tilehist.bincount(x, minlength=minlength, axis=axis)

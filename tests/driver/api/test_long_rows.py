@@ -29,7 +29,7 @@ def with_specials():
 
 def fooling_the_sample():
     row = NORMAL.copy()
-    row[long_rows._sample(np.arange(LENGTH))] += 9
+    row[long_rows.sample_of(np.arange(LENGTH))] += 9
     return row
 
 
@@ -47,7 +47,6 @@ ROWS = {
 def shared(monkeypatch):
     """Makes short rows count as long. Holds the functions that have shared a row."""
     monkeypatch.setattr(threads, "_WORK_PER_THREAD", 1)
-    monkeypatch.setattr(pieces, "_LEAST_WORK", 1)
     monkeypatch.setattr(long_rows, "SHORTEST", LENGTH)
     names = set()
 
