@@ -26,6 +26,7 @@ from tilehist.targets.options import Options
 _RATES, _TIMES = "10^9 elements per second", "milliseconds"
 
 SECTIONS = {
+    "functions": Section("Functions under `jit`", "functions.measure", table="functions.table"),
     "histograms": Section("Byte histograms", "histograms.measure", _RATES, are_rates=True),
     "selection": Section("Top-k and the k-th value", "selection.measure_selections", _TIMES),
     "argsort": Section("Argsort", "selection.measure_sorts", _TIMES),
