@@ -25,6 +25,7 @@ _CLEAR_LEAD = 1.5
 """A ratio above this after one round is not measured again."""
 _ROUNDS, _RACE_SECONDS = 7, 1
 _MATRIX = 1 << 18
+_LENGTHS = (3, 30, 300, 3000, 30_000, _MATRIX // 3)
 _SHORTLIST_FROM = 1 << 20
 """On more elements than this, only the peer that was best on the vector before is run."""
 
@@ -36,7 +37,7 @@ def _views(largest: int) -> Iterator[tuple[str, int, View]]:
     """Each with its name, and how many elements it needs."""
     for size in (10**n for n in range(1, 9) if 10**n <= largest):
         yield f"{size:,}", size, lambda x: (x, -1)
-    matrices = [(10, 10), (100, 100), *((_MATRIX // n, n) for n in (3, 30, 300, 3000, 30000))]
+    matrices = [(10, 10), (100, 100), *((_MATRIX // n, n) for n in _LENGTHS)]
     for rows, cols in matrices:
         size = rows * cols
         yield f"{rows}x{cols} axis 1", size, lambda x, n=cols: (x.reshape(-1, n), 1)
@@ -53,6 +54,11 @@ def _data(dtype: str, count: int) -> Array:
     if np.dtype(dtype).kind == "f":
         return rng.standard_normal(count, "f8" if dtype == "float64" else "f4").astype(dtype)
     return rng.integers(0, min(np.iinfo(dtype).max + 1, 30_000), count, dtype)
+
+
+def _with_nans(x: Array) -> Array:
+    is_missing = np.random.default_rng(1).random(x.shape, np.float32) < 0.05
+    return np.where(is_missing, np.nan, x) if x.dtype.kind == "f" else x
 
 
 def _race(race: Race, options: dict[str, object], is_long: bool) -> tuple[float, str, float]:
@@ -89,7 +95,8 @@ def main() -> None:
                 if not re.search(args.only, case := f"{function} {dtype} {view_name}"):
                     continue
                 data = data if len(data) >= size else _data(dtype, size)
-                if (race := make(*view(data[:size]))) is None:
+                x = _with_nans(data[:size]) if "nan" in function else data[:size]
+                if (race := make(*view(x))) is None:
                     continue
                 if (is_long := size > _SHORTLIST_FROM) and winner in race[1]:
                     race = race[0], {winner: race[1][winner]}

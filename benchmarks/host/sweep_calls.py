@@ -31,16 +31,7 @@ def _bottleneck(x: Array, function: str, *arguments: object) -> dict[str, Conten
     return {"bottleneck": call} if x.dtype.name in _BOTTLENECKS_TYPES else {}
 
 
-def _with_nans(x: Array) -> Array:
-    if x.dtype.kind != "f":
-        return x
-    x = x.copy(order="K")
-    x[np.random.default_rng(0).random(x.shape, np.float32) < 0.05] = np.nan
-    return x
-
-
 def _median(module: object, name: str, x: Array, axis: int) -> Race:
-    x = _with_nans(x) if "nan" in name else x
     peers = {"NumPy": partial(getattr(np, name), x, axis)} | _bottleneck(x, name, axis)
     return partial(getattr(module, name), x, axis), peers | _polars(x, "median")
 
@@ -50,7 +41,6 @@ def _quantile(
 ) -> Race | None:
     if "nan" in name and x.size > 3000 * x.shape[axis]:
         return None  # NumPy loops over the rows in Python, for seconds.
-    x = _with_nans(x) if "nan" in name else x
     peers = _polars(x, "quantile", q, "linear")
     q = np.multiply(q, 100).tolist() if "percentile" in name else q
     peers["NumPy"] = partial(getattr(np, name), x, q, axis)

@@ -21,8 +21,8 @@ from tilehist.runtime.inputs import check_memory
 Ends = tuple[Any, Any]
 """The two ends of a range. Their types decide how the edges between them are rounded."""
 
-_FEW = 1 << 16
-"""NumPy finds both extremes of so many elements in the time that it takes to reach a kernel."""
+_FEW, _FEW_HALVES = 1 << 20, 1 << 13
+"""Measured: NumPy finds both extremes of so many elements, or of float16, as soon as a kernel."""
 _MANY_BINS = 1 << 20
 """Fewer are not worth checking against the memory that there is."""
 
@@ -31,7 +31,8 @@ def extremes(sources: list[Any], how: How) -> list[Ends]:
     """The least and the greatest element of each source, in one pass. None may be empty."""
     if is_traced(*sources):
         raise Refusal("a histogram whose edges depend on the data", "give it a range, or edges")
-    if all(type(x) is np.ndarray for x in sources) and is_small(sources[0].size, _FEW, how):
+    few = _FEW_HALVES if any(x.dtype == np.float16 for x in sources) else _FEW
+    if all(type(x) is np.ndarray for x in sources) and is_small(sources[0].size, few, how):
         return [(x.min(), x.max()) for x in sources]
     rows = rows_of([as_source(x, "a") for x in sources], None, how, any_order=True)
     found = [matrix[0, 0] for matrix in rows.run(_extremes)]

@@ -61,7 +61,9 @@ class Grid:
             return Lie.ONE_COLUMN
         if self.count > 1 and not any(view.strides[: len(self.batch)]):
             return Lie.ONE_ROW
-        if len(self.row) == 1 and self.batch[-1] * self.cols >= WORTH_TRANSPOSING:
+        # Of one row with gaps, NumPy's copy is as quick as ours, unless the elements are narrow.
+        has_columns = len(self.row) == 1 and (self.count > 1 or view.itemsize <= 2)
+        if has_columns and self.batch[-1] * self.cols >= WORTH_TRANSPOSING:
             matrix = view[(0,) * (len(self.batch) - 1)]
             if not has_rows(matrix) and has_rows(matrix.T):
                 return Lie.COLUMNS

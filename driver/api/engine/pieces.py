@@ -76,11 +76,10 @@ class Job:
         if not any(result.size for result in results):
             return results
         if self.kernel.native is None or (threads == 1 and work <= PIECE_WORK and is_one_piece):
-            inputs = self._inputs((0, grid.count, ()), (0, grid.cols, ()))
-            self.kernel(inputs, results)
-            self.only_call = inputs, results
-            return results
+            return self._at_once(results)
         height, width = self._piece_shape(work, threads, widths)
+        if grid.count == 1 and width >= grid.cols and work <= PIECE_WORK:
+            return self._at_once(results)
         if width < grid.cols:
             self._in_slices(height, width, results, threads)
         else:
@@ -88,6 +87,12 @@ class Job:
                 partial(self._whole_rows, rows, results) for rows in boxes(grid.batch, height)
             ]
             run_shares(shares, threads, work // grid.count * height)
+        return results
+
+    def _at_once(self, results: list[Array]) -> list[Array]:
+        inputs = self._inputs((0, self.grid.count, ()), (0, self.grid.cols, ()))
+        self.kernel(inputs, results)
+        self.only_call = inputs, results
         return results
 
     def _measure(self, height: int, width: int) -> tuple[list[int], int]:
