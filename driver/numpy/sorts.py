@@ -1,5 +1,6 @@
 """`sort` and `argsort`. Among equal elements, `argsort` always keeps the order: it is stable."""
 
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from tilehist.api.dispatch import as_source, how_of, is_chunked, rows_of
 from tilehist.api.engine.pieces import SORTING_COST
-from tilehist.api.engine.repeats import repeatable
+from tilehist.api.engine.repeats import Repeat, repeatable, repeatable_as
 from tilehist.api.engine.rows import How, Matrix
 from tilehist.api.engine.traced_rows import TracedRows
 from tilehist.api.handover import is_small, may_hand_over, must_hand_over
@@ -46,25 +47,39 @@ def sort(
     lacking = without_kernel(a, takes_bfloat16=True)
     is_plain = a.dtype.kind != "V" and not descending
     if must_hand_over(lacking, how) or (is_plain and is_small(a.size, _FEW, how)):
-        return np.sort(real(a), axis, kind, order, stable=stable, **_direction(descending))
+        keywords = {"axis": axis, "kind": kind, "order": order, "stable": stable}
+        by_numpy = partial(np.sort, **keywords, **_direction(descending))
+        if lacking is None:  # Objects may fail to compare, and that error must become ours.
+            repeatable_as(by_numpy)
+        return by_numpy(real(a))
     a, axis = _checked(np.sort, a, axis, kind, order, stable, descending)
     is_stable = bool(stable) or (kind is not None and str(kind)[0] in "sSmM")
     if descending:
         return _mirrored(sorted_copy(_mirrored(a), axis, is_stable, how)).astype(
             a.dtype, copy=False
         )
+    if (by_numpy := _numpys_sort(a, axis, is_stable, how)) is not None:
+        repeatable_as(by_numpy)
+        return by_numpy(real(a))
     values = sorted_copy(a, axis, is_stable, how)
     repeatable()
     return values
 
 
-def sorted_copy(a: Any, axis: int | None, is_stable: bool, how: How) -> Any:
+def _numpys_sort(a: Any, axis: int | None, is_stable: bool, how: How) -> Repeat | None:
+    """NumPy's sort of an array like this, if that is the faster."""
     has_twins = a.dtype.kind in "fV"  # Zeros and NaNs are equal without being the same.
     is_ours = has_twins and (is_stable or a.dtype.itemsize == 2)
     length = a.size if axis is None else a.shape[axis]
     is_long = not is_ours and not at_most(length, _LONGEST_ROW[a.dtype.itemsize])
     if is_long and may_hand_over("it sorts the values of long rows faster", how):
-        return np.sort(real(a), axis, stable=a.dtype.itemsize == 1)  # That is a radix sort.
+        return partial(np.sort, axis=axis, stable=a.dtype.itemsize == 1)  # That is a radix sort.
+    return None
+
+
+def sorted_copy(a: Any, axis: int | None, is_stable: bool, how: How) -> Any:
+    if (by_numpy := _numpys_sort(a, axis, is_stable, how)) is not None:
+        return by_numpy(real(a))
     rows = rows_of([as_source(a, "a")], axis, how)
     work = {} if rows.is_traced else {"work": rows.cols * SORTING_COST}
     return rows.restore(rows.run(_sorted, **work)[0]).astype(a.dtype, copy=False)

@@ -134,7 +134,9 @@ def _strided(shape: tuple[int, ...], strides: tuple[int, ...], flat: Array) -> A
 
 def _arranging(grid: Grid, matrix: Array, x: Array) -> Callable[[Array], Array] | bool | None:
     """What gives the kernel's matrix of an array like `x`: None for `x` itself, or else False."""
-    if np.may_share_memory(matrix, x):
-        return None if matrix.ctypes.data == x.ctypes.data else False
     turn = grid.turn
+    if np.may_share_memory(matrix, x):
+        if matrix.ctypes.data == x.ctypes.data:
+            return None
+        return matrix.ctypes.data == turn(x).ctypes.data and turn  # It is read backwards.
     return grid.lies == [Lie.ROWS] and (lambda x: np.ascontiguousarray(turn(x)))

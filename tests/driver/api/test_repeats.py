@@ -58,7 +58,8 @@ def test_arrays_of_one_shape_that_lie_differently(name):
     x = numbers(2, 8, 8)
     unaligned = np.frombuffer(b"\0" + x.tobytes(), x.dtype, offset=1).reshape(x.shape)
     strided = numbers(3, 8, 16)
-    for view in (x, x.T, x[::-1], strided[:, ::2], strided[:, :8], x.astype(">u2"), unaligned):
+    backwards = x[::-1], x[:, ::-1], strided[:, 9:1:-1]
+    for view in (x, x.T, *backwards, strided[:, ::2], strided[:, :8], x.astype(">u2"), unaligned):
         make_known(CALLS[name], view)
         assert_as_if_new(CALLS[name], view)
 
