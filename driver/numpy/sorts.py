@@ -55,9 +55,8 @@ def sort(
     a, axis = _checked(np.sort, a, axis, kind, order, stable, descending)
     is_stable = bool(stable) or (kind is not None and str(kind)[0] in "sSmM")
     if descending:
-        return _mirrored(sorted_copy(_mirrored(a), axis, is_stable, how)).astype(
-            a.dtype, copy=False
-        )
+        values = _mirrored(sorted_copy(_mirrored(a), axis, is_stable, how))
+        return values.astype(a.dtype, copy=False)
     if (by_numpy := _numpys_sort(a, axis, is_stable, how)) is not None:
         repeatable_as(by_numpy)
         return by_numpy(real(a))

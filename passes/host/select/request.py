@@ -63,7 +63,7 @@ class Request:
         return b.minimum(self.ranks.at(line, number)[0].to(I64), length.to(I64)).to(INDEX)
 
     def nearer_end(self) -> tuple[Value, Value]:
-        """Whether all ranks are nearer to a line's end than its start, and how far in they reach."""
+        """Whether all ranks are nearer a line's end than its start, and how far in they reach."""
         length = self.longest
         if not self.shares_ranks:
             return Constant(0, I1), length
