@@ -86,7 +86,7 @@ def _rows_counted_by_numpy(axis: int | None, minlength: int, x: Array) -> Array 
     bins = max(as_unsigned.item(as_unsigned.argmax()) + 1, minlength)
     if (total := bins * (x.size // x.shape[axis])) >= _MOST_BINS_BY_NUMPY:
         return None
-    rows += np.arange(0, total, bins).reshape(*batch, 1)
+    np.add(rows, np.arange(0, total, bins).reshape((*batch, 1)), out=rows)
     return np.bincount(rows.ravel(), None, total).reshape(*batch, bins).swapaxes(axis, -1)
 
 

@@ -63,7 +63,7 @@ def histogram(
         if prefix is not None:
             prefix = _prefix(rows, prefix, byte)
     except Error as error:
-        is_range = type(prefix) in (tuple, list) and len(prefix) == 2
+        is_range = type(prefix) in (tuple, list) and len(cast(Any, prefix)) == 2
         is_numpys = not isinstance(byte, int) or not 0 <= byte <= top or is_range
         raise error.with_hint(_SEE_NUMPY) if is_numpys else error from None
     if lengths is not None:

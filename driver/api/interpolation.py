@@ -5,6 +5,7 @@ This is plain NumPy on matrices, so it runs as it stands, and is also traced int
 differs from NumPy only where that overflows, or loses an element.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,8 @@ from tilehist.graph.nodes import element_for, is_float
 
 _ROUNDINGS = {"lower": np.floor, "higher": np.ceil, "nearest": np.rint}
 METHODS = ("linear", *_ROUNDINGS, "midpoint")
+_where: Callable[[Matrix, Matrix, Matrix], Matrix] = np.where
+"""NumPy's stubs give no type for what it makes of matrices that may be tiles."""
 _WIDENS_FLOAT16 = np.quantile(np.arange(11), np.float16(0.1), method="lower") == 0
 """Newer NumPy finds the place of a float16 q in float64. In float16, this one rounds up to 1."""
 
@@ -28,7 +31,7 @@ def medians(rows: Rows, skips_nan: bool) -> list[Matrix]:
     mean: Matrix
     if is_float(rows.dtype):
         total = below + above + working.type(0)  # NumPy's sum starts from +0.0.
-        mean = np.where(np.isinf(total), below * half + above * half, total * half)
+        mean = _where(np.isinf(total), below * half + above * half, total * half)
     else:
         mean = (below + above) * half
     return _with_nans(rows, mean.astype(dtype, copy=False), numbers, skips_nan)
@@ -59,7 +62,7 @@ def _places(q: Matrix, counts: Matrix) -> Matrix:
         return exact
     # NumPy works in q's type. That is kept for as long as the type holds every place.
     holds_all = last <= 2 << element_for(q.dtype).fraction_bits
-    return np.where(holds_all, (q * last.astype(q.dtype)).astype(float), exact)
+    return _where(holds_all, (q * last.astype(q.dtype)).astype(float), exact)
 
 
 def _ranks(q: Matrix, rounding: Any, counts: Matrix) -> Matrix:
@@ -81,13 +84,13 @@ def _between(below: Matrix, above: Matrix, weights: Matrix, is_weak: bool) -> Ma
         gap = gap.astype(f"u{gap.itemsize}")
     dtype = (np.empty(0, gap.dtype) * (0.0 if is_weak else np.empty(0, weights.dtype))).dtype
     near, far = weights.astype(dtype), (1 - weights).astype(dtype)
-    result = np.where(weights >= 0.5, above - gap * far, below + gap * near)
+    result = _where(weights >= 0.5, above - gap * far, below + gap * near)
     if not is_float(below.dtype):
         return result
     is_element = (weights == 0) | (below == above)
     overflows = np.isfinite(below) & np.isfinite(above)
-    mended = np.where(is_element, below, np.where(overflows, below * far + above * near, result))
-    return np.where(np.isfinite(result), result, mended)
+    mended = _where(is_element, below, _where(overflows, below * far + above * near, result))
+    return _where(np.isfinite(result), result, mended)
 
 
 def _with_nans(rows: Rows, result: Matrix, numbers: Matrix, skips_nan: bool) -> list[Matrix]:
@@ -95,5 +98,5 @@ def _with_nans(rows: Rows, result: Matrix, numbers: Matrix, skips_nan: bool) -> 
     if not is_float(rows.dtype):
         return [result]
     undefined = numbers == 0 if skips_nan else numbers != rows.length()
-    result = np.where(undefined | np.isnan(result), np.array(np.nan, result.dtype), result)
+    result = _where(undefined | np.isnan(result), np.array(np.nan, result.dtype), result)
     return [result, undefined] if skips_nan else [result]

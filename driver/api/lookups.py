@@ -1,6 +1,6 @@
 """Looking up indices in a table, with NumPy's meaning: from the end if negative, and checked."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def _gather(rows: TracedRows, table: Matrix, length: Any, is_safe: bool) -> list
             np.dtype(np.int64) if isinstance(length, Dim) else np.min_scalar_type(-2 * length - 1)
         )
         signed = positions.astype(f"i{max(rows.dtype.itemsize, needed.itemsize)}", copy=False)
-        from_start: Matrix = np.where(signed < 0, signed + length, signed)
+        from_start = cast(Matrix, np.where(signed < 0, signed + length, signed))
         positions = from_start.astype(unsigned_dtype(8 * signed.itemsize))
     found = emit("gather", (rows.count, rows.cols, table.dtype), table=table, indices=positions)
     return found if is_safe else [*found, rows.reduce("max", positions.dtype, positions)]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from ctypes import c_int64
 from functools import partial
 from itertools import starmap
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from tilehist.runtime.call import Array
 _KINDS_OF_CALL = 256
 _LONGEST_LIST = 1024
 """A longer list holds data, which is not worth keeping."""
+_UNHASHABLE: tuple[Any, ...] = ([],)
 _UNCHANGING = (type(None), int, float, str, type, np.dtype, np.generic)
 """An argument of another type, such as a tensor that holds k, may stand for another value later."""
 
@@ -56,7 +57,7 @@ def likeness(
     for value in rest:
         kind = cast(object, type(value))
         if kind is tuple or kind is list:
-            key += (kind, *value, *map(type, value)) if len(value) <= _LONGEST_LIST else ([],)
+            key += (kind, *value, *map(type, value)) if len(value) <= _LONGEST_LIST else _UNHASHABLE
         else:
             key += (kind, value)
     return key
@@ -132,7 +133,7 @@ def _strided(shape: tuple[int, ...], strides: tuple[int, ...], flat: Array) -> A
     return np.ndarray(shape, flat.dtype, flat, 0, strides)
 
 
-def _arranging(grid: Grid, matrix: Array, x: Array) -> Callable[[Array], Array] | bool | None:
+def _arranging(grid: Grid, matrix: Array, x: Array) -> Repeat | Literal[False] | None:
     """What gives the kernel's matrix of an array like `x`: None for `x` itself, or else False."""
     turn = grid.turn
     if np.may_share_memory(matrix, x):
