@@ -15,6 +15,7 @@ from tilehist.graph.nodes import element_for, is_float
 
 _ROUNDINGS = {"lower": np.floor, "higher": np.ceil, "nearest": np.rint}
 METHODS = ("linear", *_ROUNDINGS, "midpoint")
+"""NumPy's stubs give no type for what it makes of matrices that may be tiles."""
 _WIDENS_FLOAT16 = np.quantile(np.arange(11), np.float16(0.1), method="lower") == 0
 """Newer NumPy finds the place of a float16 q in float64. In float16, this one rounds up to 1."""
 

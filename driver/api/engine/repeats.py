@@ -22,6 +22,7 @@ from tilehist.runtime.call import Array
 _KINDS_OF_CALL = 256
 _LONGEST_LIST = 1024
 """A longer list holds data, which is not worth keeping."""
+_UNHASHABLE: tuple[Any, ...] = ([],)
 _UNCHANGING = (type(None), int, float, str, type, np.dtype, np.generic)
 """An argument of another type, such as a tensor that holds k, may stand for another value later."""
 
@@ -56,8 +57,7 @@ def likeness(
     for value in rest:
         kind = cast(object, type(value))
         if kind is tuple or kind is list:
-            is_short = len(value) <= _LONGEST_LIST
-            key += (kind, *value, *map(type, value)) if is_short else (list[object](),)
+            key += (kind, *value, *map(type, value)) if len(value) <= _LONGEST_LIST else _UNHASHABLE
         else:
             key += (kind, value)
     return key
@@ -133,11 +133,11 @@ def _strided(shape: tuple[int, ...], strides: tuple[int, ...], flat: Array) -> A
     return np.ndarray(shape, flat.dtype, flat, 0, strides)
 
 
-def _arranging(
-    grid: Grid, matrix: Array, x: Array
-) -> Callable[[Array], Array] | Literal[False] | None:
+def _arranging(grid: Grid, matrix: Array, x: Array) -> Repeat | Literal[False] | None:
     """What gives the kernel's matrix of an array like `x`: None for `x` itself, or else False."""
-    if np.may_share_memory(matrix, x):
-        return None if matrix.ctypes.data == x.ctypes.data else False
     turn = grid.turn
+    if np.may_share_memory(matrix, x):
+        if matrix.ctypes.data == x.ctypes.data:
+            return None
+        return matrix.ctypes.data == turn(x).ctypes.data and turn  # It is read backwards.
     return grid.lies == [Lie.ROWS] and (lambda x: np.ascontiguousarray(turn(x)))
