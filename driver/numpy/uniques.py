@@ -35,6 +35,8 @@ _FEW = 1 << 15
 """NumPy sorts so many elements in the time that it takes to reach two kernels."""
 _ELEMENTS_PER_BIN = 4
 """With fewer, going through the bins takes as long as sorting."""
+_GLANCE = 256
+"""So many elements mostly show that a range is wide, which saves a pass for its ends."""
 _LEAST_HASHED = 1 << 19
 """Sorting fewer elements takes little longer than sampling them and finding a hash."""
 _MOST_HASHED = 2047
@@ -151,17 +153,23 @@ def _merged(values: Array, counts: Array) -> Counted:
 
 def _by_value(x: Any, how: How) -> Counted | None:
     dtype = x.dtype.newbyteorder("=")
-    bits = unsigned_dtype(8 * dtype.itemsize)
+    bits, most = unsigned_dtype(8 * dtype.itemsize), max(x.size // _ELEMENTS_PER_BIN, 256)
     if dtype.kind in "iu" and dtype.itemsize > 1:
+        if type(x) is np.ndarray and _span(x.flat[:_GLANCE]) > most:
+            return None
         low, high = extremes([x], how)[0]
         start, bins = np.array([[low]]).view(bits), int(high) - int(low) + 1
     else:
         start, bins = np.zeros((1, 1), bits), 1 << (8 * dtype.itemsize)
-    if bins > max(x.size // _ELEMENTS_PER_BIN, 256):
+    if bins > most:
         return None
     (counts,) = _rows(x, how).run(_count_from, Shared(start), bins)[0]
     present = np.flatnonzero(counts != 0)
     return (present.astype(bits) + start[0]).view(dtype), counts[present]
+
+
+def _span(integers: Array) -> int:
+    return int(integers.max()) - int(integers.min())
 
 
 def _count_from(rows: TracedRows, start: Matrix, bins: Size) -> Matrix:
@@ -199,18 +207,19 @@ def _perfect_hash(candidates: Array) -> list[Shared] | None:
         if (entries[1:] != entries[:-1]).all():
             table = np.full((1, 1 << top), len(candidates), dtype)
             table[0, places] = (scrambled << top) | np.arange(len(candidates), dtype=dtype)
-            numbers = (np.array([[n]], dtype) for n in (multiplier, top, width - top))
+            shifted = (multiplier << top) % (1 << width)
+            numbers = (np.array([[n]], dtype) for n in (multiplier, shifted, width - top))
             return list(map(Shared, (table, *numbers)))
     return None
 
 
 def _ranks(
-    rows: TracedRows, table: Matrix, multiplier: Matrix, top: Matrix, rest: Matrix
+    rows: TracedRows, table: Matrix, multiplier: Matrix, shifted: Matrix, rest: Matrix
 ) -> Matrix:
     """Each element's rank among the candidates; for any other, at least their number."""
-    scrambled = rows.x * multiplier
-    kind = rows.count, rows.cols, table.dtype
-    return emit("gather", kind, table=table, indices=scrambled >> rest)[0] ^ (scrambled << top)
+    kind, places = (rows.count, rows.cols, table.dtype), (rows.x * multiplier) >> rest
+    # With two products, no step has two readers, and so all are streamed.
+    return emit("gather", kind, table=table, indices=places)[0] ^ (rows.x * shifted)
 
 
 def _count_candidates(rows: TracedRows, count: Size, *operands: Matrix) -> Matrix:
