@@ -69,4 +69,4 @@ func.func @median(%src: !hist.tile<?x?xui16>, %k: index) -> !hist.tile<?x1xui16>
 }
 // CHECK-LABEL: func.func @median
 // CHECK-SAME:  scratch = {{.*}}"2 * (min(add(min(div(src.cols,5),4194304),4096),src.cols) / 1 + 0)"
-// CHECK:       func.call @threshold
+// CHECK:       func.call @gather_range
