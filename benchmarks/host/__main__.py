@@ -28,6 +28,8 @@ _RATES, _TIMES = "10^9 elements per second", "milliseconds"
 SECTIONS = {
     "functions": Section("Functions under `jit`", "functions.measure", table="functions.table"),
     "histograms": Section("Byte histograms", "histograms.measure", _RATES, are_rates=True),
+    "ranges": Section("Histograms over values", "ranges.measure", _TIMES, more="ranges.appendix"),
+    "range-memory": Section("Their memory", "ranges.memory", table="overheads.table"),
     "selection": Section("Top-k and the k-th value", "selection.measure_selections", _TIMES),
     "argsort": Section("Argsort", "selection.measure_sorts", _TIMES),
     "arrays": Section("Quantiles and bincount", "arrays.measure", _TIMES),
@@ -43,7 +45,7 @@ _FIGURES = Path(__file__).with_name("figures.json")
 _DOCS = Path(__file__).parents[2] / "docs"
 _PACKAGES = (
     *("numpy", "numba", "opencv-python-headless", "ihist", "torch", "faiss-cpu", "onnxruntime"),
-    *("bottleneck", "polars", "dask", "llvmlite"),
+    *("fast-histogram", "boost-histogram", "bottleneck", "polars", "dask", "llvmlite"),
 )
 
 
@@ -88,6 +90,8 @@ def _write_pages(recorded: dict[str, dict]) -> None:
         page += f"\n## {section.title}\n\n"
         page += f"Measured on {own}.\n\n" if own != (setting := setting or own) else ""
         page += _table(section, results)
+        if section.more:
+            page += _function(section.more)(results, recorded[name]["machine"], _DOCS)
         if not section.table:
             panels[section.title] = {
                 case: report.speedup(row, OURS, rates=section.are_rates)

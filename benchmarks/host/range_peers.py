@@ -8,8 +8,7 @@ import cv2
 import fast_histogram
 import numba
 import numpy as np
-from histogram_peers import Array
-from timing import Contender
+from timing import Array, Contender
 
 Peers = dict[str, list[Contender]]
 Ends = tuple[float, float]
@@ -17,6 +16,8 @@ Ends = tuple[float, float]
 INEXACT = ("fast-histogram", "boost-histogram", "OpenCV")
 """These put some values in another bin than NumPy's edges say."""
 _BLOCK = 512
+
+cv2.setNumThreads(1)
 
 
 def equal_bins(x: Array, bins: int, ends: Ends | None, weights: Array | None = None) -> Peers:

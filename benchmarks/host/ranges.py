@@ -1,22 +1,24 @@
 """`tilehist.numpy` beside its peers, in milliseconds; its chart; and the memory that it takes."""
 
 import re
-import tracemalloc
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import range_peers
-from histogram_peers import Array
+from goals import peak_heap
 from matplotlib.figure import Figure
 from range_peers import INEXACT, Ends, Peers
-from timing import OURS, race
+from report import Results, markdown
+from timing import OURS, OURS_AVX2, Array, race
 
 import tilehist.numpy as tnp
 
 SIZE = 4_000_000
+_RACE_SECONDS = 1.2
+"""Peers that take ten times as long use up most of it."""
 _ENDS = (-4.0, 4.0)
 _LARGE, _HUGE = 40_000_000, 400_000_000
 _CHARTED = {
@@ -27,6 +29,27 @@ _CHARTED = {
     "searchsorted f32 in 65,536 edges": "searchsorted: 65,536 edges",
     "unique i32, 1,000 scattered values": "unique with counts: 1,000 values",
 }
+_FAST, _NUMPY = ["fast-histogram"], ["NumPy"]
+_GOALS = {
+    "f32, 100 bins": (4.5, _FAST),
+    "f32, 10,000 bins": (4.5, _FAST),
+    "f64, 100 bins": (3, _FAST),
+    "f64, 10,000 bins": (3, _FAST),
+    "f32, 100 bins, no range": (3.5, _FAST),
+    "f32, 100 bins, all on edges": (2, _FAST),
+    "f64, 100 bins, f64 weights": (1.8, _FAST),
+    "f32, 256x256 bins": (4, INEXACT),
+    "f32, 100 logarithmic bins": (3.5, _NUMPY),
+    "f32, 100 bins at quantiles": (3.5, _NUMPY),
+    "searchsorted f32 in 256 edges": (18, _NUMPY),
+    "searchsorted f32 in 65,536 edges": (18, _NUMPY),
+    "unique i32, 0 to 999": (2.5, _NUMPY),
+    "unique i32, 1,000 scattered values": (2.5, _NUMPY),
+    "unique i32, all distinct": (1, _NUMPY),
+    "1,000 f32, 100 bins": (5, _NUMPY),
+    "1,000 f32, 100 bins, no range": (5, _NUMPY),
+}
+"""The speed-up that each case should have, over the best of some peers."""
 
 
 class Case(NamedTuple):
@@ -98,7 +121,6 @@ CASES: dict[str, Callable[[], Case]] = {
     "1,000 f32, 100 bins": lambda: _equal(_normal(size=1000), 100),
     "1,000 f32, 100 bins, no range": lambda: _equal(_normal(size=1000), 100, None),
 }
-"""Of 4,000,000 elements, normally distributed unless the name says otherwise."""
 
 
 def measure(wanted: str, cpus: dict[str, str | None]) -> Iterator[tuple[str, dict[str, float]]]:
@@ -112,7 +134,8 @@ def measure(wanted: str, cpus: dict[str, str | None]) -> Iterator[tuple[str, dic
             for contender, ways in entries.items():
                 for way in ways if contender != "NumPy" else ():
                     _check(way(), expected, contender, name)
-            yield name, {contender: 1e3 * time for contender, time in race(entries).items()}
+            times = race(entries, _RACE_SECONDS, keeps_all=True)
+            yield name, {contender: 1e3 * time for contender, time in times.items()}
 
 
 def _check(found: Any, expected: Any, contender: str, case: str) -> None:
@@ -126,7 +149,7 @@ def _check(found: Any, expected: Any, contender: str, case: str) -> None:
         np.testing.assert_array_equal(found, expected, message)
 
 
-def memory() -> Iterator[tuple[str, str]]:
+def memory(wanted: str, _: object) -> Iterator[tuple[str, dict[str, float]]]:
     """The peak of the heap during a call, which holds all scratch. It must not grow."""
     x = np.tile(_normal(), _HUGE // SIZE)
     calls: dict[str, Callable[[Array], object]] = {
@@ -137,26 +160,37 @@ def memory() -> Iterator[tuple[str, str]]:
         "256x256 bins": lambda x: tnp.histogram2d(x, x, 256, [_ENDS, _ENDS], threads=1),
     }
     for name, call in calls.items():
-        call(x[:_LARGE])
-        large, huge = (_peak_heap(partial(call, x[:size])) for size in (_LARGE, _HUGE))
+        if not re.search(wanted, name):
+            continue
+        large, huge = (peak_heap(partial(call, x[:size])) for size in (_LARGE, _HUGE))
         assert huge < 1.1 * large + (64 << 10), f"{name}: {large} bytes grew to {huge}"
-        sizes = f"{large / 1024:,.0f} KiB, {huge / 1024:,.0f} KiB"
-        yield f"Heap of a `tilehist.numpy` histogram of 40M and 400M f32, {name}", sizes
+        yield f"Peak heap, f32, {name}", {"KiB for 40M": large / 1024, "KiB for 400M": huge / 1024}
 
 
-def _peak_heap(call: Callable[[], object]) -> int:
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+def appendix(results: Results, machine: str, docs: Path) -> str:
+    """Draws the chart, and gives the table of goals."""
+
+    def line(case: str, goal: float, peers: Sequence[str]) -> list[str]:
+        row = results[case]
+        peer = min(peers, key=row.__getitem__)
+        gains = (f"{row[peer] / row[ours]:.1f}x" for ours in ways)
+        return [case, peer, f"{goal:g}x", *gains]
+
+    _draw(results, machine, docs / "numpy.png")
+    ways = [ours for ours in (OURS, OURS_AVX2) if all(ours in row for row in results.values())]
+    rows = (line(case, *goal) for case, goal in _GOALS.items())
+    note = (
+        f"Cases have {SIZE:,} elements, normally distributed unless they say otherwise. "
+        f"{', '.join(INEXACT)}: these put some values in another bin than NumPy does."
+    )
+    return f"\n{note}\n\n{markdown(['Case', 'Beside', 'Goal', *ways], rows)}"
 
 
-def draw(results: Mapping[str, Mapping[str, float]], machine: str, path: Path) -> None:
+def _draw(results: Results, machine: str, path: Path) -> None:
     """One panel for each function, with each contender's time."""
     figure = Figure(figsize=(12, 4.6), layout="constrained")
     for axes, (case, title) in zip(figure.subplots(2, 3).flat, _CHARTED.items(), strict=True):
-        times = {name: time for name, time in results[case].items() if name != "AVX2 only"}
+        times = {name: time for name, time in results[case].items() if name != OURS_AVX2}
         names = sorted(times, key=times.__getitem__)
         colours = [
             "#2a6fb0" if n == OURS else "#d5d9de" if n in INEXACT else "#7d8793" for n in names

@@ -27,6 +27,8 @@ class Section:
     are_rates: bool = False
     table: str = ""
     """What makes its table, if it is not a race with the best peer. It is then not in the chart."""
+    more: str = ""
+    """What adds to its table, from the results, the machine and the folder of the manual."""
 
 
 def figure(value: float) -> str:

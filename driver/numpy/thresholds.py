@@ -20,6 +20,10 @@ def mixes_signs(first: DType, second: DType) -> bool:
 
 def bin_thresholds(edges: Array, dtype: DType) -> Array:
     """Where each bin starts, and where the last one ends, which holds its upper edge."""
+    if edges.dtype == dtype and dtype.kind == "f" and dtype.isnative and len(edges):
+        with np.errstate(all="ignore"):
+            if edges[-1] < np.inf:  # The usual case, in a tenth of the steps.
+                return np.concatenate([edges[:-1], np.nextafter(edges[-1:], np.inf)])
     return thresholds(edges, dtype, np.arange(len(edges)) == len(edges) - 1)
 
 

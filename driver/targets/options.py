@@ -127,10 +127,15 @@ def runs_natively(choices: ChoiceKey) -> bool:
     )
 
 
+@lru_cache(64)
+def _is_native_host(choices: ChoiceKey) -> bool:
+    return runs_natively(choices) and chosen(choices)[0] == DEFAULT_TARGET
+
+
 def runs_beside_numpy(choices: ChoiceKey) -> bool:
     """Whether all that is asked for is speed on this machine, so that NumPy may share the work."""
     try:
-        return not choices or (runs_natively(choices) and chosen(choices)[0] == DEFAULT_TARGET)
+        return not choices or _is_native_host(choices)
     except TypeError:  # A choice cannot be hashed. Whoever uses it will say so.
         chosen(choices)
         return False

@@ -22,6 +22,9 @@ _GROUP = 8
 """Short rows are taken so many at a time, and each that many columns at a time, or twice that."""
 _AHEAD_BYTES = 4 << 10
 """Where several rows are read at once, so much of them in all is prefetched."""
+_ROW_AHEAD_BYTES = 8 << 10
+"""Along one long row, prefetching so far ahead saves a third of the time on Zen 5."""
+_CACHE_LINE = 64
 _BAND_BYTES = 16 << 10
 """Down the columns, a band of short rows is read more than once, and so must stay in L1."""
 _FEWEST_BAND_ROWS = 8
@@ -104,12 +107,15 @@ def _along_row(
     total = Var(Constant(combining.identity, combining.total_type), "total")
     # Two registers at a time, so that one need not wait for the other.
     lanes = 2 * registers.lanes(max(combining.source.bits, bits_of(combining.partial_type)))
+    size = elements.element_bytes
 
     def vectors() -> None:
         kind = vector_type(lanes, combining.partial_type, registers.scalable)
         for start, length in _stretches(combining, count, lanes):
             partials = Var(Constant(combining.identity, kind), "partials")
             for step in registers.vectors(length, lanes):
+                for line in range(0, lanes * size * (not registers.scalable), _CACHE_LINE):
+                    (elements + start).prefetch(step.col + (line + _ROW_AHEAD_BYTES) // size)
                 combining.include(partials, step.load(elements + start), step.mask)
             if not registers.scalable:
                 with b.when(length % lanes != 0):  # The last vector overlaps the one before it.
