@@ -2,7 +2,6 @@
 
 import _thread
 import os
-from collections import deque
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from queue import SimpleQueue
@@ -64,15 +63,15 @@ class _Job:
     """The shares of one call. A worker holds one of its `seats` while it works on them."""
 
     def __init__(self, shares: Iterable[Callable[[], None]], workers: int) -> None:
-        self._shares = deque(shares)
+        self._shares, self._taking = iter(shares), _thread.allocate_lock()
         self.seats = [_thread.allocate_lock() for _ in range(workers)]
         self.errors: list[BaseException] = []
 
     def work(self) -> None:
         while True:
-            try:
-                share = self._shares.popleft()  # This is atomic, so no two threads get one share.
-            except IndexError:
+            with self._taking:  # Shares are made as they are taken, so they take no memory before.
+                share = next(self._shares, None)
+            if share is None:
                 return
             share()
 
@@ -81,13 +80,13 @@ class _Job:
             try:
                 self.work()
             except BaseException as error:
-                self._shares.clear()
+                self._shares = iter(())
                 self.errors.append(error)
 
     def stop(self) -> None:
         """Wait for the workers that have begun. One that comes later finds nothing to do."""
         try:
-            self._shares.clear()
+            self._shares = iter(())
             for seat in self.seats:
                 with seat:
                     pass

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from tilehist.api.engine.journal import journal
 from tilehist.api.engine.kernels import Sizes, kernel_for
 from tilehist.api.engine.layouts import Grid, Lie
 from tilehist.api.engine.pieces import PANEL_BYTES, SORTING_COST, Job, Shared
-from tilehist.api.engine.rows import How, Matrix, Program, RanksFor, Rows, listed
+from tilehist.api.engine.rows import How, Link, Matrix, Program, RanksFor, Rows, listed
 from tilehist.api.engine.traced_rows import TracedRows
 from tilehist.graph import moves
 from tilehist.graph.dims import Dim, Size, same_shape
@@ -95,6 +95,13 @@ class MemoryRows(Rows):
             yield MemoryRows(
                 [x.viewed(view) for x in self.sources], [len(grid.batch) + 1], self.how
             )
+
+    def in_order(self, scan: Callable[[Rows], Any], link: Link, size: int, most: int) -> Matrix:
+        if len(self.grid.row) > 1 or self.cols > size * most:
+            return super().in_order(scan, link, size, most)
+        # The short last part goes first. After the long one, the cache has lost all of Python.
+        found = [scan(part) for part in reversed([*self.blocks(size, most)])]
+        return reduce(link, reversed(found), None)
 
     def run_steps(self, program: Program, *operands: Any, **fixed: Any) -> list[Matrix]:
         if runs_beside_numpy(self.how.choices) and not long_rows.are_shared(self, _SELECTING_COST):

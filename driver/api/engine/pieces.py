@@ -175,7 +175,7 @@ class Job:
         pieces = (
             (r, c) for r in boxes(self.grid.batch, height) for c in boxes(self.grid.row, width)
         )
-        run_all([partial(run, *piece) for piece in pieces], threads)
+        run_all((partial(run, *piece) for piece in pieces), threads)
         for result, total in zip(results, totals, strict=True):
             if result is not total:
                 result[:] = total
