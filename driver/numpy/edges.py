@@ -1,6 +1,7 @@
 """The edges of a histogram's bins. `np.linspace` makes them; kernels find what it needs to know."""
 
 import operator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ Ends = tuple[Any, Any]
 
 _FEW = 1 << 16
 """NumPy finds both extremes of so many elements in the time that it takes to reach a kernel."""
+_KEPT_BINS = 1 << 12
+"""The cache of edges then holds at most 1 MiB."""
 _MANY_BINS = 1 << 20
 """Fewer are not worth checking against the memory that there is."""
 
@@ -122,6 +125,20 @@ def equal_edges(ends: Ends, count: int, data: DType) -> Array:
     if _collapse(edges):
         raise Error(f"Too many bins for data range. Cannot create {count} finite-sized bins.")
     return edges
+
+
+def edges_in(range: Any, count: int, data: DType) -> Array:
+    """The equal edges of a given range. Making them takes as long as counting 100,000 elements."""
+    low, high = range
+    # A cache would take -0.0 for 0.0, and the last edge keeps that sign.
+    if type(low) in (int, float) and type(high) in (int, float) and high and count <= _KEPT_BINS:
+        return _kept_edges(low, high, count, data).copy()
+    return equal_edges(given_ends((low, high)), count, data)
+
+
+@lru_cache(32, typed=True)
+def _kept_edges(low: float, high: float, count: int, data: DType) -> Array:
+    return equal_edges(given_ends((low, high)), count, data)
 
 
 def _collapse(edges: Array) -> bool:

@@ -22,11 +22,11 @@ from tilehist.numpy.edges import (
     Ends,
     as_bins,
     as_count,
+    edges_in,
     equal_edges,
     extremes,
     finite,
     given_edges,
-    given_ends,
     is_count,
     odd_edges,
     widths_of,
@@ -152,7 +152,7 @@ def _edges(a: Any, bins: Any, range: Any, weights: Any, how: How) -> Array:
         return given_edges(bins, "bins")
     count = as_count(bins, "bins")
     if range is not None:
-        return equal_edges(given_ends(range), count, a.dtype)
+        return edges_in(range, count, a.dtype)
     is_empty = not is_traced(a) and not a.size
     return equal_edges((0, 1) if is_empty else finite(extremes([a], how)[0]), count, a.dtype)
 
