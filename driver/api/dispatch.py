@@ -65,7 +65,8 @@ def how_of(threads: Any, options: Mapping[str, Any]) -> How:
     """Under `jit`, a call takes on its function's options, and no shape compiles anew."""
     if (recorder := ACTIVE.get()) is None:
         return How(threads, tuple(options.items()))
-    chosen(options)  # A misspelt keyword must not pass.
+    if options:
+        chosen(options)  # A misspelt keyword must not pass.
     if recorder.is_whole:
         return How()
     own: How = cast(Any, recorder).how
