@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from tilehist.api.bincount import bincount
     from tilehist.api.histogram import histogram
     from tilehist.api.quantiles import median, nanmedian, nanquantile, quantile
-    from tilehist.api.selecting import argsort, kth_value, topk
+    from tilehist.api.selection import argsort, kth_value, topk
     from tilehist.program import Program, compile
     from tilehist.tracing.arguments import Spec
     from tilehist.tracing.jit import jit
@@ -41,9 +41,9 @@ _HOMES = {
     "jit": "tracing.jit",
     "trace": "tracing.whole",
     "histogram": "api.histogram",
-    "kth_value": "api.selecting",
-    "topk": "api.selecting",
-    "argsort": "api.selecting",
+    "kth_value": "api.selection",
+    "topk": "api.selection",
+    "argsort": "api.selection",
     "bincount": "api.bincount",
     "quantile": "api.quantiles",
     "nanquantile": "api.quantiles",

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tilehist.api import selecting
+from tilehist.api import selection
 from tilehist.api.dispatch import as_source
 from tilehist.api.engine.memory_rows import MemoryRows
 from tilehist.api.engine.rows import How
@@ -240,7 +240,7 @@ def _written(results: tuple[Tensor, ...], out: Any) -> Any:
 def _topk_indices(input: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> Array:
     _check_k(k, 0, input.shape[dim])
     threads = torch.get_num_threads()
-    return selecting.topk(input, k, largest=largest, sorted=sorted, axis=dim, threads=threads)[1]
+    return selection.topk(input, k, largest=largest, sorted=sorted, axis=dim, threads=threads)[1]
 
 
 def _kth_indices(input: Tensor, k: int, dim: int) -> Array:
@@ -256,7 +256,7 @@ def _sorted_indices(input: Tensor, places: Tensor, dim: int) -> Array:
     if (count := wanted.shape[dim]) <= _MOST_LOCATED:
         rows = prod(wanted.shape[:dim] + wanted.shape[dim % wanted.ndim + 1 :])
         return _indices_at(input, dim, np.moveaxis(wanted, dim, -1).reshape(rows, count) + 1)
-    order = selecting.argsort(input, axis=dim, threads=torch.get_num_threads())
+    order = selection.argsort(input, axis=dim, threads=torch.get_num_threads())
     return np.take_along_axis(order, wanted, dim)
 
 

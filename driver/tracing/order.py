@@ -17,7 +17,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from tilehist import numpy as tnp
-from tilehist.api.selecting import kth_value, topk
+from tilehist.api.selection import kth_value, topk
 from tilehist.graph import moves
 from tilehist.graph.dims import Dim, Size, is_negative, same
 from tilehist.graph.nodes import INT64, Node, is_float

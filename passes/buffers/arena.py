@@ -18,6 +18,7 @@ from tilehist.runtime.signature import SCRATCH_ALIGNMENT, Scratch
 from tilehist.runtime.sizes import Size, evaluate, formula, names_in
 
 _STACK_BYTES = 16 << 10
+"""Several such pieces still fit in the 256 KiB of stack that a call may take."""
 
 _OPERATORS: dict[str, Callable[[Value, Value], Value]] = {
     "add": Value.__add__,

@@ -54,7 +54,7 @@ def row_prefix(op: hist.HistogramOp, operands: Operands, row: Operand) -> Value 
         rows = [row] if op.filter is hist.Filter.ROW_IDX else range(op.bytes_above)
         prefix = Constant(0, key_type)
         for idx_row in rows:
-            prefix = prefix << 8 | operands[op.idx].row(idx_row)[0].to(key_type)
+            prefix = (prefix << 8) | operands[op.idx].row(idx_row)[0].to(key_type)
     return (prefix << 8 * (op.byte_number + 1)).named("prefix")
 
 

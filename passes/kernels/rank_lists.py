@@ -38,7 +38,7 @@ def list_for(operands: Operands, tile: SSAValue, row: Value) -> Buffer:
 def prefix_mask(element: Element, low: Value) -> Value:
     """The bits of a key above its `low` lowest, in 64 bits."""
     ones = Constant(element.all_ones, I64)
-    return where(low < element.bits, ones << minimum(low, 63).to(I64) & ones, 0)
+    return where(low < element.bits, (ones << minimum(low, 63).to(I64)) & ones, 0)
 
 
 def digit_bits(low: Value, bins: Value) -> Value:
@@ -169,7 +169,7 @@ def _shell_sort(op: hist.BetweenOp, values: Buffer, indices: Buffer, count: Valu
     def follows(position: Value, bits: Value, origin: Value) -> Value:
         there, own = order_key(values[position], op.element), order_key(bits, op.element)
         is_later = there > own if op.descending is None else there < own
-        return is_later | (there == own) & (indices[position] > origin)
+        return is_later | ((there == own) & (indices[position] > origin))
 
     gap = Var(count, "gap")
     with repeat_while(lambda: gap > 1):

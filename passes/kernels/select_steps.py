@@ -49,7 +49,7 @@ def find_bin(
             search = pass_bins_by_halves if ascending else _pass_bins
             passed_bins, passed = search(cumulative, total.to(I64), rank, largest)
         bin = BINS - 1 - passed_bins if largest else passed_bins
-        prefix = bin if op.prefix is None else operands.per_row(op.prefix, row) << 8 | bin
+        prefix = bin if op.prefix is None else (operands.per_row(op.prefix, row) << 8) | bin
         operands[op.next_prefix].row(row)[0] = prefix
         operands[op.next_rank].row(row)[0] = rank - passed
 

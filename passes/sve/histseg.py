@@ -22,6 +22,7 @@ _TAIL_STEP = 3
 """Divides `BLOCK`, so that a padded tail is never longer than a block."""
 _SURVEY_STEP = 4
 _SAMPLE = 4
+"""Both are in registers."""
 _TOO_MANY_TO_SKIP = GROUPS - 2
 """Finding the absent groups costs about as much as counting two."""
 

@@ -7,7 +7,7 @@ from tilehist.runtime.call import Array
 
 @semantics(avx.TernaryLogicOp)
 def _ternary_logic(op: avx.TernaryLogicOp, machine: Machine) -> Action:
-    true_rows = [row for row in range(8) if op.table.value.data >> row & 1]
+    true_rows = [row for row in range(8) if (op.table.value.data >> row) & 1]
 
     def combine(a: Array, b: Array, c: Array) -> Array:
         result = np.zeros_like(a)

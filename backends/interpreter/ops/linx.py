@@ -72,7 +72,7 @@ def _copy(op: Operation, machine: Machine) -> Action:
 
 @semantics(linx.LuiOp)
 def _lui(op: linx.LuiOp, machine: Machine) -> Action:
-    number = op.imm.value.data << isa.IMMEDIATE_BITS & isa.REGISTER_MASK
+    number = (op.imm.value.data << isa.IMMEDIATE_BITS) & isa.REGISTER_MASK
     return _scalar(op, machine, lambda: number)
 
 

@@ -118,7 +118,7 @@ def find_bin(op: hist.FindBinOp, frame: Frame, next_prefix: Array, next_rank: Ar
         passed = [count for count in reached if count < rank]
         bin = len(passed) if op.largest is None else BINS - 1 - len(passed)
         prefix = 0 if op.prefix is None else frame.per_row(op.prefix, row)
-        next_prefix[row] = (prefix << 8 | bin) % (1 << 64)
+        next_prefix[row] = ((prefix << 8) | bin) % (1 << 64)
         next_rank[row] = rank - (passed[-1] if passed else 0)
 
 

@@ -27,7 +27,7 @@ def kth_values(op: hist.KthValuesOp, frame: Frame, values: Array, indices: Array
 def _owners(op: hist.CountDigitsOp | hist.SiftOp, frame: Frame, row: int, keys: Array) -> Array:
     """For each key, the number of the first prefix that it has, or -1."""
     ones, owners = op.element.all_ones, np.full(len(keys), -1)
-    high_bits = ones << min(frame.number(op.low), op.element.bits) & ones
+    high_bits = (ones << min(frame.number(op.low), op.element.bits)) & ones
     for number, prefix in enumerate(_list_for(frame, op.prefixes, row)):
         owners[(owners < 0) & (keys & high_bits == prefix & high_bits)] = number
     return owners

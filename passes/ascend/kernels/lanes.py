@@ -22,6 +22,7 @@ from tilehist.runtime.elements import Element, Kind
 _KEPT_CONSTANTS = 10
 _LIVE_VALUES = 14
 _LIVE_FLAGS = 3
+"""A body that keeps more alive might not fit in the 32 vector and 8 mask registers."""
 
 
 class Lanes:

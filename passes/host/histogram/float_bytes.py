@@ -17,8 +17,8 @@ from tilehist.passes.kernels.keys import Digits
 from tilehist.runtime.elements import Element, Kind, unsigned
 
 _HALF = BINS // 2
-_SEGMENT = 1 << 19
-"""Only a segment that needs the second pass gets it, and while it is still in a cache."""
+_PART = 1 << 19
+"""Only a part that needs the second pass gets it, and while it is still in a cache."""
 
 
 def as_raw_bytes(digits: Digits) -> Digits | None:
@@ -35,12 +35,12 @@ def count_top_bytes(
 ) -> None:
     """Fill `counts`, which is clear, given a function that adds a run's raw top bytes to it."""
     zeros, nans = Var(0, "negative_zeros"), Var(0, "negative_nans")
-    with b.loop(0, run.length, _SEGMENT, name="segment") as start:
-        segment = run.part(start, b.minimum(run.length - start, _SEGMENT))
+    with b.loop(0, run.length, _PART, name="part") as start:
+        part = run.part(start, b.minimum(run.length - start, _PART))
         suspects = counts[_HALF] + counts[BINS - 1]
-        count_raw(segment)
+        count_raw(part)
         with b.when(counts[_HALF] + counts[BINS - 1] != suspects):
-            _count_misplaced(segment, element, zeros, nans)
+            _count_misplaced(part, element, zeros, nans)
 
     width, negative = lanes_for(run.isa, counts), b.local(_HALF, counts.element, "negative")
     with b.loop(0, _HALF, width, name="bin") as bin:

@@ -1,11 +1,17 @@
 """
-Hot values with AVX2, whose look-up tables have only 16 entries.
+Counting skewed digits with AVX2: the 16 commonest, the *hot* ones, are counted in vectors.
 
-The start of the run is counted plainly, and names the 16 commonest digits. They form two *teams*
-of eight, and each member has a *flag*, a byte with one bit set. Each nibble of a digit looks up
-the flags of the members that have that nibble, and a flag in both answers is the digit's own, as
-in Wojciech Muła and Geoff Langdale's parsers. The flags are added bit by bit. The few other
-digits, the *cold* ones, are counted one by one, so the result is exact whatever the start says.
+Each hot digit has a *flag*, one bit of a byte, so there are two *octets* of them. Counting is then
+adding up flags, bit by bit. AVX2's look-up tables have only 16 entries, so a digit finds its flag
+by looking up each nibble, as in Wojciech Muła and Geoff Langdale's parsers. If 0x3A has the flag
+01 and 0x3C has 10:
+
+    digit   high nibble   low nibble   in both
+    0x3A    3 -> 11       A -> 01      01
+    0x4C    4 -> 00       C -> 10      00, so it is cold
+
+The start of the run is counted plainly, and names the hot digits. The cold ones are counted one by
+one, so the result is exact whatever the start says.
 """
 
 from tilehist.dialects.hist import BINS
@@ -22,10 +28,11 @@ from tilehist.passes.kernels.keys import Digits
 SHORTEST_START, _LONGEST_START = 256, 2048
 """The start is a 16th of the run, within these bounds, and what more leaves whole steps."""
 
-_TEAMS, _TEAM = 2, 8
-_HOT = _TEAMS * _TEAM
+_OCTETS, _OCTET = 2, 8
+_HOT = _OCTETS * _OCTET
 _NIBBLES = 16
 _CHUNK = 4096
+"""The flags and cold digits of so many elements take 12 KiB, and stay in the L1 cache."""
 _MOST_COLD_ONE_IN = 5
 """With more cold digits than this, scalar counting is faster."""
 _WIDTH = 32
@@ -51,16 +58,16 @@ def count_with_hot_nibbles(run: Run, digits: Digits, counts: Buffer, forced: boo
     covered = _count_start(run.part(0, start), digits, hot, counts)
     pays = Var(((start - covered) * _MOST_COLD_ONE_IN <= start) | forced, "pays")
     tables = _nibble_tables(hot)
-    flags, cold = b.local(_TEAMS * _CHUNK, I8, "flags"), b.local(_CHUNK + BLOCK, I8, "cold")
-    sums, totals = b.local(_TEAMS * _LEVELS * _WIDTH, I8, "sums"), b.local(_HOT, INDEX, "totals")
-    sums.store(0, b.zeros(_TEAMS * _LEVELS * _WIDTH, I8))
+    flags, cold = b.local(_OCTETS * _CHUNK, I8, "flags"), b.local(_CHUNK + BLOCK, I8, "cold")
+    sums, totals = b.local(_OCTETS * _LEVELS * _WIDTH, I8, "sums"), b.local(_HOT, INDEX, "totals")
+    sums.store(0, b.zeros(_OCTETS * _LEVELS * _WIDTH, I8))
     totals.store(0, b.zeros(_HOT, INDEX))
 
     with b.repeat_while(lambda: pays & (done < run.length)):
         size, listing = b.minimum(run.length - done, _CHUNK), Listing(cold, _CHUNK)
         with b.loop(0, size, BLOCK, name="block") as position:
             values, _ = digits_in(run.block_at(done + position), digits)
-            first, second = (_flags_of(values, *team) for team in tables)
+            first, second = (_flags_of(values, *octet) for octet in tables)
             flags.store(position, first)
             flags.store(position + _CHUNK, second)
             listing.add(values, (first | second) == 0)
@@ -69,15 +76,15 @@ def count_with_hot_nibbles(run: Run, digits: Digits, counts: Buffer, forced: boo
             listing.compact_bit_by_bit()
             with b.loop(0, listing.matches) as position:
                 counts[cold[position].to(INDEX)] += 1
-            with b.loop(0, _TEAMS, name="team") as team:
-                own_sums, own_totals = sums + team * (_LEVELS * _WIDTH), totals + team * _TEAM
-                ahead = run.part(done + size + team * (_CHUNK // _FLAGS_PER_FETCHED), 0)
-                _add_flags(flags + team * _CHUNK, size, own_sums, own_totals, ahead)
+            with b.loop(0, _OCTETS, name="octet") as octet:
+                own_sums, own_totals = sums + octet * (_LEVELS * _WIDTH), totals + octet * _OCTET
+                ahead = run.part(done + size + octet * (_CHUNK // _FLAGS_PER_FETCHED), 0)
+                _add_flags(flags + octet * _CHUNK, size, own_sums, own_totals, ahead)
             done += size
 
-    with b.loop(0, _TEAMS * _LEVELS) as number:
-        team, level = number // _LEVELS, number % _LEVELS
-        _add_bit_counts(totals + team * _TEAM, sums.load(number * _WIDTH, _WIDTH), level)
+    with b.loop(0, _OCTETS * _LEVELS) as number:
+        octet, level = number // _LEVELS, number % _LEVELS
+        _add_bit_counts(totals + octet * _OCTET, sums.load(number * _WIDTH, _WIDTH), level)
     with b.loop(0, _HOT, name="rank") as rank:
         counts[hot[rank].to(INDEX)] += totals[rank].to(counts.element)
     return done.get()
@@ -106,16 +113,18 @@ def _count_start(start: Run, digits: Digits, hot: Buffer, counts: Buffer) -> Val
 
 
 def _nibble_tables(hot: Buffer) -> list[list[Value]]:
-    """For each team, the flags by low nibble and by high nibble."""
-    per_team = 2 * _NIBBLES
-    tables = b.local(_TEAMS * per_team, I8, "nibble_tables")
-    tables.store(0, b.zeros(_TEAMS * per_team, I8))
+    """For each octet, the flags by low nibble and by high nibble."""
+    per_octet = 2 * _NIBBLES
+    tables = b.local(_OCTETS * per_octet, I8, "nibble_tables")
+    tables.store(0, b.zeros(_OCTETS * per_octet, I8))
     with b.loop(0, _HOT, name="rank") as rank:
-        own, digit = tables + rank // _TEAM * per_team, hot[rank].to(INDEX)
-        flag = (b.index(1) << (rank % _TEAM)).to(I8)
+        own, digit = tables + rank // _OCTET * per_octet, hot[rank].to(INDEX)
+        flag = (b.index(1) << (rank % _OCTET)).to(I8)
         own[digit % _NIBBLES] |= flag
         own[digit // _NIBBLES + _NIBBLES] |= flag
-    return [b.split(tables.load(team * per_team, per_team), _NIBBLES) for team in range(_TEAMS)]
+    return [
+        b.split(tables.load(octet * per_octet, per_octet), _NIBBLES) for octet in range(_OCTETS)
+    ]
 
 
 def _flags_of(values: Value, by_low: Value, by_high: Value) -> Value:
@@ -126,7 +135,7 @@ def _flags_of(values: Value, by_low: Value, by_high: Value) -> Value:
 
 
 def _add_flags(flags: Buffer, count: Value, sums: Buffer, totals: Buffer, ahead: Run) -> None:
-    """Add one team's flags bit by bit, with Harley and Seal's tree of full adders."""
+    """Add one octet's flags bit by bit, with Harley and Seal's tree of full adders."""
     levels = [Var(sums.load(n * _WIDTH, _WIDTH), f"times{1 << n}") for n in range(_LEVELS)]
     with b.loop(0, count, _STEP, name="step") as start:
         ahead.prefetch(start // _FLAGS_PER_FETCHED, _STEP // _FLAGS_PER_FETCHED)
@@ -144,7 +153,7 @@ def _add_flags(flags: Buffer, count: Value, sums: Buffer, totals: Buffer, ahead:
 
 
 def _add_bit_counts(totals: Buffer, flags: Value, level: Operand) -> None:
-    """For each member of a team, add `2 ** level` for each byte that has its flag."""
-    for member in reversed(range(_TEAM)):
+    """For each member of an octet, add `2 ** level` for each byte that has its flag."""
+    for member in reversed(range(_OCTET)):
         totals[member] += count_lanes(b.compare(Predicate.SLT, flags, 0)) << level
         flags = flags + flags

@@ -18,12 +18,14 @@ from tilehist.passes.host.simd.isa import count_bit_positions, look_up
 from tilehist.passes.kernels.keys import Digits
 
 HOT = 8
+"""One for each bit of a byte."""
 MIN_LENGTH = 16384
 """On a shorter run, sampling costs more than it can save."""
 MAX_LENGTH = 1 << 19
-"""A longer row is cut into segments with a sample each, because its values may drift."""
+"""A longer row is cut into parts with a sample each, because its values may drift."""
 
 _SAMPLED_BLOCKS = 3
+"""One from the middle of each third of the run."""
 _CHUNK = 31 * BLOCK
 """A block adds at most 8 to a byte counter, so 31 blocks cannot overflow it."""
 

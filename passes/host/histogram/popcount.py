@@ -32,6 +32,7 @@ digits give at least one of the four queues a whole step, so every round makes p
 """
 
 _QUEUES = 4
+"""One for each value of a digit's top two bits."""
 _VALUES = 64
 """The digits that one queue stands for."""
 _STEP = 2 * BLOCK

@@ -96,12 +96,12 @@ def _count_run(
     if digits.filtered or not has_kernel(run.isa, "hot-values") or may_be_hot.known == 0:
         _count_any_digits(run, digits, counts, choice)
         return
-    with b.loop(0, run.length, hot_values.MAX_LENGTH, name="segment") as start:
-        segment = run.part(start, b.minimum(run.length - start, hot_values.MAX_LENGTH))
+    with b.loop(0, run.length, hot_values.MAX_LENGTH, name="part") as start:
+        part = run.part(start, b.minimum(run.length - start, hot_values.MAX_LENGTH))
         done = Var(0, "done")
-        with b.when(segment.length >= shortest):
-            done.set(_count_if_skewed(segment, digits, counts, is_forced))
-        _count_any_digits(segment.part(done, segment.length - done), digits, counts, choice)
+        with b.when(part.length >= shortest):
+            done.set(_count_if_skewed(part, digits, counts, is_forced))
+        _count_any_digits(part.part(done, part.length - done), digits, counts, choice)
 
 
 def _count_if_skewed(run: Run, digits: Digits, counts: Buffer, is_forced: bool) -> Value:

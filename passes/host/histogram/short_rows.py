@@ -18,6 +18,7 @@ from tilehist.passes.host.simd.isa import Isa, count_lanes
 from tilehist.passes.kernels.keys import Digits
 
 MAX_LENGTH = 255
+"""Every count then fits in a byte."""
 
 _GROUP = 4
 _BURST = 4

@@ -20,6 +20,7 @@ from tilehist.passes.kernels.keys import Digits
 _STAGED = 16384
 """The stage is counted once it holds this many digits, beside which a kernel's set-up is small."""
 _CHUNK = 8192
+"""So many staged digits stay in the L1 cache, beside the counters."""
 _SPARSE = 20
 """Without shuffles, listed blocks are compacted only if fewer digits than this pass in each."""
 _NEARLY_EMPTY, _NEARLY_FULL = 4, 61

@@ -16,12 +16,13 @@ from tilehist.passes.host.simd.isa import count_lanes, lanes_for, mask_lanes_for
 from tilehist.passes.kernels.keys import Digits, order_key
 
 _TABLES = 8
+"""Neighbouring digits go to different tables, so that equal ones do not wait for each other."""
 _STRIDE = BINS + 16
 """Tables a power of two apart would compete for the same cache sets."""
 _WORTH_CLEARING = 1024
 """On a shorter run, clearing and adding up eight tables costs more than they can save."""
-_SEGMENT = 1 << 16
-"""A run is cut into segments of this length, each with its own choice of one table or eight."""
+_PART = 1 << 16
+"""A run is cut into parts of this length, each with its own choice of one table or eight."""
 _AHEAD = 512
 """How many elements of a column to fetch ahead."""
 _USUAL_PITCHES = range(2, 5)
@@ -34,12 +35,12 @@ _MANY_REPEATS = 8
 @b.outlined
 def count_in_tables(run: Run, digits: Digits, counts: Buffer) -> None:
     """Add every element's digit to `counts`."""
-    with b.loop(0, run.length, _SEGMENT, name="segment") as start:
-        segment = run.part(start, b.minimum(run.length - start, _SEGMENT))
-        with b.when(~digits_repeat(segment, digits)):
-            count_in_one_table(segment, digits, counts)
+    with b.loop(0, run.length, _PART, name="part") as start:
+        part = run.part(start, b.minimum(run.length - start, _PART))
+        with b.when(~digits_repeat(part, digits)):
+            count_in_one_table(part, digits, counts)
         with b.otherwise():
-            _count_in_subtables(segment, digits, counts)
+            _count_in_subtables(part, digits, counts)
 
 
 @b.outlined

@@ -28,8 +28,8 @@ _OUTER_SHARE = 6
 """Ranks that are not within a sixth of the row from either end count as its middle."""
 _SPARE_ROOM = 4
 """The candidates must have room for a quarter more than the sample leads one to expect."""
-_SEGMENT_BYTES = 1 << 14
-"""Half of a small L1 cache, so that a second look at a segment finds it there."""
+_PART_BYTES = 1 << 14
+"""Half of a small L1 cache, so that a second look at a part finds it there."""
 
 
 class LastKey:
@@ -45,13 +45,11 @@ class LastKey:
         return self._key.get()
 
     @contextmanager
-    def segments(self) -> Generator[Run]:
+    def parts(self) -> Generator[Run]:
         """A loop over the run, for a pass of the caller's."""
         run = self._run
-        step = b.where(
-            self._seen < run.length, _SEGMENT_BYTES // self._order.element.size, run.length
-        )
-        with b.loop(0, run.length, step, name="segment") as start:
+        step = b.where(self._seen < run.length, _PART_BYTES // self._order.element.size, run.length)
+        with b.loop(0, run.length, step, name="part") as start:
             end = b.minimum(start + step, run.length)
             yield run.part(start, end - start)
             self._look_up_to(end)
@@ -101,8 +99,8 @@ def threshold(
     kind, is_found = signless(order.element), Var(Constant(0, I1), "is_found")
     answer = [Var(Constant(0, kind), "key"), *(Var(0, name) for name in ("nth", "equal", "kept"))]
 
-    def segments() -> AbstractContextManager[Run]:
-        return nullcontext(run) if last is None else last.segments()
+    def parts() -> AbstractContextManager[Run]:
+        return nullcontext(run) if last is None else last.parts()
 
     def settle(source: Run, rank: Value, *, tight: bool = True) -> None:
         found = select(source, order, rank, work, tight=tight)
@@ -111,8 +109,8 @@ def threshold(
     def try_tie(edge: _Edge) -> None:
         with b.when(~is_found & edge.is_tied):
             below, equal = Var(0, "below"), Var(0, "equal")
-            with segments() as segment:
-                more_below, more_equal = tally(segment, order, edge.key)
+            with parts() as part:
+                more_below, more_equal = tally(part, order, edge.key)
                 b.assign((below, equal), (below + more_below, equal + more_equal))
             with b.when((below < rank) & (rank <= below + equal)):
                 b.assign((*answer, is_found), (edge.key, rank - below, equal, 0, 1))
@@ -125,8 +123,8 @@ def threshold(
         may_lie_below = Var(Constant(1, I1), "may_lie_below")
         with b.when((low.key < high.key) & (between.low <= between.high)):
             found, below = Var(0, "found"), Var(0, "below")
-            with segments() as segment, b.when(found <= work.capacity):
-                more, more_below = gather_range(segment, between, work.after(found.get()))
+            with parts() as part, b.when(found <= work.capacity):
+                more, more_below = gather_range(part, between, work.after(found.get()))
                 b.assign((found, below), (found + more, below + more_below))
             may_lie_below.set(rank <= below)
             with b.when((found <= work.capacity) & (below < rank) & (rank <= below + found)):

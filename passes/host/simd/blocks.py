@@ -19,8 +19,10 @@ from tilehist.passes.kernels.keys import Digits, order_key
 from tilehist.runtime.elements import unsigned
 
 BLOCK = 64
+"""The digits of so many elements fill an AVX-512 register, and their mask a 64-bit word."""
 CACHE_LINE = 64
 _PREFETCH_BYTES = 8192
+"""Two pages ahead, since the CPU's own prefetcher stops at the end of one."""
 
 PLAIN_BYTES = Digits(unsigned(8), 0)
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as nps
 
 import tilehist
-from tilehist.api import bincount, histogram, quantiles, selecting
+from tilehist.api import bincount, histogram, quantiles, selection
 
 from support import reference
 from support.cases import DTYPES, special_floats
@@ -145,7 +145,7 @@ def test_mistakes(call, complaint):
         call()
 
 
-@pytest.mark.parametrize("module", [bincount, histogram, quantiles, selecting])
+@pytest.mark.parametrize("module", [bincount, histogram, quantiles, selection])
 def test_the_docstrings_examples(module):
     def on_loops(function):
         return lambda *arguments, **keywords: function(*arguments, **keywords, target="scalar")
