@@ -7,7 +7,6 @@ from functools import partial
 from statistics import geometric_mean
 
 import numba
-import numpy as np
 import report
 from report import Results
 from timing import OURS, Contender, race
@@ -15,6 +14,7 @@ from timing import OURS, Contender, race
 import tilehist
 
 from support import everyday
+from support.reference import assert_same_answer
 
 _LARGE, _SMALL = 1000, 1
 
@@ -32,9 +32,7 @@ def _by_numba(function: Callable, inputs: tuple) -> dict[str, list[Contender]]:
 def _race(function: Callable, scale: int) -> dict[str, float]:
     inputs = everyday.inputs_for(function, scale)
     ours = partial(tilehist.jit(function, threads=1), *inputs)
-    results = [found if type(found) is tuple else [found] for found in (ours(), function(*inputs))]
-    for found, expected in zip(*results, strict=True):  # Weights are added in an order of ours.
-        np.testing.assert_allclose(found, expected, rtol=1e-9, err_msg=function.__name__)
+    assert_same_answer(ours(), function(*inputs))
     ways = {OURS: [ours], "NumPy": [partial(function, *inputs)]}
     return race(ways | (_by_numba(function, inputs) if scale == _LARGE else {}))
 

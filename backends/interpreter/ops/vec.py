@@ -53,9 +53,8 @@ def _rotate(op: vec.RotateOp, machine: Machine) -> Action:
     last_bit = bits_of(op.result.type) - 1
 
     def rotate(lanes: Array, amount: Array) -> Array:
-        return (
-            (lanes << (amount & last_bit)) | (lanes >> (-amount & last_bit)) if last_bit else lanes
-        )
+        left, right = amount & last_bit, -amount & last_bit
+        return (lanes << left) | (lanes >> right) if last_bit else lanes
 
     return rotate
 

@@ -9,8 +9,6 @@ from tilehist.tracing.deferral import Deferral
 from support import everyday
 from support.reference import assert_same_answer
 
-SUMS_WEIGHTS = (everyday.histogram_with_errors, everyday.group_means)
-
 
 @pytest.mark.parametrize("function", everyday.FUNCTIONS)
 def test_everyday_function(function, monkeypatch):
@@ -26,11 +24,7 @@ def test_everyday_function(function, monkeypatch):
     monkeypatch.setattr(Deferral, "close", closing)
     for scale in (1, 70):
         inputs = everyday.inputs_for(function, scale)
-        found, expected = tilehist.jit(function)(*inputs), function(*inputs)
-        if function in SUMS_WEIGHTS:  # The order of adding is ours.
-            np.testing.assert_allclose(found, expected, rtol=1e-11)
-        else:
-            assert_same_answer(found, expected)
+        assert_same_answer(tilehist.jit(function)(*inputs), function(*inputs))
 
 
 def triangle_threshold(image):
