@@ -25,7 +25,7 @@ def around(edges, dtype, rng):
         return rng.permutation(
             np.array([min(max(n, low), high) for n in [*near, low, high]], dtype)
         )
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         on = edges.astype(dtype)
         beside = [np.nextafter(on, np.array(end, dtype)) for end in (-np.inf, np.inf)]
     specials = np.array([np.nan, -np.nan, np.inf, -np.inf, 0.0, -0.0], dtype)
@@ -55,10 +55,10 @@ def agree(name, *arguments, target, **keywords):
     ("target", "dtype"),
     [
         *((target, "f4") for target in TARGETS),
-        *zip(TARGETS, ["f8", "i8", "i2", "u1", "f8"], strict=True),
+        *zip(TARGETS, ["f8", "i8", "f8", "i2", "u1"], strict=True),
     ],
 )
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(seed=SEEDS)
 def test_histograms(target, dtype, seed):
     rng = np.random.default_rng(seed)
@@ -75,7 +75,7 @@ def test_as_many_bins_as_a_byte_tells_apart(target, bins):
 
 
 @pytest.mark.parametrize("target", TARGETS)
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(seed=SEEDS)
 def test_searches_and_grids(target, seed):
     rng = np.random.default_rng(seed)

@@ -204,9 +204,7 @@ def test_small_calls_are_numpys_only_on_the_host(monkeypatch):
 def test_a_repeated_call_owes_nothing_to_the_earlier_ones(call):
     for x in (*CUBE[0, :3], CUBE[0, 3].round()):
         found = call(tnp, x, **ON_LOOPS)
-        assert_same_answer(found, call(np, x)) if x[0] % 1 else np.testing.assert_equal(
-            found, call(np, x)
-        )
+        np.testing.assert_equal(found, call(np, x))
         if type(found) is tuple:
             found[1][:] = 0
 

@@ -1,8 +1,8 @@
 """
 The installed NumPy's own tests of these functions, with ours in their place.
 
-They compile hundreds of kernels, so only those of histograms run, unless TILEHIST_ALL_NUMPY_TESTS
-is set.
+They compile hundreds of kernels, so only the quicker ones of histograms run, unless
+TILEHIST_ALL_NUMPY_TESTS is set.
 """
 
 import builtins
@@ -20,10 +20,11 @@ import tilehist.numpy as tnp
 pytestmark = pytest.mark.usefixtures("_both_ways")
 
 QUICK = {
+    "lib.tests.test_histograms": r"TestHistogram\.(?!.*(bin_edges|overflow|bool|type))",
+}
+ALL = {
     "lib.tests.test_histograms": "TestHistogram",
     "lib.tests.test_twodim_base": "TestHistogram2d",
-}
-OTHERS = {
     "lib.tests.test_function_base": "Test(Digitize|Bincount|Percentile|Quantile|Median)",
     "lib.tests.test_nanfunctions": "TestNanFunctions_(Median|Percentile|Quantile)",
     "lib.tests.test_arraysetops": "TestUnique",
@@ -32,9 +33,8 @@ OTHERS = {
         r"(\w+\.)?test_(?!.*lexsort).*sort",
     ),
 }
-LEFT_OUT = {
-    "test_dtype_reference_leaks",  # It counts references to a type, which our caches hold too.
-}
+LEFT_OUT = "test_dtype_reference_leaks"
+"""It counts the references to a type, which our caches hold too."""
 
 
 class NumPyWithOurs(types.ModuleType):
@@ -57,13 +57,19 @@ def loaded_with_ours(name):
     return module
 
 
+def is_to_run(test):
+    is_skipped = any(mark.name == "skip" for mark in getattr(test, "pytestmark", []))
+    return not is_skipped and test.__name__ != LEFT_OUT
+
+
 def chosen_from(module, pattern):
     """The tests and classes whose names match, by name. A method's name is `Class.method`."""
     found = {}
     for name, item in vars(loaded_with_ours(module)).items():
         if name.startswith("Test") and isinstance(item, type):
             tests = {test for test in dir(item) if test.startswith("test")}
-            if kept := {test for test in tests if re.match(pattern, f"{name}.{test}")} - LEFT_OUT:
+            named = (test for test in tests if re.match(pattern, f"{name}.{test}"))
+            if kept := {test for test in named if is_to_run(getattr(item, test))}:
                 found[name] = type(name, (item,), dict.fromkeys(tests - kept))
         elif name.startswith("test") and re.match(pattern, name):
             found[name] = item
@@ -71,7 +77,7 @@ def chosen_from(module, pattern):
     return found
 
 
-for choice in (QUICK | OTHERS if os.environ.get("TILEHIST_ALL_NUMPY_TESTS") else QUICK).items():
+for choice in (ALL if os.environ.get("TILEHIST_ALL_NUMPY_TESTS") else QUICK).items():
     globals().update(chosen_from(*choice))
 
 

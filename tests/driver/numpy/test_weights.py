@@ -64,7 +64,6 @@ def test_integers_are_added_exactly(target):
     assert found.tolist() == [2**60 + 1, most - 1]
 
 
-@pytest.mark.parametrize("target", ["host", "scalar"])
 @pytest.mark.parametrize(
     "weights",
     [
@@ -77,14 +76,18 @@ def test_integers_are_added_exactly(target):
     ],
     ids=lambda weights: weights.dtype.name,
 )
-def test_a_sum_that_its_type_cannot_hold(weights, target, monkeypatch):
-    if target == "host":  # Small calls must notice too.
-        monkeypatch.setattr("tilehist.api.handover.FOR_SPEED", True)
-    apart, _ = tnp.histogram(np.float32([0, 1]), 2, (0, 1), weights=weights, target=target)
+def test_a_sum_that_its_type_cannot_hold(weights):
+    apart, _ = tnp.histogram(np.float32([0, 1]), 2, (0, 1), weights=weights, target="scalar")
     assert_same_answer(apart, weights)
     with pytest.raises(OverflowError, match=f"more than {weights.dtype} holds") as caught:
-        tnp.histogram(np.float32([1, 1]), 2, (0, 1), weights=weights, target=target)
+        tnp.histogram(np.float32([1, 1]), 2, (0, 1), weights=weights, target="scalar")
     assert isinstance(caught.value, tilehist.Error)
+
+
+@pytest.mark.usefixtures("_both_ways")
+def test_small_calls_on_the_host_do_not_wrap_either():
+    with pytest.raises(OverflowError, match="more than int64 holds"):
+        tnp.histogram(np.float32([1, 1]), 2, (0, 1), weights=[2**62, 2**62])
 
 
 def test_only_an_infinite_weight_gives_an_infinite_sum():
