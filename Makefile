@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLE := examples/second_digit.mlir
 
-.PHONY: run test lint typing-tree bench clean
+.PHONY: run test prove lint typing-tree bench clean
 
 run: .venv/base.stamp
 	cat $(EXAMPLE)
@@ -12,6 +12,9 @@ run: .venv/base.stamp
 
 test: .venv/dev.stamp
 	$(BIN)/pytest -n auto
+
+prove: .venv/dev.stamp
+	PYTHONPATH=tests $(BIN)/python -m proofs $(ARGS)
 
 lint: .venv/dev.stamp typing-tree
 	$(BIN)/ruff check .

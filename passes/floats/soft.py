@@ -81,7 +81,8 @@ def add(x: Value, y: Value, element: Element) -> Value:
     first = large.digits >> 1
     second = _shifted_down(small.digits, large.exponent - small.exponent + 1)
     subtracts = (x ^ y) >= element.sign_bit
-    total = _Finite(where(subtracts, first - second, first + second), large.exponent + 1)
+    digits = where(subtracts, first - second, first + second).named("total")
+    total = _Finite(digits, large.exponent + 1)
     size = where(larger < element.infinity, _rounded(_normalized(total), element), larger)
     size = where(subtracts & (smaller == element.infinity), element.nan, size)
     sign = where(larger == smaller, x & y, where(sizes[0] == larger, x, y))

@@ -92,9 +92,10 @@ def maps_of(forms, cols="?"):
         bits = f"i{max(8, width(result))}"
         cast = "extui" if result == "i1" else "bitcast"
         end = "%r" if bits == result else f"%s = arith.{cast} %r : {result} to {bits} hist.yield %s"
+        steps = text if "%r =" in text else f"%r = {text}"
         lines.append(
             f"%m{number} = hist.map {names} : ({', '.join(map(row, kinds))}) -> {row(result)} "
-            f"({taken}) {{ {casts} %r = {text} {'hist.yield ' * (bits == result)}{end} : {bits} }}"
+            f"({taken}) {{ {casts} {steps} {'hist.yield ' * (bits == result)}{end} : {bits} }}"
         )
     arguments = ", ".join(f"%a{n}: {row(kind)}" for n, kind in enumerate(kinds))
     results = ", ".join(row(result) for _, _, result in forms)

@@ -1,0 +1,1 @@
+"""Proofs, for all inputs, of the arithmetic in the IR that the real passes build: `make prove`."""
