@@ -1,5 +1,6 @@
 """
-Register instructions per 256 elements on `ascend`, beside two kernels of the vendor's.
+Register instructions per 256 elements on `ascend`, beside two kernels of the vendor's, and how
+evenly cores share whole programs.
 
     python benchmarks/ascend.py
 
@@ -8,7 +9,8 @@ cycles are a lower bound from the vendor's throughput tables, and leave out ever
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -38,6 +40,10 @@ BASELINES = {
 }
 SHORT, LONGER, STREAMED = 2048, 8192, 1 << 20
 K, SCORES = 2048, 131_072
+CORES, QUERIES, KEYS, TOKENS = 8, 32, 8192, 64
+# Register instructions and all ops of version 0.1.0, whose routing always counted by rows.
+RELEASED = {"Causal indexer": (24_587, 59_264), "Routing": (56_676, 114_115)}
+INDEXER = Path(__file__).parents[1] / "examples/programs/causal_topk.mlir"
 REGISTER_OPS = {op.name for op in ASCEND.operations if issubclass(op, RegisterOp)}
 
 # Cycles per register, from the appendices on register throughput and dual issue in the vendor's
@@ -53,15 +59,21 @@ IN_LOCAL_MEMORY = {"load": 0.5, "load_deinterleaved": 1, "store": 1, "append": 1
 Profile = Counter[str]
 
 
-def profiles(text: str, inputs: Sequence[Any], cores: int = 1) -> list[Profile]:
-    """What each core runs. Several cores split the row."""
+def profiles(
+    text: str, inputs: Sequence[Any], cores: int = 1, split_rows: bool = False
+) -> list[Profile]:
+    """All the ops that each core runs."""
     module, monitors = source.parse(text), [Monitor() for _ in range(cores)]
-    pipeline.lower(module, find_target("ascend"), Options(split_rows=cores > 1))
-    kernel = entry_points(module)["kernel"]
+    pipeline.lower(module, find_target("ascend"), Options(split_rows=split_rows))
+    kernel, *_ = entry_points(module).values()
     signature = signature_of(kernel)
     assert signature is not None
     kernel_interpreter(module, kernel, monitors)(bind(signature, inputs))
-    return [Counter({name: monitor.profile[name] for name in REGISTER_OPS}) for monitor in monitors]
+    return [monitor.profile for monitor in monitors]
+
+
+def in_registers(profile: Profile) -> Profile:
+    return Counter({name: profile[name] for name in REGISTER_OPS})
 
 
 def cycle_bound(profile: Profile) -> float:
@@ -86,7 +98,7 @@ def histogram(bits: int, byte: int, cols: int) -> Profile:
       func.return %dst : {dst}
     }}"""
     row = np.random.default_rng(0).integers(0, 1 << bits, (1, cols), f"uint{bits}")
-    return profiles(text, [row, np.zeros((3, 1), np.uint8)])[0]
+    return in_registers(profiles(text, [row, np.zeros((3, 1), np.uint8)])[0])
 
 
 def topk(row: Any, clause: str = "", cores: int = 1) -> Profile:
@@ -99,7 +111,69 @@ def topk(row: Any, clause: str = "", cores: int = 1) -> Profile:
       %values, %indices = hist.topk %src, %k {clause} : ({src}, index) -> ({results})
       func.return %values, %indices : {results}
     }}"""
-    return max(profiles(text, [row], cores), key=lambda profile: profile.total())
+    return max(map(in_registers, profiles(text, [row], cores, cores > 1)), key=Counter.total)
+
+
+def routing(tokens: str, flattens: bool) -> str:
+    """Each token's best 8 of 256 experts, each expert's number of tokens, and their starts."""
+    logits, weights, experts = (
+        f"!hist.tile<{tokens}x{rest}>" for rest in ("256xf32", "8xf32", "8xsi64")
+    )
+    counts, by_token = "!hist.tile<1x256xsi64>", f"!hist.tile<{tokens}x256xsi64>"
+    flat = f"!hist.tile<1x{'?' if tokens == '?' else 8 * int(tokens)}xsi64>"
+    by_rows = f"""
+      %each = hist.bincount %experts : ({experts}) -> {by_token}
+      %counts = hist.reduce %each by add axis 0 : ({by_token}) -> {counts}"""
+    as_one_row = f"""
+      %tokens = hist.dim %logits axis 0 : {logits}
+      %choices = arith.muli %tokens, %k : index
+      %flat = hist.reshape %experts cols %choices : ({experts}, index) -> {flat}
+      %counts = hist.bincount %flat : ({flat}) -> {counts}"""
+    return f"""
+    func.func @route(%logits: {logits}) -> ({weights}, {experts}, {counts}, {counts}) {{
+      %k = arith.constant 8 : index
+      %weights, %experts = hist.topk %logits, %k sorted
+          : ({logits}, index) -> ({weights}, {experts})
+      {as_one_row if flattens else by_rows}
+      %starts = hist.scan %counts exclusive : ({counts}) -> {counts}
+      func.return %weights, %experts, %counts, %starts : {weights}, {experts}, {counts}, {counts}
+    }}"""
+
+
+def whole_programs() -> dict[str, tuple[str, list[Any]]]:
+    rng = np.random.default_rng(0)
+    scores = (rng.standard_normal((QUERIES, KEYS), np.float32).view(np.uint32) >> 16).astype(
+        np.uint16
+    )  # bf16
+    positions = np.arange(1, QUERIES + 1, dtype=np.int32)[:, None] * (KEYS // QUERIES) - 1
+    logits = [rng.standard_normal((TOKENS, 256), np.float32)]
+    return {
+        "Causal indexer": (INDEXER.read_text(), [scores, positions, K]),
+        "Routing, counted by rows": (routing(str(TOKENS), flattens=False), logits),
+        "Routing, by rows, `?` tokens": (routing("?", flattens=False), logits),
+        "Routing, counted as one row": (routing(str(TOKENS), flattens=True), logits),
+        "Routing, as one row, `?` tokens": (routing("?", flattens=True), logits),
+    }
+
+
+def balance(name: str, cores: Sequence[Profile]) -> Iterator[tuple[int, float, float]]:
+    """
+    For register instructions, and then for all ops: their total, its ratio to that of version
+    0.1.0, and the busiest core's ratio to the mean.
+    """
+    counted = ([in_registers(each).total() for each in cores], [each.total() for each in cores])
+    for work, released in zip(counted, RELEASED[name.partition(",")[0]], strict=True):
+        yield sum(work), sum(work) / released, max(work) * len(work) / sum(work)
+
+
+def print_balance() -> None:
+    ratios = "Of 0.1.0's | Busiest / mean"
+    print(f"\n| On {CORES} cores | Register instructions | {ratios} | All ops | {ratios} |")
+    print("|---|---|---|---|---|---|---|")
+    for name, (text, inputs) in whole_programs().items():
+        figures = balance(name, profiles(text, inputs, CORES))
+        cells = (f"{total:,} | {growth:.2f} | {busiest:.2f}" for total, growth, busiest in figures)
+        print(f"| {name} | {' | '.join(cells)} |")
 
 
 def main() -> None:
@@ -128,6 +202,7 @@ def main() -> None:
     for name, profile in rows.items():
         count, bound = (n / (SCORES / 256) for n in (profile.total(), cycle_bound(profile)))
         print(f"| {name} | {count:.1f} | {bound:.1f} |")
+    print_balance()
 
 
 if __name__ == "__main__":

@@ -62,7 +62,11 @@ def compile(
 def compiled(module: ModuleOp, target: str, options: Options, *, keeps: bool = True) -> Program:
     for warning in warnings_for(module):
         warnings.warn(warning, stacklevel=3)
-    return _program(module, entry_names(module), target, options, keeps=keeps)
+    program = _program(module, entry_names(module), target, options, keeps=keeps)
+    functions = program._functions.values()  # pyright: ignore[reportPrivateUsage]
+    for warning in dict.fromkeys(text for each in functions for text in each.warnings):
+        warnings.warn(warning, stacklevel=3)
+    return program
 
 
 def _program(

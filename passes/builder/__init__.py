@@ -37,7 +37,7 @@ from tilehist.passes.builder.operations import (
     sign_extend,
     where,
 )
-from tilehist.passes.builder.scopes import emit, hoist, located_at
+from tilehist.passes.builder.scopes import emit, hoist, located_at, noted
 from tilehist.passes.builder.values import (
     F16,
     F32,
@@ -134,6 +134,7 @@ __all__ = [
     "maximum",
     "minimum",
     "multiply_add",
+    "noted",
     "on_heap",
     "otherwise",
     "outlined",
