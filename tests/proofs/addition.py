@@ -1,9 +1,9 @@
 """
 The proof of float addition in integer ops, in steps that the solver can take at 64 bits.
 
-It cannot match our adder with the one inside its own `fp.add` in hours of small steps. So the
-reference is IEEE 754's definition: the exact sum, as a long bit vector, rounded by the solver's own
-conversion. That this is `fp.add` is proved at f16 and bf16. The expansion is cut at its `total`.
+It is too slow at matching our adder with the one inside its own `fp.add`. So the reference is IEEE
+754's definition: the exact sum, as a long bit vector, rounded by the solver's own conversion. That
+this is `fp.add` is proved at f16 and bf16. The expansion is cut at its value named `total`.
 """
 
 import z3
@@ -45,8 +45,7 @@ class ExactSum:
         return z3.If(self.is_negative, z3.fpNeg(size), size)
 
 
-def definition_is_the_solvers(sort):
-    x, y = z3.BitVecs("x0 x1", sort.ebits() + sort.sbits())
+def definition_is_the_solvers(x, y, sort):
     exact, theirs = ExactSum(x, y, sort), z3.fpAdd(NEAREST, *(z3.fpBVToFP(v, sort) for v in (x, y)))
     return z3.Implies(exact.is_finite, exact.rounded(exact.digits) == theirs)
 

@@ -39,6 +39,8 @@ _LINX_OPS = {
     "sra": lambda x, y: x >> (y & 63),
     "divu": z3.UDiv,
     "remu": z3.URem,
+    "div": lambda x, y: x / y,
+    "rem": z3.SRem,
 }
 _LINX_RELATIONS = {"eq": "eq", "ne": "ne", "lt": "slt", "ge": "sge", "ltu": "ult", "geu": "uge"}
 _TILE_OPS = {"tadd": "addi", "tsub": "subi", "tmul": "muli", "tmuls": "muli", "tmax": "maxui"}
@@ -189,8 +191,10 @@ def _scalar(run, mnemonic, x, y):
     if mnemonic.startswith("cmp."):
         relation = RELATIONS[_LINX_RELATIONS[mnemonic.removeprefix("cmp.")]]
         return folded(lambda x, y: resized(bit(relation(x, y)), 64), x, y)
-    if mnemonic in ("divu", "remu"):
+    if mnemonic in ("divu", "remu", "div", "rem"):
         run.needs.append(y != 0)
+    if mnemonic == "mul" and z3.is_true(z3.simplify(z3.Extract(63, 1, x) == 0)):
+        return folded(lambda flag, y: z3.If(z3.Extract(0, 0, flag) == 1, y, 0), x, y)
     return folded(_LINX_OPS[mnemonic], x, y)
 
 
@@ -202,6 +206,14 @@ def _on_registers(run, op, x, y):
 @rule(*(kind.name for kind in linx.IMMEDIATE_OPS.values()))
 def _with_immediate(run, op, x=None):
     return _scalar(run, op.mnemonic[:-1], _word(0) if x is None else x, _word(op.immediate))
+
+
+@rule("linx.while")
+def _while(run, op, *operands):
+    relation = op.relation
+    while number_of(_scalar(run, f"cmp.{relation.data}", *operands[:2])):
+        operands, relation = run.block(op.body.block, operands[2:]), op.end.relation
+    return list(operands[2:])
 
 
 def _scalar_place(op, base, index=None):
@@ -244,10 +256,22 @@ def _expand(run, op, scalar):
 def _tile_op(run, op, x, y):
     if short_name(op) == "tmul":
         # Tiles choose by multiplying with 0, 1 or -1. Once that is proved, no multiplier is needed.
-        for factor, other in ((x, y), (y, x)):
-            if always_holds(z3.ULE(factor + 1, 2)):
-                return z3.If(factor == 0, 0, z3.If(factor == 1, other, -other))
-    return folded(INTEGER_OPS[_TILE_OPS[short_name(op)]], x, resized(y, x.size()))
+        if always_holds(z3.ULE(x, 1)):
+            return z3.If(x == 0, 0, y)
+        if always_holds(z3.ULE(x + 1, 2)):
+            return z3.If(x == 0, 0, z3.If(x == 1, y, -y))
+    apply, y = INTEGER_OPS[_TILE_OPS[short_name(op)]], resized(y, x.size())
+    if short_name(op) in ("tadd", "tsub"):
+        # Arm by arm, so that `max(x, y) - y` and `no + flag * (yes - no)` cancel.
+        if any(y.eq(arm) for arm in _arms(x)):
+            return z3.If(x.arg(0), *(z3.simplify(apply(arm, y)) for arm in _arms(x)))
+        if _arms(y):
+            return z3.If(y.arg(0), *(z3.simplify(apply(x, arm)) for arm in _arms(y)))
+    return folded(apply, x, y)
+
+
+def _arms(term):
+    return term.children()[1:] if z3.is_app_of(term, z3.Z3_OP_ITE) else []
 
 
 @each_lane("linx.tcvt")

@@ -1,7 +1,11 @@
 """Every claim, the slowest kinds first."""
 
-from proofs import floats, folds, integers, keys, networks
+from proofs import divisions, floats, folds, integers, keys, linx_scalars, networks
 
-CLAIMS = {
-    claim.name: claim for kind in (floats, networks, keys, folds, integers) for claim in kind.claims()
-}
+_ALL = [
+    claim
+    for kind in (floats, linx_scalars, divisions, networks, keys, folds, integers)
+    for claim in kind.claims()
+]
+CLAIMS = {claim.name: claim for claim in _ALL}
+assert len(CLAIMS) == len(_ALL), "two claims have one name"

@@ -6,20 +6,20 @@ from functools import partial
 import numpy as np
 import z3
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import MemRefType, ModuleOp
+from xdsl.dialects.builtin import MemRefType
 
 import tilehist
 from tilehist import source
 from tilehist.dialects import hist
 from tilehist.passes import builder as b
+from tilehist.passes.floats import soft
 from tilehist.passes.floats.unit import FloatUnit
 from tilehist.passes.hist.hist_legalize_map import HistLegalizeMapPass
 from tilehist.runtime.elements import ELEMENTS
-from tilehist.passes.floats import soft
 
 from proofs import addition, meanings
-from proofs.programs import Built
-from proofs.solving import PROVED, TESTED, Claim, Failure, by_cases, prove, refuted
+from proofs.programs import Built, module_of
+from proofs.solving import TESTED, Claim, Failure, by_cases, prove, refuted
 from proofs.symbolic import FLOAT_OPS, SORTS, Run
 from support.engines import run
 from support.floats import FRACTION_BITS, hard_operands, maps_of, single_ops, width
@@ -37,7 +37,11 @@ _CHAINS = {
     "clip to the limit and cast": (("f32",), "i32", "minimumf %x0, %limit; fptosi %_"),
     "clip below the limit and cast": (("f32",), "i32", "minimumf %less, %x0; fptosi %_"),
     "an i32 there and back": (("i32",), "i32", "sitofp %x0 : i32 to f32; fptosi %_"),
-    "an i16 near the limit": (("i16",), "i32", "uitofp %x0 : i16 to f32; addf %_, %less; fptosi %_"),
+    "an i16 near the limit": (
+        ("i16",),
+        "i32",
+        "uitofp %x0 : i16 to f32; addf %_, %less; fptosi %_",
+    ),
     "a byte over itself": (("i8",), "f32", "sitofp %x0 : i8 to f32; divf %_, %_"),
     "a byte times infinity": (("i8",), "f32", "uitofp %x0 : i8 to f32; mulf %_, %infinity"),
     "the root of a signed byte": (("i8",), "f32", "sitofp %x0 : i8 to f32; math.sqrt %_"),
@@ -84,7 +88,8 @@ def _expands_rightly(form, unit):
     statement, (x, *others), steps = expansion.statement, expansion.inputs, None
     if unit == FloatUnit.NONE and op == "addf":
         total = expansion.run.named("total")
-        steps = [z3.And(expansion.run.needs), *addition.steps(statement, x, *others, expansion.found, total, SORTS[kind])]
+        steps = addition.steps(statement, x, *others, expansion.found, total, SORTS[kind])
+        steps = [z3.And(expansion.run.needs), *steps]
     elif unit == FloatUnit.NONE and op == "subf":  # It follows from the claim about `addf`.
         negated = others[0] ^ (1 << (x.size() - 1))
         same = _Expansion((form[0].replace("subf", "addf"), *form[1:]), unit, [x, negated])
@@ -103,6 +108,8 @@ def _op_of(form):
 def _agrees_on_hard_cases(form):
     """With NumPy, by way of the tile interpreter."""
     text, inputs = maps_of([form]), hard_operands(np.random.default_rng(0), form[1], _HARD_CASES)
+    if form[1] == ("f32",):  # From 1 to 4 lie all the digits that a root can be taken of.
+        inputs = [np.c_[inputs[0], np.arange(127 << 23, 129 << 23, dtype=np.uint32)[None]]]
     module = source.parse(text)
     HistLegalizeMapPass(FloatUnit.NONE).apply(source.new_context(), module)
     (found,), (meant,) = run(source.to_text(module), inputs, "host"), run(text, inputs, "tile")
@@ -118,34 +125,41 @@ def _is_the_root_at_16_bits(kind):
     """The same code, which the pass uses only for longer floats."""
     built = Built(lambda x: [soft.sqrt(x, ELEMENTS[kind])], 16)
     found, x = (z3.fpBVToFP(bits, SORTS[kind]) for bits in (*built.results, *built.inputs))
-    return built.prove(found == FLOAT_OPS["sqrt"](x))
+    return built.prove(it_is_the_root=found == FLOAT_OPS["sqrt"](x))
 
 
 def _agrees_on_all_halves(op):
-    """With this machine's own arithmetic in f32, on every pair of f16."""
-    half, module = ELEMENTS["f16"], ModuleOp([])
-    with b.building(module):
-        with b.function("f", [MemRefType(b.I32, [1 << 16])]) as function:
-            with b.loop(0, 1 << 16) as first:
-                x, worst = b.splat(first.to(b.I16), 32), b.Var(b.zeros(32, b.I32))
-                with b.loop(0, 1 << 16, 32) as start:
-                    y = b.step(32, b.I16) + start.to(b.I16)
-                    own = FloatUnit.BASIC.of(x, half).combine(op, FloatUnit.BASIC.of(y, half))
-                    found = _SHORT[op.name.removeprefix("arith.")](x, y, half)
-                    agrees = (found == own.bits) | (soft.is_nan(found, half) & own.is_nan())
-                    worst.set(b.where(agrees, worst, y.to(b.I32) + 1))
-                b.Buffer(function.args[0])[first] = b.reduce("maxui", worst)
-            b.give_back()
-        module.body.block.add_op(function)
-    wrong = tilehist.compile(module, "scalar")(np.zeros(1 << 16, np.uint32))
+    """With this machine's own arithmetic in f32, on every pair of magnitudes. Signs are proved."""
+    half = ELEMENTS["f16"]
+    expand, sign = partial(_SHORT[op.name.removeprefix("arith.")], element=half), half.sign_bit
+    built = Built(lambda x, y: [expand(x, y)], 16, 16)
+    (x, y), (found,) = built.inputs, built.results
+    (unsigned,) = Run(built.module).call("f", [x & (sign - 1), y & (sign - 1)])
+    built.prove(the_sign_is_right=found == unsigned ^ ((x ^ y) & sign))
+
+    def body(results):
+        """For each x, 0 or one more than a y that goes wrong."""
+        with b.loop(0, sign) as first:
+            x, worst = b.splat(first.to(b.I16), 32), b.Var(b.zeros(32, b.I32))
+            with b.loop(0, sign, 32) as start:
+                y = b.step(32, b.I16) + start.to(b.I16)
+                own = FloatUnit.BASIC.of(x, half).combine(op, FloatUnit.BASIC.of(y, half))
+                found = expand(x, y)
+                agrees = (found == own.bits) | (soft.is_nan(found, half) & own.is_nan())
+                worst.set(b.where(agrees, worst, y.to(b.I32) + 1))
+            b.Buffer(results)[first] = b.reduce("maxui", worst)
+
+    module = module_of([MemRefType(b.I32, [sign])], body)
+    wrong = tilehist.compile(module, "scalar")(np.zeros(sign, np.uint32))
     for x in np.flatnonzero(wrong)[:1]:
-        built = Built(lambda x, y: [_SHORT[op.name.removeprefix("arith.")](x, y, half)], 16, 16)
         raise refuted("run", source.to_text(built.module), [[x], [wrong[x] - 1]])
     return TESTED
 
 
 def _defines_addition(kind):
-    return prove(addition.definition_is_the_solvers(SORTS[kind]), lambda _: Failure("it does not"))
+    x, y = z3.BitVecs("x y", width(kind))
+    statement = addition.definition_is_the_solvers(x, y, SORTS[kind])
+    return prove(statement, lambda of: Failure(f"refuted by the bits {of(x):#x} and {of(y):#x}"))
 
 
 def claims():

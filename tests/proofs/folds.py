@@ -12,44 +12,50 @@ from tilehist.passes import builder as b
 
 from proofs.integers import WIDTHS
 from proofs.programs import Built
-from proofs.solving import TESTED, Claim
-from proofs.symbolic import INTEGER_OPS, RELATIONS, bit, resized
+from proofs.solving import PROVED, TESTED, Claim, always_holds, prove
+from proofs.symbolic import INTEGER_OPS, RELATIONS, Lanes, bit, resized
 
 _OPS = {kind.name.removeprefix("arith."): kind for kind in arith.Arith.operations}
 
 
 def _telling(bits):
     sign = 1 << (bits - 1)
-    return sorted({n % (2 * sign) for n in (0, 1, 2, 3, bits - 1, sign - 1, sign, sign + 1, -2, -1)})
+    numbers = (0, 1, 2, 3, bits - 1, sign - 1, sign, sign + 1, -2, -1)
+    return sorted({number % (2 * sign) for number in numbers})
 
 
-def _is_defined(name, y):
-    if name.startswith("sh"):
-        return z3.ULT(y, y.size())
-    return y != 0 if name in ("divui", "remui") else z3.BoolVal(True)
-
-
-def _holds(bits, cases, meaning, build):
+def _holds(bits, cases, build, meaning, is_defined=lambda *_: True):
     """Each case has a number for each operand, or None for the function's own argument."""
 
     def body(x):
         constant = partial(b.Constant, kind=integer(bits))
         return [build(*(x if n is None else constant(n) for n in case)) for case in cases]
 
-    built = Built(body, bits)
-    built.run.needs.clear()  # An op need not be defined where it was not before.
-    statements = [
-        meaning(found, *(built.inputs[0] if n is None else z3.BitVecVal(n, bits) for n in case))
-        for case, found in zip(cases, built.results, strict=True)
-    ]
-    return built.prove(*statements)
+    built, statements = Built(body, bits), []
+    for case, found in zip(cases, built.results, strict=True):
+        operands = [built.inputs[0] if n is None else z3.BitVecVal(n, bits) for n in case]
+        meant, lanes = meaning(*operands), found if isinstance(found, Lanes) else [found]
+        statements += [z3.Implies(is_defined(*operands), lane == meant) for lane in lanes]
+    if len(cases) > 1:
+        if not always_holds(z3.And(statements)):
+            for case in cases:  # One by one, for a short report.
+                _holds(bits, [case], build, meaning, is_defined)
+            raise AssertionError("the cases hold alone, but not together")
+        return PROVED
+
+    def refutation(number_of):
+        return built.failure(number_of, f", as {cases[0]} should give {number_of(meant)}")
+
+    return prove(z3.And(statements), refutation)
 
 
 def _binary(name, bits, cases):
-    def meaning(found, x, y):
-        return z3.Implies(_is_defined(name, y), found == INTEGER_OPS[name](x, y))
+    def is_defined(x, y):
+        if name.startswith("sh"):
+            return z3.ULT(y, bits)
+        return y != 0 if name in ("divui", "remui") else True
 
-    return _holds(bits, cases, meaning, partial(b.binary, _OPS[name]))
+    return _holds(bits, cases, partial(b.binary, _OPS[name]), INTEGER_OPS[name], is_defined)
 
 
 def _beside_a_constant(name, bits):
@@ -64,42 +70,41 @@ def _on_constants(bits):
     for name in INTEGER_OPS:
         _binary(name, bits, [(x, y) for x, y in pairs if y < bits or not name.startswith("sh")])
     for name, relation in RELATIONS.items():
-
-        def meaning(found, x, y, relation=relation):
-            return found == bit(relation(x, y))
-
-        _holds(bits, pairs, meaning, partial(b.compare, Predicate(name)))
-    for to, signed in product(WIDTHS, (False, True)):
-        _resizes(bits, to, signed, [(n,) for n in _telling(bits)], lambda x: x)
+        compare = partial(b.compare, Predicate(name))
+        _holds(bits, pairs, compare, lambda x, y, relation=relation: bit(relation(x, y)))
+    _resizes(bits, [(number,) for number in _telling(bits)])
     return TESTED
 
 
-def _resizes(bits, to, signed, cases, spread):
-    def meaning(found, x):
-        return (found if z3.is_bv(found) else found[1]) == resized(x, to, signed=signed)
+def _resizes(bits, cases=((None,),)):
+    """Of a scalar, and of a vector."""
 
-    resize = b.sign_extend if signed else b.Value.to
-    return _holds(bits, cases, meaning, lambda x: resize(spread(x), integer(to)))
+    def resize(to, signed, lanes, x):
+        spread = b.splat(x, lanes) if lanes else x
+        return b.sign_extend(spread, integer(to)) if signed else spread.to(integer(to))
 
-
-def _all_resizes(bits):
-    spreads = (lambda x: x), lambda x: b.splat(x, 2)
-    return [_resizes(bits, *how, [(None,)], spread) for *how, spread in product(WIDTHS, (False, True), spreads)][-1]
+    for to, signed, lanes in product(WIDTHS, (False, True), (None, 2)):
+        meaning = partial(resized, bits=to, signed=signed)
+        _holds(bits, cases, partial(resize, to, signed, lanes), meaning)
+    return PROVED
 
 
 def _choices(bits):
-    def meaning(found, condition, yes, no):
-        return found == z3.If(z3.Extract(0, 0, condition) == 1, yes, no)
-
-    cases = list(product((None, 0, 1), (None, 0, 5), (None, 0, 5)))
-    return _holds(bits, cases, meaning, lambda flag, yes, no: b.where(flag.to(b.I1), yes, no))
+    return _holds(
+        bits,
+        list(product((None, 0, 1), (None, 0, 5), (None, 0, 5))),
+        lambda flag, yes, no: b.where(flag.to(b.I1), yes, no),
+        lambda flag, yes, no: z3.If(z3.Extract(0, 0, flag) == 1, yes, no),
+    )
 
 
 def claims():
-    for bits in (1, *WIDTHS):
-        for name in INTEGER_OPS if bits > 1 else ("andi", "ori", "xori"):
-            yield Claim(f"folds of {name} i{bits}", partial(_beside_a_constant, name, bits), bits == 16)
-        if bits > 1:
-            yield Claim(f"folds of resizing i{bits}", partial(_all_resizes, bits))
-            yield Claim(f"folds of select i{bits}", partial(_choices, bits), bits == 16)
-            yield Claim(f"folds of two constants i{bits}", partial(_on_constants, bits))
+    for name in ("andi", "ori", "xori"):
+        yield Claim(f"folds of {name} i1", partial(_beside_a_constant, name, 1))
+    for bits in WIDTHS:
+        for name in INTEGER_OPS:
+            check = partial(_beside_a_constant, name, bits)
+            yield Claim(f"folds of {name} i{bits}", check, bits == 16)
+        yield Claim(f"folds of resizing i{bits}", partial(_resizes, bits), bits == 16)
+        yield Claim(f"folds of select i{bits}", partial(_choices, bits), bits == 16)
+        yield Claim(f"folds of two constants i{bits}", partial(_on_constants, bits))

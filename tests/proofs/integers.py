@@ -1,15 +1,14 @@
 """
 Each integer op of a map, at each width, as each target lowers it.
 
-That takes in the guards of `hist-legalize-map`, Ascend's narrow numbers in wide lanes, and LinxISA's
-in 64-bit registers and in tiles. A narrow op is also tried between a cut from 64 bits and an
-extension back, so that whatever lies above its width is junk before it, and shows after it.
+That takes in the guards of `hist-legalize-map`, Ascend's narrow numbers in wide lanes, and
+LinxISA's in 64-bit registers and in tiles. A narrow op is also tried between a cut from 64 bits and
+an extension back, so that whatever lies above its width is junk before it, and shows after it.
 """
 
 from functools import partial
 from itertools import product
 
-import numpy as np
 import z3
 
 from tilehist import source
@@ -18,22 +17,19 @@ from tilehist.dialects import hist
 from proofs import meanings
 from proofs.divisions import by_facts
 from proofs.programs import command_for, run_lowered
-from proofs.solving import PROVED, TESTED, Claim, prove, refuted
+from proofs.solving import PROVED, Claim, prove, refuted
 from proofs.symbolic import INTEGER_OPS, RELATIONS
-from support.engines import run
-from support.floats import hard_digits
 
 WIDTHS = (8, 16, 32, 64)
 ROW = 8
 """Columns: the fewest that every target gives to its vector or tile instructions."""
-_DIVISIONS = ("divui", "remui", "divsi", "remsi", "floordivsi")
 _UNITS = [("scalar", 1), ("host", ROW), ("ascend", ROW), ("linx", ROW), ("linx", 1)]
 
 
 def _bodies(bits):
     """The text of each op, from `%x` and `%y` to `%r`."""
     kind = f"i{bits}"
-    for op in dict.fromkeys([*INTEGER_OPS, *_DIVISIONS]):
+    for op in dict.fromkeys([*INTEGER_OPS, *meanings.DIVISIONS]):
         yield op, f"%r = arith.{op} %x, %y : {kind}"
     for relation in RELATIONS:
         flag = f"%flag = arith.cmpi {relation}, %x, %y : {kind}"
@@ -56,7 +52,7 @@ def _with_constants(bits):
     yield from product(("xori", "ori"), (sign, -1))
     yield from product(["andi"], (sign - 1, *((1 << n) - 1 for n in WIDTHS if n < bits)))
     yield from product(("addi", "subi", "muli"), (-1, 4, sign))
-    yield from product(_DIVISIONS, (0, 4, 7, -1, sign))
+    yield from product(meanings.DIVISIONS, (0, 4, 7, -1, sign))
 
 
 def _program(body, bits, outer, cols, constant=None):
@@ -83,12 +79,12 @@ def _lowers_rightly(target, cols, body, bits, outer, constant=None):
     (op,) = (op for op in source.parse(text).walk() if isinstance(op, hist.MapOp))
     rows = [[z3.BitVec(f"x{n} {col}", outer) for col in range(cols)] for n in range(2)]
     lowered, element = run_lowered(text, target, rows, outer)
-    common, statements = list(lowered.needs), {}
+    statements = {None: (z3.And(lowered.needs), 0)} if lowered.needs else {}
     for col in range(cols):
         # With the variables of column 0, columns that do the same give one and the same statement.
         lowered.needs, lowered.junk = [], {}
         own = [row[col] for row in rows]
-        holds = z3.And(element(col) == meanings.body_on(op, own), *common, *lowered.needs)
+        holds = z3.And(element(col) == meanings.body_on(op, own), *lowered.needs)
         names = [(row[col], row[0]) for row in rows] + [(row[0], row[col]) for row in rows if col]
         names += [(junk, z3.BitVec(n, junk.size())) for n, junk in enumerate(lowered.junk.values())]
         holds = z3.substitute(holds, *names)
@@ -101,9 +97,24 @@ def _lowers_rightly(target, cols, body, bits, outer, constant=None):
         return refuted(command_for(target), text, inputs)
 
     for holds, col in statements.values():
-        plainer = by_facts(holds) if constant is None or constant & (constant - 1) else None
-        prove(holds, partial(refutation, col), None if plainer is None else [plainer])
+        prove(holds, partial(refutation, col), by_facts(holds))
     return PROVED
+
+
+def _floors_by_any_constant(bits):
+    """The pass builds the same for all of them, so one constant is replaced by a variable."""
+    body, marker = f"%r = arith.floordivsi %x, %y : i{bits}", z3.BitVecVal(77, bits)
+    x, y = z3.BitVecs("x y", bits)
+    text = _program(body, bits, bits, 1, marker)
+    lowered, element = run_lowered(text, "scalar", [[x], [y]], bits)
+    holds = z3.And(element(0) == meanings.DIVISIONS["floordivsi"](x, marker), *lowered.needs)
+    holds = z3.Implies(y > 0, z3.substitute(holds, (marker, y)))
+
+    def refutation(number_of):
+        case = _program(body, bits, bits, 1, number_of(y))
+        return refuted(command_for("scalar"), case, [[number_of(x)], [0]])
+
+    return prove(holds, refutation, by_facts(holds))
 
 
 def claims():
@@ -115,8 +126,13 @@ def claims():
                 check = partial(_lowers_rightly, target, cols, body, bits, outer)
                 is_quick = (bits, outer) == (8, 64) and name in ("shrsi", "cmpi sle", "remsi")
                 yield Claim(f"{name} {kind} {where}", check, is_quick)
-        if target in ("scalar", "linx"):
-            for op, constant in _with_constants(bits):
+        if target == "host" or (target == "ascend" and bits > 8):
+            continue  # They do nothing of their own with a constant.
+        for op, constant in _with_constants(bits):
+            if cols == 1 or op not in meanings.DIVISIONS:
                 body = f"%r = arith.{op} %x, %y : i{bits}"
                 check = partial(_lowers_rightly, target, cols, body, bits, bits, constant)
                 yield Claim(f"{op} i{bits} by {constant} {where}", check)
+    for bits in WIDTHS:
+        check = partial(_floors_by_any_constant, bits)
+        yield Claim(f"floordivsi i{bits} by any positive constant", check, bits == 32)

@@ -11,6 +11,7 @@ from tilehist.passes import builder as b
 from tilehist.passes.ascend.device import registers as reg
 from tilehist.passes.ascend.device.words import WORD_LANES, words_of
 from tilehist.passes.ascend.kernels.cuts import Cut, CutTest
+from tilehist.passes.host.select import lane_bests, lane_select
 from tilehist.passes.host.simd.order import Order
 from tilehist.passes.kernels.keys import bits_of_key, has_one_pattern, order_key, shares_its_key
 from tilehist.runtime.elements import ELEMENTS, Kind
@@ -18,7 +19,7 @@ from tilehist.runtime.elements import ELEMENTS, Kind
 from proofs.meanings import numpys_nan
 from proofs.programs import Built, command_for, run_lowered
 from proofs.solving import Claim, prove, refuted
-from proofs.symbolic import SORTS, Run, bit, byte_of, resized
+from proofs.symbolic import SORTS, bit, byte_of, resized
 
 
 def is_before(x, y, element):
@@ -38,9 +39,10 @@ def _keys_are_in_order(element):
     built = Built(body, element.bits, element.bits)
     (x, y), (key, other, back, is_alone, shares) = built.inputs, built.results
     return built.prove(
-        z3.ULT(key, other) == is_before(x, y, element),
-        z3.Implies(is_alone == 1, z3.And(back == x, (key == other) == (x == y))),
-        is_alone != shares,
+        keys_are_in_order=z3.ULT(key, other) == is_before(x, y, element),
+        a_lone_key_leads_back=z3.Implies(is_alone == 1, back == x),
+        a_lone_key_is_alone=z3.Implies(z3.And(is_alone == 1, key == other), x == y),
+        any_other_is_shared=is_alone != shares,
     )
 
 
@@ -49,14 +51,52 @@ def _host_compares_as_keys_do(element, reverse):
 
     def body(x, bound):
         vectors = [b.splat(x, 8)]
-        return [order.key(x), order.below(vectors, bound), order.up_to(vectors, bound)]
+        tests = order.below(vectors, bound), order.up_to(vectors, bound)
+        return [order.key(x), order.key(bound), *tests]
 
     built = Built(body, element.bits, element.bits)
-    (_, bound), (key, below, up_to) = built.inputs, built.results
+    (x, bound), (key, other, below, up_to) = built.inputs, built.results
+    low, high = (bound, x) if reverse else (x, bound)
     return built.prove(
-        below == resized(bit(z3.ULT(key, bound)), 8, signed=True),
-        up_to == resized(bit(z3.ULE(key, bound)), 8, signed=True),
+        keys_are_in_order=z3.ULT(key, other) == is_before(low, high, element),
+        below_follows_the_key=below == resized(bit(z3.ULT(key, bound)), 8, signed=True),
+        up_to_follows_the_key=up_to == resized(bit(z3.ULE(key, bound)), 8, signed=True),
     )
+
+
+def _host_bests_are_in_order(element):
+    """These cheaper keys tell zeros apart, and NaNs too, which the kernel allows for."""
+
+    def body(x, y):
+        number = lane_bests._comparable(x, element)
+        return [number, lane_bests._comparable(y, element), lane_bests._comparable(number, element)]
+
+    built = Built(body, element.bits, element.bits)
+    (x, y), (number, other, back) = built.inputs, built.results
+    is_the_same = z3.Not(z3.Or(is_before(x, back, element), is_before(back, x, element)))
+    return built.prove(
+        numbers_are_in_order=z3.Implies(is_before(x, y, element), number < other),
+        they_lead_back=is_the_same,
+    )
+
+
+def _host_lanes_are_in_order(element, reverse):
+    """These keys order zeros, and NaNs, by their places in a line."""
+
+    def body(x, y, *places):
+        pairs = zip((x, y), places, strict=True)
+        return [lane_select._distinct_key(*pair, Order(element, reverse)) for pair in pairs]
+
+    built = Built(body, *[element.bits] * 4)
+    (x, y, first, second), (key, other) = built.inputs, built.results
+    room = element.sign_bit - element.infinity
+    are_places = z3.And([z3.And(z3.ULT(place, room), place & 1 == 0) for place in (first, second)])
+    sort = SORTS[element.name]
+    kinds = (z3.fpIsZero, z3.fpIsNaN)
+    is_tie = z3.Or([z3.And([is_(z3.fpBVToFP(v, sort)) for v in (x, y)]) for is_ in kinds])
+    wins_tie = z3.And(is_tie, z3.UGT(first, second) if reverse else z3.ULT(first, second))
+    comes_first = z3.And(are_places, z3.Or(is_before(x, y, element), wins_tie))
+    return built.prove(keys_are_in_order=z3.Implies(comes_first, z3.ULT(key, other)))
 
 
 def _ascend_cuts_as_keys_do(element, largest):
@@ -68,15 +108,18 @@ def _ascend_cuts_as_keys_do(element, largest):
     built = Built(body, element.bits, element.bits, 1)
     (x, threshold, with_equals), (passing,) = built.inputs, built.results
     low, high = (threshold, x) if largest else (x, threshold)
-    meant = z3.If(with_equals == 1, z3.Not(is_before(high, low, element)), is_before(low, high, element))
-    return built.prove(*(passing[lane] == bit(meant) for lane in (0, WORD_LANES - 1)))
+    is_beyond, falls_short = is_before(low, high, element), is_before(high, low, element)
+    meant = bit(z3.If(with_equals == 1, z3.Not(falls_short), is_beyond))
+    ends = passing[0], passing[WORD_LANES - 1]
+    return built.prove(the_cut_follows_the_order=z3.And([lane == meant for lane in ends]))
 
 
 def _counts_the_keys_byte(target, element, byte):
     """The chips make keys in their own ways. A whole histogram of one element shows its key."""
     row, counts = f"!hist.tile<1x1x{element}>", "!hist.tile<1x256xui16>"
+    unfiltered = " unfiltered" * (byte < element.top_byte)
     text = f"""func.func @f(%src: {row}) -> {counts} {{
-  %counts = hist.histogram %src byte {byte}{" unfiltered" * (byte < element.top_byte)} : ({row}) -> {counts}
+  %counts = hist.histogram %src byte {byte}{unfiltered} : ({row}) -> {counts}
   func.return %counts : {counts}
 }}"""
     keys = Built(lambda x: [order_key(x, element)], element.bits)
@@ -89,10 +132,10 @@ def _counts_the_keys_byte(target, element, byte):
 def _refutation(target, text, element, row, number_of):
     """The row is given as the bytes of a file, since text cannot spell every NaN."""
     data = b"".join(number_of(x).to_bytes(element.size, "little") for x in row)
-    failure = refuted(command_for(target), text, [["row.bin"]], f" by {data[::-1].hex()}")
     escaped = "".join(f"\\{byte:03o}" for byte in data)
-    failure.args = (failure.args[0].replace("\ntilehist", f"\nprintf '{escaped}' > row.bin\ntilehist"),)
-    return failure
+    note = f" by the bits {', '.join(hex(number_of(x)) for x in row)}"
+    setup = f"printf '{escaped}' > row.bin\n"
+    return refuted(command_for(target), text, [["row.bin"]], note, setup)
 
 
 def _extreme(x, y, element, by):
@@ -131,23 +174,31 @@ def _combines_extremes(element, by):
 
     built = Built(body, element.bits, element.bits)
     are_results = z3.And([x == _extreme(x, x, element, by) for x in built.inputs])
-    return built.prove(z3.Implies(are_results, built.results[0] == _extreme(*built.inputs, element, by)))
+    is_right = built.results[0] == _extreme(*built.inputs, element, by)
+    return built.prove(it_gives_the_extreme=z3.Implies(are_results, is_right))
 
 
 def claims():
     for name, element in ELEMENTS.items():
         is_quick = name == "f32"
         yield Claim(f"keys of {name}", partial(_keys_are_in_order, element), quick=True)
+        check = partial(_host_bests_are_in_order, element)
+        yield Claim(f"keys of the best {name} on host", check, is_quick)
         for largest, end in ((False, "smallest"), (True, "largest")):
             check = partial(_host_compares_as_keys_do, element, largest)
             yield Claim(f"bounds on {name}, {end} first, on host", check, is_quick)
+            if element.kind is Kind.FLOAT:
+                check = partial(_host_lanes_are_in_order, element, largest)
+                yield Claim(f"keys of lines of {name}, {end} first, on host", check, is_quick)
             check = partial(_ascend_cuts_as_keys_do, element, largest)
             yield Claim(f"cuts of {name}, {end} first, on ascend", check, is_quick)
         for target, byte in product(("ascend", "linx"), range(element.size)):
             check = partial(_counts_the_keys_byte, target, element, byte)
-            yield Claim(f"byte {byte} of keys of {name} on {target}", check, (name, byte) == ("f16", 1))
+            yield Claim(
+                f"byte {byte} of keys of {name} on {target}", check, (name, byte) == ("f16", 1)
+            )
         for by in ("min", "max"):
-            for target in ("scalar", "sve2", "ascend", "linx"):
+            for target in ("scalar", "host", "sve2", "ascend", "linx"):
                 check = partial(_finds_the_extreme, target, element, by)
                 yield Claim(f"{by} of {name} on {target}", check, is_quick and by == "min")
             if element.kind is Kind.FLOAT:

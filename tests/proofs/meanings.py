@@ -23,13 +23,17 @@ from proofs.symbolic import (
     short_name,
 )
 
-# The solver's shifts by the width or more are NumPy's already.
-_DIVISIONS = {
+
+def _floor_divide(x, y):
+    return z3.If(z3.And(z3.SRem(x, y) != 0, (x < 0) != (y < 0)), x / y - 1, x / y)
+
+
+DIVISIONS = {
     "divui": z3.UDiv,
     "remui": z3.URem,
     "divsi": lambda x, y: x / y,
     "remsi": z3.SRem,
-    "floordivsi": lambda x, y: z3.If(z3.And(z3.SRem(x, y) != 0, (x < 0) != (y < 0)), x / y - 1, x / y),
+    "floordivsi": _floor_divide,
 }
 
 
@@ -41,7 +45,9 @@ def body_on(op, elements):
 
 
 def numpys_nan(sort):
-    return z3.BitVecVal(((2 << sort.ebits()) - 1) << (sort.sbits() - 2), sort.ebits() + sort.sbits())
+    return z3.BitVecVal(
+        ((2 << sort.ebits()) - 1) << (sort.sbits() - 2), sort.ebits() + sort.sbits()
+    )
 
 
 def result_of(number):
@@ -51,11 +57,13 @@ def result_of(number):
 def _apply(op, x=None, y=None, z=None):
     name, kind = short_name(op), op.result_types[0]
     if name == "constant":
-        bits = z3.BitVecVal(float_bits(op.value) if is_float(kind) else op.value.value.data, bits_of(kind))
+        bits = z3.BitVecVal(
+            float_bits(op.value) if is_float(kind) else op.value.value.data, bits_of(kind)
+        )
         return as_float(bits, kind.name) if is_float(kind) else bits
-    if name in _DIVISIONS:
-        return z3.If(y == 0, 0, _DIVISIONS[name](x, y))
-    if name in INTEGER_OPS:
+    if name in DIVISIONS:
+        return z3.If(y == 0, 0, DIVISIONS[name](x, y))
+    if name in INTEGER_OPS:  # The solver's shifts by the width or more are NumPy's already.
         return INTEGER_OPS[name](x, y)
     if name in FLOAT_OPS:
         return result_of(FLOAT_OPS[name](*(v.number for v in (x, y) if v is not None)))

@@ -7,17 +7,22 @@ only minima and maxima, so IR that does anything else to its numbers is not take
 """
 
 from functools import partial
+from itertools import product
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ModuleOp
+from xdsl.dialects.builtin import MemRefType
 
 from tilehist import source
+from tilehist.dialects.common.types import integer
 from tilehist.passes import builder as b
 from tilehist.passes.host.simd import network
 from tilehist.passes.host.simd.isa import Isa
 
+from proofs.programs import module_of
 from proofs.solving import PROVED, Claim, refuted
 from proofs.symbolic import Lanes, Run, number_of
 
+_MOST_WIRES = 128
+"""Such a network takes about a second, and the time grows much faster than the wires."""
 _LEAF = 1 << 30
 """Stands for the variable of nodes 0 and 1, which are false and true."""
 
@@ -25,6 +30,8 @@ _LEAF = 1 << 30
 class _Diagrams:
     def __init__(self):
         self.nodes, self._numbers, self._joins = [(_LEAF, 0, 0), (_LEAF, 1, 1)], {}, {}
+        self.order = None
+        """`ui` or `si`, as the first exchange says. All others must agree."""
 
     def node(self, variable, if_zero, if_one):
         if if_zero == if_one:
@@ -73,37 +80,40 @@ class _Wire:
         self.diagrams, self.node = diagrams, node
 
     def through(self, op, other):
-        both = self.diagrams.exchange(self.node, _node_of(other))
-        return _Wire(self.diagrams, both[("minui", "maxui").index(op)])
+        diagrams = self.diagrams
+        diagrams.order = order = diagrams.order or op[3:]
+        assert op in (f"min{order}", f"max{order}"), f"{op} is no step of this network"
+        both = diagrams.exchange(self.node, _node_of(other, order))
+        return _Wire(diagrams, both[op.startswith("max")])
 
 
-def _node_of(value):
-    """Padding is the largest number."""
-    return value.node if isinstance(value, _Wire) else {(1 << 64) - 1: 1}[number_of(value)]
+def _node_of(value, order):
+    if isinstance(value, _Wire):
+        return value.node
+    largest = (1 << (value.size() - (order == "si"))) - 1
+    assert number_of(value) == largest, f"padding of {value} is not the largest number"
+    return 1
 
 
-def _sorts(body, count, width, lists, wanted=None):
+def _sorts(body, count, width, lists, wanted=None, bits=64):
     """`body` works on `count` vectors. Each list has the places whose numbers must be in order."""
-    module, room = ModuleOp([]), 2 * max(count, network.GROUP) * width + width
-    with b.building(module):
-        with b.function("f", [MemRefType(b.I64, [DYNAMIC_INDEX])]) as function:
-            body(b.Buffer(function.args[0]))
-            b.give_back()
-        module.body.block.add_op(function)
+    room, size = 2 * max(count, network.GROUP) * width + width, bits // 8
+    module = module_of([MemRefType(integer(bits), [room])], lambda numbers: body(b.Buffer(numbers)))
 
     def variable(place):
         """Column after column, as they are merged, which keeps the diagrams small."""
         return place % width * count + place // width
 
     run, diagrams = Run(module), _Diagrams()
-    numbers = run.allocate(8)
+    numbers = run.allocate(size)
     inputs = Lanes(count * width, lambda at: _Wire(diagrams, diagrams.node(variable(at), 0, 1)))
-    run.memory.write(numbers.address, 8, inputs)
+    run.memory.write(numbers.address, size, inputs)
     run.call("f", [numbers])
     for places in lists:
         meant = diagrams.in_order(list(map(variable, places)))
         for place, node in list(zip(places, meant, strict=True))[:wanted]:
-            if (found := _node_of(run.memory.read(numbers.address + 8 * place, 8))) != node:
+            found = _node_of(run.memory.read(numbers.address + size * place, size), diagrams.order)
+            if found != node:
                 ones = set(diagrams.ones_that_tell_apart(found, node))
                 row = [int(at < count * width and variable(at) in ones) for at in range(room)]
                 raise refuted("run", source.to_text(module), [row], f" at element {place}")
@@ -133,19 +143,27 @@ def _sort_least(count, last):
     return _sorts(body, count, 2, _columns(count), last + 1)
 
 
-def _sort_whole(isa, count):
-    width = isa.register_bytes // 8
+def _sort_whole(isa, count, bits):
+    def body(numbers):
+        network.sort_whole(isa, numbers, b.index(count))
+
+    width = 8 * isa.register_bytes // bits
     places = [place for column in _columns(count, width) for place in column]
-    return _sorts(lambda numbers: network.sort_whole(isa, numbers, b.index(count)), count, width, [places])
+    return _sorts(body, count, width, [places], bits=bits)
 
 
 def claims():
     for count in range(2, 33):
-        yield Claim(f"network of {count} in registers", partial(_in_registers, count), count in (9, 13))
-    for count in (*range(1, 34), 47, 48, 49, 64):
+        check = partial(_in_registers, count)
+        yield Claim(f"network of {count} in registers", check, count in (9, 13))
+    for count in (*range(1, 34), 47, 48, 49, 64, 65, 128):
         yield Claim(f"network for columns of {count}", partial(_sort_columns, count), count == 19)
-    for count, last in ((9, 0), (17, 8), (24, 3), (31, 9), (40, 8), (40, 16), (48, 3)):
-        yield Claim(f"network for the least {last + 1} of {count}", partial(_sort_least, count, last))
-    for isa, count in ((Isa.GENERIC, 8), (Isa.GENERIC, 32), (Isa.AVX2, 8), (Isa.AVX2, 16), (Isa.AVX512, 8)):
-        name = f"network for {count} whole vectors, {isa.value}"
-        yield Claim(name, partial(_sort_whole, isa, count), (isa, count) == (Isa.AVX2, 8))
+    for count, last in ((9, 0), (17, 8), (24, 3), (31, 9), (40, 8), (40, 16), (48, 3), (100, 20)):
+        check = partial(_sort_least, count, last)
+        yield Claim(f"network for the least {last + 1} of {count}", check, count == 24)
+    for isa, bits in product((Isa.GENERIC, Isa.AVX2, Isa.AVX512), (32, 64)):
+        for count in (n for n in (8, 16, 32) if 8 * isa.register_bytes // bits * n <= _MOST_WIRES):
+            name = f"network for {count} whole vectors of i{bits}, {isa.value}"
+            yield Claim(
+                name, partial(_sort_whole, isa, count, bits), (isa, count) == (Isa.GENERIC, 8)
+            )

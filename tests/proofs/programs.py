@@ -36,26 +36,35 @@ def run_lowered(text, target, rows, result_bits):
     return run, lambda at: run.memory.read(result.address + at * result.size, result.size)
 
 
+def module_of(types, body):
+    """The function `@f` that `body` builds. It gets the arguments, and may return some values."""
+    module = ModuleOp([])
+    with b.building(module):
+        with b.function("f", list(types)) as function:
+            b.give_back(*(body(*function.args) or ()))
+        module.body.block.add_op(function)
+    return module
+
+
 class Built:
     """What `body` builds of integers of these widths. It returns a list of values."""
 
     def __init__(self, body, *widths):
-        self.module = ModuleOp([])
-        with b.building(self.module):
-            with b.function("f", list(map(integer, widths))) as function:
-                b.give_back(*body(*map(b.Value, function.args)))
-            self.module.body.block.add_op(function)
+        self.module = module_of(map(integer, widths), lambda *args: body(*map(b.Value, args)))
         self.inputs = [z3.BitVec(f"x{number}", bits) for number, bits in enumerate(widths)]
         self.run = Run(self.module)
         self.results = self.run.call("f", self.inputs)
 
-    def prove(self, *statements, steps=None):
-        """A failure names the first statement that does not hold."""
+    def prove(self, **statements):
+        """A failure names the statements that do not hold."""
+        statements["every_op_is_defined"] = z3.And(self.run.needs)
 
         def refutation(number_of):
-            broken = [n for n, s in enumerate(statements) if not number_of(z3.If(s, 1, 0))]
-            note = f" (statement {broken[0]})" if broken and statements[1:] else ""
-            inputs = [[number_of(term)] for term in self.inputs]
-            return refuted("run", source.to_text(self.module), inputs, note)
+            broken = [name for name, s in statements.items() if not number_of(z3.If(s, 1, 0))]
+            return self.failure(number_of, f" that {' and '.join(broken).replace('_', ' ')}")
 
-        return prove(z3.And(*statements, *self.run.needs), refutation, steps)
+        return prove(z3.And(*statements.values()), refutation)
+
+    def failure(self, number_of, note):
+        inputs = [[number_of(term)] for term in self.inputs]
+        return refuted("run", source.to_text(self.module), inputs, note)

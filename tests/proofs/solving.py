@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import z3
 
 PROVED, TESTED = "proved", "tested"
-_SECONDS = 3
-"""For one question. The hardest takes about five."""
+SECONDS = 300
+"""For one question. The hardest takes about five, so only a broken proof should meet this."""
 _TO_BITS = ("simplify", "fpa2bv", "simplify", "propagate-values", "solve-eqs", "ackermannize_bv")
 
 
@@ -24,15 +24,16 @@ class Failure(Exception):
     pass
 
 
-def refuted(command, text, inputs, note=""):
+def refuted(command, text, inputs, note="", setup=""):
     """A failure whose message can be pasted into a shell. Each input is a row of numbers."""
     rows = " ".join(",".join(map(str, row)) for row in inputs)
-    return Failure(f"refuted{note}:\ntilehist {command} - {rows} <<'END'\n{text.strip()}\nEND")
+    case = f"{setup}tilehist {command} - {rows} <<'END'\n{text.strip()}\nEND"
+    return Failure(f"refuted{note}:\n{case}")
 
 
 def _ask(statement):
-    solver = z3.Then(*_TO_BITS, "simplify", "bit-blast", "sat").solver()
-    solver.set(timeout=1000 * _SECONDS)
+    solver = z3.Then(*_TO_BITS, "simplify", "bit-blast", "aig", "sat").solver()
+    solver.set(timeout=int(1000 * SECONDS))
     solver.add(z3.Not(statement))
     return solver.check(), solver
 
@@ -62,8 +63,9 @@ def by_cases(statement, variable, fields):
     The statement once for each field `(top bit, bottom bit, value)` that a variable may have, and
     once for when it has none of them. With those bits known, much of a circuit folds away.
     """
+    highest = variable.size() - 1
     for top, bottom, value in fields:
-        parts = [z3.Extract(variable.size() - 1, top + 1, variable)] if top + 1 < variable.size() else []
+        parts = [z3.Extract(highest, top + 1, variable)] if top < highest else []
         parts += [z3.BitVecVal(value, top - bottom + 1)]
         parts += [z3.Extract(bottom - 1, 0, variable)] if bottom else []
         yield z3.substitute(statement, (variable, z3.Concat(parts) if parts[1:] else parts[0]))

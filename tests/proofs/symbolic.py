@@ -74,7 +74,7 @@ def byte_of(term, number):
 
 def joined(parts):
     """Little-endian."""
-    return parts[0] if len(parts) == 1 else z3.simplify(z3.Concat(parts[::-1]))
+    return parts[0] if len(parts) == 1 else folded(z3.Concat, *parts[::-1])
 
 
 def as_lanes(vector, bits):
@@ -327,12 +327,16 @@ def _resize(run, op, x):
     return resized(x, bits_of(op.result_types[0]), signed=signed)
 
 
+def leading_zeros(x):
+    count = z3.BitVecVal(x.size(), x.size())
+    for place in range(x.size()):
+        count = z3.If(z3.Extract(place, place, x) == 1, x.size() - 1 - place, count)
+    return count
+
+
 @each_lane("math.ctlz")
 def _leading_zeros(run, op, x):
-    def count(x):
-        return sum(resized(bit(z3.ULT(x, 1 << n)), x.size()) for n in range(x.size()))
-
-    return folded(count, x)
+    return folded(leading_zeros, x)
 
 
 @each_lane("arith.bitcast")
