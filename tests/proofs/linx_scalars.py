@@ -1,4 +1,4 @@
-"""What LinxISA's scalar code makes of the stock ops that no map holds, and of powers of two."""
+"""What LinxISA's scalar code makes of stock ops, in the cases that a map of one op cannot reach."""
 
 from functools import partial
 from itertools import product
@@ -20,6 +20,10 @@ from proofs.symbolic import INTEGER_OPS, leading_zeros, resized
 
 _SIGNED = {"divsi": arith.DivSIOp, "remsi": arith.RemSIOp, "floordivsi": arith.FloorDivSIOp}
 _UNSIGNED = {"muli": arith.MuliOp, "divui": arith.DivUIOp, "remui": arith.RemUIOp}
+_KEEPING_JUNK = {
+    kind.name.removeprefix("arith."): kind
+    for kind in (arith.AndIOp, arith.OrIOp, arith.XOrIOp, arith.MinUIOp, arith.MaxSIOp)
+}
 
 
 def _ones(x):
@@ -86,10 +90,22 @@ def _by_each_power_of_two(name, bits):
     return PROVED
 
 
+def _beside_a_clean_one(name, bits):
+    """The pass keeps track of which registers have junk above their number. A quotient has none."""
+
+    def clean(x):
+        return b.result(arith.DivUIOp(x.ssa, b.Constant(1, x.type).ssa))
+
+    combine = partial(b.binary, _KEEPING_JUNK[name])
+    _lowers_rightly(bits, lambda x, y: combine(clean(x), y), INTEGER_OPS[name])
+    return _lowers_rightly(bits, lambda x, y: combine(x, clean(y)), INTEGER_OPS[name])
+
+
 def claims():
     for bits in WIDTHS:
         for names, check, operand in (
             (_SIGNED, _divides_signed, ""),
+            (_KEEPING_JUNK if bits < 64 else (), _beside_a_clean_one, " with junk on one side"),
             (_COUNTS, _counts_bits, ""),
             (_UNSIGNED, _by_each_power_of_two, " by each power of two"),
         ):
