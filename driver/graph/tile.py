@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import copy
+import opcode
 import operator
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, cast
@@ -14,6 +16,7 @@ from tilehist.graph.dims import Dim, Shape, Size, product
 from tilehist.graph.nodes import INT64, DType, Node, Number
 from tilehist.graph.recorder import Recorder, Refusal, active
 from tilehist.runtime.call import Array
+from tilehist.runtime.errors import error_like
 
 OPERATORS = {
     **{"add": np.add, "sub": np.subtract, "mul": np.multiply, "truediv": np.divide},
@@ -93,6 +96,10 @@ class Tile:
 
     def __iter__(self) -> Iterator[Any]:
         if self.ndim == 1 and not self.recorder.is_whole:
+            caller = sys._getframe(1).f_code  # pyright: ignore[reportPrivateUsage]
+            if sys.version_info < (3, 12) and self.itemsize > 1 and "bytearray" in caller.co_names:
+                # No class can lend its memory there, so it would take elements for bytes.
+                raise error_like(TypeError, f"bytearray cannot read a {Tile.__name__}")
             return self.recorder.apply(iter, "iterating", (self,), {})
         return map(self.__getitem__, range(len(self)))
 
@@ -108,6 +115,8 @@ class Tile:
         return self.recorder.apply(function, name, arguments, keywords)
 
     def __getattr__(self, name: str) -> Any:
+        if name == "__array_interface__" and _is_asked_by("LOAD_ATTR"):
+            return np.asarray(self).__array_interface__
         # NumPy would prefer these two to `__array__`, and the memory would get out unseen.
         if name in ("__array_struct__", "__array_interface__") or not hasattr(np.ndarray, name):
             raise AttributeError(f"'numpy.ndarray' object has no attribute {name!r}")
@@ -126,8 +135,22 @@ class Tile:
     def __getitem__(self, key: Any) -> Any:
         return self.recorder.apply(operator.getitem, "indexing", (self, key), {})
 
+    def __setitem__(self, key: Any, value: Any) -> None:
+        is_row = type(key) is int and type(value) is Tile and value.ndim
+        if is_row and not _is_asked_by("STORE_SUBSCR"):
+            # NumPy's `shuffle` swaps the rows of what is no real array as if they were copies.
+            raise error_like(TypeError, f"C code cannot move the rows of a {Tile.__name__}")
+        arguments = self, key, value
+        self.recorder.apply(operator.setitem, "assigning to a part of a tile", arguments, {})
+
     __array_priority__ = 0.0
     __hash__ = None  # pyright: ignore[reportAssignmentType]
+
+
+def _is_asked_by(instruction: str) -> bool:
+    """Whether a special method was called by this instruction of Python's, and not by C code."""
+    frame = sys._getframe(2)  # pyright: ignore[reportPrivateUsage]
+    return opcode.opname[frame.f_code.co_code[frame.f_lasti]] == instruction
 
 
 def as_real(array: Any, dtype: Any = None, copy: bool | None = None) -> Any:
@@ -158,12 +181,12 @@ _AS_NUMBER = "using a tile as a Python number"
 _SPECIAL_METHODS: list[tuple[str, Any, str]] = [
     ("array", as_real, "making a NumPy array of a tile, as np.asarray and `array[tile]` do,"),
     ("bool", bool, "a tile as the condition of if, while, and, or or not"),
-    ("setitem", operator.setitem, "assigning to a part of a tile"),
     ("delitem", operator.delitem, "deleting a part of a tile"),
     ("divmod", divmod, "np.divmod"),
     *((kind.__name__, kind, _AS_NUMBER) for kind in (int, float, complex, round, operator.index)),
     ("contains", operator.contains, _AS_NUMBER),
     *((show.__name__, show, _AS_NUMBER) for show in (repr, str, format)),
+    ("bytes", bytes, "the memory of a tile"),
     ("copy", copy.copy, ".copy"),
     ("deepcopy", copy.deepcopy, ".copy"),
     ("reduce_ex", np.ndarray.__reduce_ex__, "pickling a tile"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from tilehist.program import Program
 
 _SIMPLE = frozenset([int, float, bool, str, type(None)])
+_WANTS_REAL_ARRAY = re.compile(r"(?i)not a numpy array|unbox array|buffer API|output array must")
+"""How OpenCV, Arrow, numba, hashlib and `np.random` say so. Most others name our class."""
 
 
 @overload
@@ -141,8 +144,10 @@ class Jitted:
             recorder.expose(array)
         try:
             returned = self.undecorated(*given, **named)
-        except Exception:
+        except Exception as error:
             recorder.close(None)
+            if _WANTS_REAL_ARRAY.search(str(error)):
+                error.add_note(f"It may have been given a {Tile.__name__}.")
             raise
         return recorder.close(returned)
 

@@ -105,6 +105,12 @@ def writes_through_a_real_array(x):
     return y, x + 1
 
 
+def swaps_rows(x):
+    rows = x.reshape(2, -1)
+    rows[0], rows[1] = rows[1] + 1, rows[0]
+    rows[1] = rows[0]
+
+
 def fails_after_a_write(x):
     x[0] = 5
     return x[len(x)]
@@ -118,6 +124,7 @@ def fails_after_a_write(x):
         writes_to_its_argument,
         writes_through_a_view,
         writes_through_a_real_array,
+        swaps_rows,
         fails_after_a_write,
         lambda x: x[:100][x],
         lambda x: np.bincount(x.astype(np.int8)),
@@ -127,6 +134,8 @@ def fails_after_a_write(x):
         lambda x: (np.isscalar(x.sum()), hasattr(x, "mean"), isinstance(x + 1, np.ndarray)),
         lambda x: x.astype(">u2").view("u2"),
         lambda x: np.where(x > 3, np.nan, x).min(),
+        lambda x: bytes(x.astype(np.int16)),
+        lambda x: (x + 1).__array_interface__["shape"],
         lambda x: x.astype(complex).conj().sum(),
         lambda x: np.fft.rfft(x - x.mean()).real.argmax(),
     ],
@@ -152,9 +161,21 @@ def test_an_error_about_a_value_is_ours_and_numpys(x):
     assert isinstance(caught.value, tilehist.Error)
 
 
-def test_code_that_demands_a_real_array_fails_with_a_hint():
+def as_opencv_does(x):
+    if type(x) is not np.ndarray:
+        raise TypeError("src is not a numpy array, neither a scalar")
+
+
+@pytest.mark.filterwarnings("ignore:you are shuffling")
+@pytest.mark.parametrize(
+    "function",
+    [np.ndarray.cumprod, np.random.shuffle, np.random.default_rng(0).shuffle, as_opencv_does],
+)
+def test_code_that_demands_a_real_array_fails_with_a_hint(function):
+    x = np.arange(LARGE).reshape(-1, 4)
     with pytest.raises(TypeError, match=r"np\.asarray\(x\)"):
-        tilehist.jit(lambda x: np.ndarray.cumprod(x))(np.zeros(LARGE))
+        tilehist.jit(lambda x: function(x))(x)
+    assert (x.ravel() == np.arange(LARGE)).all()
 
 
 @pytest.mark.parametrize("whole", [False, True])
@@ -199,6 +220,11 @@ def _tell_if_xdsl_is_needed(shape, level):
 def test_a_warm_call_of_a_new_shape_and_threshold_does_not_import_xdsl(tmp_path):
     call = partial(in_new_process, _tell_if_xdsl_is_needed, TILEHIST_CACHE_DIR=str(tmp_path))
     assert [call((300, 300), 0.5), call((700, 190), 0.25)] == ["True True\n", "True False\n"]
+
+
+def test_bytearray_takes_no_elements_for_bytes(x):
+    jitted = tilehist.jit(lambda x: bytearray(x.astype(np.int16)))
+    assert outcome(jitted, [x]) is TypeError or jitted(x) == x.astype(np.int16).tobytes()
 
 
 def test_explain_tells_by_line_who_did_what():
