@@ -17,24 +17,30 @@ LARGE = 1 << 16
 _LONGEST_LIST = 48
 """A longer one holds numbers, not arrays."""
 _NUMBERS = frozenset([int, float, bool, *(np.dtype(code).type for code in "?bBhHiIlLqQefd")])
+_SCALARS = _NUMBERS | {type}
+"""A class stands for a dtype."""
 _OPERATORS = RULES.keys() & filter(callable, vars(operator).values())
+_REDUCTIONS = ("sum", "min", "max", "cumsum", "argmin", "argmax")
 _ANEW = {
     *_OPERATORS,
     *(f for f in RULES if isinstance(f, np.ufunc) and f.nout == 1),
-    *(np.sum, np.min, np.max, np.cumsum, np.argmin, np.argmax),
-    *(getattr(np.ndarray, name) for name in ("sum", "min", "max", "cumsum", "argmin", "argmax")),
+    *(getattr(owner, name) for name in _REDUCTIONS for owner in (np, np.ndarray)),
+    *(np.ndarray.astype, np.where),
 }
-"""Given one or two operands, these write to nothing, and return a scalar or a new array."""
+"""In a plain call, these write to nothing, and return a scalar or a new array."""
+_PLAIN_KEYWORDS = frozenset(["axis", "keepdims", "dtype"])
 _READING = {
     *(operator.getitem, operator.contains, bool, int, float, repr, str, format, iter),
     *views.VIEWS,
 }
 
 
-def small_operands(function: Any, arguments: Sequence[Any], recorder: Recorder) -> list[Any] | None:
+def small_operands(
+    function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any], recorder: Recorder
+) -> list[Any] | None:
     """The real operands of plain arithmetic on small arrays, or of plain indexing; or None."""
     is_indexing = function is operator.getitem or function is operator.setitem
-    if not is_indexing and (function not in _ANEW or len(arguments) > 2):
+    if not is_indexing and not (function in _ANEW and _is_plain(function, arguments, keywords)):
         return None
     operands: list[Any] = []
     for value in arguments:
@@ -42,10 +48,15 @@ def small_operands(function: Any, arguments: Sequence[Any], recorder: Recorder) 
             value = value.held.array
             if value is None or (value.size >= LARGE and (operands or not is_indexing)):
                 return None
-        elif type(value) not in _NUMBERS and not (is_indexing and _is_basic(value)):
+        elif type(value) not in _SCALARS and not (is_indexing and _is_basic(value)):
             return None
         operands.append(value)
     return operands
+
+
+def _is_plain(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> bool:
+    """A third argument is most often an `out`."""
+    return len(arguments) <= 2 + (function is np.where) and keywords.keys() <= _PLAIN_KEYWORDS
 
 
 def _is_basic(key: Any) -> bool:
@@ -68,11 +79,10 @@ def has_large(values: Sequence[Any]) -> bool:
 
 
 def only_reads(function: Any, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> bool:
-    """Whether it is known to write to nothing. An `out` may also be given by its position."""
+    """Whether it is known to write to nothing."""
     if isinstance(function, np.ufunc):
         return "out" not in keywords
-    is_plain = len(arguments) <= 2 and keywords.keys() <= {"axis", "keepdims", "dtype"}
-    return function in _READING or (is_plain and function in RULES)
+    return function in _READING or (function in RULES and _is_plain(function, arguments, keywords))
 
 
 def watches_floats() -> bool:

@@ -28,10 +28,10 @@ _LEAF = 1 << 30
 
 
 class _Diagrams:
-    def __init__(self):
+    def __init__(self, order):
+        self.order = order
+        """`ui` or `si`: how the numbers compare."""
         self.nodes, self._numbers, self._joins = [(_LEAF, 0, 0), (_LEAF, 1, 1)], {}, {}
-        self.order = None
-        """`ui` or `si`, as the first exchange says. All others must agree."""
 
     def node(self, variable, if_zero, if_one):
         if if_zero == if_one:
@@ -80,8 +80,7 @@ class _Wire:
         self.diagrams, self.node = diagrams, node
 
     def through(self, op, other):
-        diagrams = self.diagrams
-        diagrams.order = order = diagrams.order or op[3:]
+        diagrams, order = self.diagrams, self.diagrams.order
         assert op in (f"min{order}", f"max{order}"), f"{op} is no step of this network"
         both = diagrams.exchange(self.node, _node_of(other, order))
         return _Wire(diagrams, both[op.startswith("max")])
@@ -104,7 +103,7 @@ def _sorts(body, count, width, lists, wanted=None, bits=64):
         """Column after column, as they are merged, which keeps the diagrams small."""
         return place % width * count + place // width
 
-    run, diagrams = Run(module), _Diagrams()
+    run, diagrams = Run(module), _Diagrams("si" if bits == 64 else "ui")
     numbers = run.allocate(size)
     inputs = Lanes(count * width, lambda at: _Wire(diagrams, diagrams.node(variable(at), 0, 1)))
     run.memory.write(numbers.address, size, inputs)
@@ -131,6 +130,17 @@ def _in_registers(count):
             numbers.store(2 * row, vector)
 
     return _sorts(body, count, 2, _columns(count))
+
+
+def _by_inserting(count, kept):
+    def body(numbers):
+        least = [b.Var(b.splat(network.padding_for(numbers), 2)) for _ in range(kept)]
+        for row in range(count):
+            network.insert(least, numbers.load(2 * row, 2))
+        for row, vector in enumerate(least):
+            numbers.store(2 * row, vector.get())
+
+    return _sorts(body, count, 2, _columns(count), kept)
 
 
 def _sort_columns(count):
@@ -161,6 +171,8 @@ def claims():
     for count, last in ((9, 0), (17, 8), (24, 3), (31, 9), (40, 8), (40, 16), (48, 3), (100, 20)):
         check = partial(_sort_least, count, last)
         yield Claim(f"network for the least {last + 1} of {count}", check, count == 24)
+    for count in (*range(1, 10), 32):
+        yield Claim(f"network that keeps 4 of {count}", partial(_by_inserting, count, 4), count == 9)
     for isa, bits in product((Isa.GENERIC, Isa.AVX2, Isa.AVX512), (32, 64)):
         for count in (n for n in (8, 16, 32) if 8 * isa.register_bytes // bits * n <= _MOST_WIRES):
             name = f"network for {count} whole vectors of i{bits}, {isa.value}"

@@ -53,6 +53,7 @@ def test_layouts(layout):
     x, weights = map(LAYOUTS[layout], (CUBE, WEIGHTS))
     agree("histogram", x, 7, (-1, 2))
     agree("histogram", x, 7, (-1, 2), weights=weights.astype(float, order="F"))
+    agree("bincount", x.ravel() > 0, weights.ravel(), 3)
     agree("searchsorted", [-1, 0.1, 2], x)
     agree("unique", x, True, True, True)
     agree("argsort", x, None, stable=True)
@@ -203,9 +204,7 @@ def test_small_calls_are_numpys_only_on_the_host(monkeypatch):
 def test_a_repeated_call_owes_nothing_to_the_earlier_ones(call):
     for x in (*CUBE[0, :3], CUBE[0, 3].round()):
         found = call(tnp, x, **ON_LOOPS)
-        assert_same_answer(found, call(np, x)) if x[0] % 1 else np.testing.assert_equal(
-            found, call(np, x)
-        )
+        np.testing.assert_equal(found, call(np, x))
         if type(found) is tuple:
             found[1][:] = 0
 
