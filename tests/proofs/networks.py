@@ -172,7 +172,9 @@ def claims():
         check = partial(_sort_least, count, last)
         yield Claim(f"network for the least {last + 1} of {count}", check, count == 24)
     for count in (*range(1, 10), 32):
-        yield Claim(f"network that keeps 4 of {count}", partial(_by_inserting, count, 4), count == 9)
+        yield Claim(
+            f"network that keeps 4 of {count}", partial(_by_inserting, count, 4), count == 9
+        )
     for isa, bits in product((Isa.GENERIC, Isa.AVX2, Isa.AVX512), (32, 64)):
         for count in (n for n in (8, 16, 32) if 8 * isa.register_bytes // bits * n <= _MOST_WIRES):
             name = f"network for {count} whole vectors of i{bits}, {isa.value}"
