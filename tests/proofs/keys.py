@@ -81,7 +81,7 @@ def _host_bests_are_in_order(element):
 
 
 def _host_lanes_are_in_order(element, reverse):
-    """These keys order zeros, and NaNs, by their places in a line."""
+    """These keys order zeros, and NaNs, by their places in a line, which come doubled."""
 
     def body(x, y, *places):
         pairs = zip((x, y), places, strict=True)
