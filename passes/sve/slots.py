@@ -78,8 +78,8 @@ class Finder:
         high = highest + b.minimum(element.all_ones - highest, 1)
         shift = b.maximum(_bit_length(high - low), _PLACE_BITS) - _PLACE_BITS
         by_key = KeyRuler(element, low, high, shift.to(keys.element))
-        ends = map(by_key.bits_of, (lowest, highest))
-        self._ruler = EvenRuler.between(by_key, *ends, cells, unit)
+        first, last = map(by_key.bits_of, (lowest, highest))
+        self._ruler = EvenRuler.between(by_key, first, last, cells, unit)
 
         lanes = REGISTERS.lanes(8 * keys.element_bytes)
         misfits = Var(b.zeros(lanes, I32, scalable=True), "misfits")

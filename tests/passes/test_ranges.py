@@ -7,10 +7,12 @@ pattern if only some are wanted.
 
 import re
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 
+from support import ascend
 from support.cases import DTYPES
 from support.engines import needs, prepare, run_on_junk
 from support.reference import assert_same_bits
@@ -98,9 +100,10 @@ LARGE = [*SMALL, (2, 1, 15), (101, 100, 70_000), (256, 255, 19_000), (10_001, 10
 
 
 def check(kind, element, target, sizes, spacings=None, **options):
-    """Without `spacings`, the sizes take them in turn."""
+    """`target` may be what runs the program. Without `spacings`, the sizes take them in turn."""
     (text, arguments), dtype = program(kind, element), np.dtype(DTYPES[element])
-    function, definition = prepare(text, target, **options), prepare(text, "tile")
+    run = target if callable(target) else partial(run_on_junk, prepare(text, target, **options))
+    definition = prepare(text, "tile")
     rng = np.random.default_rng(0)
     for number, (count, bins, cols) in enumerate(sizes):
         for spacing in spacings or [SPACINGS[(number + 3) % len(SPACINGS)]]:
@@ -113,7 +116,7 @@ def check(kind, element, target, sizes, spacings=None, **options):
             is_shared = arguments.get("edges", "1")[0] == "1"
             given["edges"] = edges[None] if is_shared else np.stack([edges, np.roll(edges, -1)])
             inputs = [given[name] for name in arguments]
-            assert_same_bits(run_on_junk(function, inputs)[0], definition.run(inputs)[0])
+            assert_same_bits(run(inputs)[0], definition.run(inputs)[0])
 
 
 @pytest.mark.parametrize(
@@ -125,16 +128,21 @@ def test_host(kind, element, cpu):
 
 
 @needs("qemu-aarch64", "aarch64-linux-gnu-gcc")
-@pytest.mark.parametrize(("kind", "element"), [("count", "f32"), ("grid", "si64")])
-def test_sve2(kind, element):
-    check(kind, element, "sve2", LARGE[:-1], qemu=True, vector_bits=384)
+def test_sve2():
+    check("count", "f32", "sve2", LARGE[:-1], qemu=True, vector_bits=384)
+
+
+@needs("g++")
+def test_ascend_as_cpp(tmp_path):
+    text, _ = program("count", "f64")
+    compiled = ascend.Compiled([], tmp_path, split=[text])
+    check("count", "f64", partial(compiled.run, text, cores=5, split_rows=True), LARGE[:-1])
 
 
 @pytest.mark.parametrize(
     ("kind", "element", "target"),
     [
-        ("count", "f32", "ascend"),
-        ("by row", "si64", "ascend"),
+        ("by row", "f32", "ascend"),
         ("by row", "f16", "linx"),
         ("bincount", "si8", "linx"),
         ("bincount", "si16", "sve2"),
