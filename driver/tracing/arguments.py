@@ -79,16 +79,13 @@ def as_numpy(tensor: Any, name: str) -> Array:
     return array
 
 
-def _is_tuple(kind: Any) -> bool:
-    return kind is tuple or (hasattr(kind, "_make") and issubclass(kind, tuple))
-
-
 def replaced(
     value: Any, replace: Callable[[Any], Any], kinds: Any = (list, dict), depth: int = 0
 ) -> Any:
     """With each item of nested tuples and other `kinds` replaced. Only what changes is new."""
-    kind = class_of(value)
-    if depth > _DEEPEST or not (_is_tuple(kind) or kind in kinds):
+    kind = cast(Any, type(value))
+    is_tuple = kind is tuple or (tuple in kind.__mro__ and hasattr(kind, "_make"))
+    if not (is_tuple or kind in kinds) or depth > _DEEPEST:
         return replace(value)
     old: list[Any] = list(value.values() if kind is dict else value)
     new = [replaced(item, replace, kinds, depth + 1) for item in old]

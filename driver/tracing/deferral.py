@@ -133,9 +133,9 @@ class Deferral(Recorder):
         self, function: Any, name: str, arguments: Sequence[Any], keywords: Mapping[str, Any]
     ) -> Any:
         """Loops over bins take thousands of small steps, so the plainest go straight to NumPy."""
-        is_plain = not keywords and not (function is operator.setitem and self._pending)
-        if is_plain and (operands := small_operands(function, arguments, self)) is not None:
-            found = function(*operands)
+        has_readers = function is operator.setitem and self._pending
+        if not has_readers and (given := small_operands(function, arguments, keywords, self)):
+            found = function(*given, **keywords)
             return self.tile_for(found) if type(found) is np.ndarray else found
         return self.decide(function, name, arguments, keywords)
 

@@ -29,9 +29,9 @@ from tilehist.runtime.elements import Element, Kind
 _LONGEST = 1024
 """A strip's keys then fill 64 KiB of the stack, and its elements as much again."""
 _NETWORKS = (4, 6, 8, 10, 12, 16, 24)
-"""Where the length is not static, it is rounded up to one of these, which are sorted in registers."""
+"""A length that is not static is rounded up to one of these, which are sorted in registers."""
 _INSERTED = 4
-"""Up to this many keys from one end are kept in order as they come, which is quicker than sorting."""
+"""For up to this many keys from one end, keeping them in order as they come beats sorting."""
 _LONGEST_UNROLLED = 32
 """A static length up to this gets a network of its own, of at most 191 exchanges."""
 _PANEL_BYTES = 8192
@@ -79,8 +79,9 @@ def _distinct_key(bits: Value, twice_place: Value, order: Order) -> Value:
     """
     A key from which the element can be found again, though zeros are equal and so are NaNs.
 
-    From the least key up come negative floats, zeros, positive floats and NaNs. Zeros and NaNs have
-    two keys for each place in the line, which keeps them in order. The odd one is for a set sign bit.
+    From the least key up come negative floats, zeros, positive floats and NaNs. Zeros and NaNs
+    have two keys for each place in the line, which keeps them in order. The odd one is for a set
+    sign bit.
     """
     element = order.element
     if element.kind is not Kind.FLOAT:
