@@ -18,7 +18,7 @@ from tilehist.passes.builder import (
 from tilehist.passes.kernels import rank_lists, select_steps
 from tilehist.passes.kernels.keys import bits_of_key, has_one_pattern
 from tilehist.passes.kernels.registers import SCALARS
-from tilehist.passes.linx.kernels.bands import Band, Rows, work_memory
+from tilehist.passes.linx.kernels.bands import Band, Rows, most_elements, work_memory
 from tilehist.passes.linx.kernels.mark_radix_select import ASCENDING, PRESENT_UP_TO
 from tilehist.runtime.signature import Scratch
 
@@ -58,10 +58,8 @@ def _radix_select(
     scratch: tuple[Buffer, ...], op: hist.KthValuesOp, elements: Buffer, length: Value, rank: Value
 ) -> tuple[Value, Value]:
     *work, counts = scratch
-    row, largest = (
-        Band(op.element, Rows(elements, length), b.index(1), length, work),
-        op.largest is not None,
-    )
+    place, most = Rows(elements, length), most_elements(op.element)
+    row, largest = Band(op.element, place, b.index(1), length, work, most), op.largest is not None
     key, rank = b.Constant(0, b.I64), b.minimum(rank, length.to(b.I64))
     for byte in reversed(range(op.element.size)):
         prefix = None if byte == op.element.top_byte else partial(key.to, signless(op.element))
