@@ -1,7 +1,7 @@
 """`tilehist.bincount`."""
 
 from functools import partial
-from typing import Any, Never, Unpack
+from typing import Any, Never, Unpack, cast
 
 import numpy as np
 
@@ -83,10 +83,10 @@ def _rows_counted_by_numpy(axis: int | None, minlength: int, x: Array) -> Array 
         return None
     rows = x.swapaxes(axis, -1).astype(np.int64, order="C")
     as_unsigned, batch = rows.view(np.uint64), rows.shape[:-1]
-    bins = max(as_unsigned.item(as_unsigned.argmax()) + 1, minlength)
+    bins: int = max(as_unsigned.item(as_unsigned.argmax()) + 1, minlength)
     if (total := bins * (x.size // x.shape[axis])) >= _MOST_BINS_BY_NUMPY:
         return None
-    np.add(rows, np.arange(0, total, bins).reshape((*batch, 1)), out=rows)
+    np.add(rows, cast(Array, np.arange(0, total, bins)).reshape((*batch, 1)), out=rows)
     return np.bincount(rows.ravel(), None, total).reshape(*batch, bins).swapaxes(axis, -1)
 
 
