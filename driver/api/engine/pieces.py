@@ -26,7 +26,10 @@ from tilehist.runtime.threads import run_all, threads_for
 PIECE_WORK = 1 << 24
 """The most work in a piece, as elements to count: some milliseconds, or tens from a disk."""
 LONG_WORK = 4 * PIECE_WORK
-"""Work beyond this that cannot be cut is done on another thread, which Ctrl-C can leave behind."""
+"""
+Up to this much work, one thread takes it whole. More that cannot be cut is done on another thread,
+which Ctrl-C can leave behind.
+"""
 SORTING_COST = 32
 """Sorting an element takes about as long as counting this many."""
 PANEL_BYTES = 1 << 20
@@ -75,10 +78,10 @@ class Job:
         is_one_piece = is_small or (grid.is_in_place and scratch <= PANEL_BYTES)
         if not any(result.size for result in results):
             return results
-        if self.kernel.native is None or (threads == 1 and work <= PIECE_WORK and is_one_piece):
+        if self.kernel.native is None or (threads == 1 and work <= LONG_WORK and is_one_piece):
             return self._at_once(results)
         height, width = self._piece_shape(work, threads, widths)
-        if grid.count == 1 and width >= grid.cols and work <= PIECE_WORK:
+        if grid.count == 1 and width >= grid.cols and work <= LONG_WORK:
             return self._at_once(results)
         if width < grid.cols:
             self._in_slices(height, width, results, threads)

@@ -22,7 +22,12 @@ from tilehist.passes.host.simd import network
 from tilehist.passes.host.simd.blocks import CACHE_LINE
 from tilehist.passes.host.simd.loops import covering, lane_bits, local_row
 from tilehist.passes.host.simd.order import Order
-from tilehist.passes.host.simd.transposes import MOST_CHANNELS, interleaved, transpose_tile
+from tilehist.passes.host.simd.transposes import (
+    MOST_CHANNELS,
+    ROWS_AHEAD,
+    interleaved,
+    transpose_tile,
+)
 from tilehist.passes.kernels.keys import bits_of_key, order_key
 from tilehist.runtime.elements import Element, Kind
 
@@ -52,7 +57,9 @@ def select_in_columns(request: Request, src: Tile) -> None:
     """The tile must be at least a strip wide."""
     strips = _Strips(request)
     with covering(request.lines, strips.width) as col:
-        strips.select(src.buffer + col, src.cols, col, b.index(strips.width), prefetch=True)
+        strip = src.buffer + col
+        ahead = strip + _AHEAD_BYTES // src.element.size
+        strips.select(strip, src.cols, col, b.index(strips.width), ahead, src.cols)
 
 
 def select_in_rows(request: Request, src: Tile) -> None:
@@ -67,7 +74,10 @@ def select_in_rows(request: Request, src: Tile) -> None:
         panel = Tile(src.element, room, length, height, length, count)
         transpose_tile(request.isa, src.part(first, 0, count, length), panel)
         with b.loop(0, count, width, name="strip") as start:
-            strips.select(room + start, height, first + start, b.minimum(count - start, width))
+            some = b.minimum(count - start, width)
+            # The rows that the next transpose would prefetch all at once, and so wait for.
+            ahead = src.row(first + start + height + ROWS_AHEAD)
+            strips.select(room + start, height, first + start, some, ahead, b.index(width))
 
 
 def _shared_keys(element: Element) -> int:
@@ -118,9 +128,13 @@ class _Strips:
             self._keys.store(place * width, self._padding)
 
     def select(
-        self, strip: Buffer, pitch: Value, first: Value, count: Value, *, prefetch: bool = False
+        self, strip: Buffer, pitch: Value, first: Value, count: Value, ahead: Buffer, step: Value
     ) -> None:
-        """Write the results of `count` lines from `first` on, whose elements are `pitch` apart."""
+        """
+        Write the results of `count` lines from `first` on, whose elements are `pitch` apart.
+
+        With each vector that is read, one from `ahead` is prefetched. Those are `step` apart.
+        """
         request, width = self._request, self.width
         last_places = self._read_lengths(first, count)
 
@@ -128,8 +142,7 @@ class _Strips:
             places = Var(b.zeros(width, self._kind), "places")
             with b.loop(0, request.longest, name="place") as place:
                 elements = strip + place * pitch
-                if prefetch:
-                    elements.prefetch(_AHEAD_BYTES // self._element.size)
+                ahead.prefetch(place * step)
                 keys = _distinct_key(elements.load(0, width), places, request.order) ^ self._flip
                 if last_places is not None:
                     keys = b.where(places <= last_places, keys, self._padding)

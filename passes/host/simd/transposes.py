@@ -23,7 +23,7 @@ from tilehist.runtime.sizes import Size, formula
 _SIDE_BYTES = 16
 """On x86, a shuffle is cheapest if it stays within each 16 bytes of a register."""
 MOST_CHANNELS = 4
-_ROWS_AHEAD = 32
+ROWS_AHEAD = 32
 """The CPU's own prefetcher does not follow strides of a page or more."""
 
 
@@ -104,7 +104,7 @@ def _transpose_squares(src: Tile, dst: Tile, side: int, width: int) -> None:
     with b.loop(0, src.valid_rows, width, name="row") as first_row:
         row = b.minimum(first_row, src.valid_rows - width)  # The last squares overlap those before.
         with b.loop(0, src.valid_cols, CACHE_LINE // src.element.size, name="col") as col:
-            with b.loop(row + _ROWS_AHEAD, row + (_ROWS_AHEAD + width), name="ahead") as ahead:
+            with b.loop(row + ROWS_AHEAD, row + (ROWS_AHEAD + width), name="ahead") as ahead:
                 src.row(ahead).prefetch(col)
         with b.loop(0, src.valid_cols, side, name="col") as first_col:
             col = b.minimum(first_col, src.valid_cols - side)

@@ -36,6 +36,7 @@ LAYOUTS = {
 def any_piece_size(request, monkeypatch):
     if request.param == "small pieces":
         monkeypatch.setattr(pieces, "PIECE_WORK", 20_000)
+        monkeypatch.setattr(pieces, "LONG_WORK", 20_000)
         monkeypatch.setattr(pieces, "PANEL_BYTES", 40_000)
 
 

@@ -121,6 +121,7 @@ def test_ctrl_c_between_slices_leaves_out_untouched(monkeypatch):
             signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(pieces, "PIECE_WORK", 10**4)
+    monkeypatch.setattr(pieces, "LONG_WORK", 10**4)
     monkeypatch.setattr(kernels.Kernel, "__call__", interrupting)
     with pytest.raises(KeyboardInterrupt):
         tilehist.histogram(x, out=out)

@@ -113,6 +113,7 @@ def test_work_for_several_threads_or_pieces_is_planned_each_time(monkeypatch):
     monkeypatch.setattr(pieces, "run_shares", lambda *given: shares.append(given))
     make_known(partial(tilehist.topk, k=1, threads=2), x)
     monkeypatch.setattr(pieces, "PIECE_WORK", 1 << 20)
+    monkeypatch.setattr(pieces, "LONG_WORK", 1 << 20)
     make_known(partial(tilehist.topk, k=1, threads=1), x)
     assert len(shares) == 6
 
