@@ -39,6 +39,8 @@ class Goal:
     peer: str
     speedup: float
     make: Callable[[], Contenders] | None = None
+    is_tiny: bool = False
+    """Then the call is made with no options, which would take a good part of its time."""
 
 
 def _normal(*shape: int, dtype: type = np.float32, nans: float = 0) -> Array:
@@ -147,9 +149,11 @@ _COLD = "Import and first `topk`, with no kernel cache"
 _AS_FAST = 1 / 1.3
 
 GOALS = {
-    "`median` of 100 f64": Goal("NumPy", 2.2, _few_median),
-    "`quantile` of 100 f64": Goal("NumPy", 2.2, _few_quantile),
-    "`bincount` of 100 int64, which we hand to NumPy": Goal("NumPy", 0.36, _few_counts),
+    "`median` of 100 f64": Goal("NumPy", 2.2, _few_median, is_tiny=True),
+    "`quantile` of 100 f64": Goal("NumPy", 2.2, _few_quantile, is_tiny=True),
+    "`bincount` of 100 int64, which we hand to NumPy": Goal(
+        "NumPy", 0.36, _few_counts, is_tiny=True
+    ),
     "`nanmedian` of 1M f32 in rows of 10": Goal(
         "np.sort alone", 1.3, partial(_nanmedian, 1, 100_000, 10)
     ),
@@ -180,7 +184,9 @@ def measure(wanted: str, cpus: dict[str, str | None]) -> Iterator[tuple[str, Row
         if goal.make is None or not re.search(wanted, name):
             continue
         ours, peers = goal.make()
-        entries = {who: partial(ours, threads=1, cpu=cpu) for who, cpu in cpus.items()} | peers
+        options = {who: {"threads": 1, "cpu": cpu} for who, cpu in cpus.items()}
+        options = {OURS: {}} if goal.is_tiny else options
+        entries = {who: partial(ours, **chosen) for who, chosen in options.items()} | peers
         expected = next(iter(peers.values()))()
         for who, call in entries.items():
             for _ in range(3):  # The third call of a kind takes the short cut.

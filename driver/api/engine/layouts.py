@@ -74,7 +74,7 @@ class Grid:
         """Whether one call could read all rows where they lie."""
         pairs = zip(self.views, self.lies, strict=True)
         return len(self.batch) == len(self.row) == 1 and all(
-            lie in (Lie.ONE_ROW, Lie.ONE_COLUMN) or has_rows(view) for view, lie in pairs
+            lie is not Lie.ROWS or has_rows(view) for view, lie in pairs
         )
 
     def matrices(self, rows: Box, cols: Box) -> list[Array]:

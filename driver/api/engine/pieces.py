@@ -75,12 +75,13 @@ class Job:
         work = grid.count * (work + sum(widths))
         threads = threads_for(work, threads)
         is_small = grid.count * grid.cols * grid.views[0].itemsize <= PANEL_BYTES
-        is_one_piece = is_small or (grid.is_in_place and scratch <= PANEL_BYTES)
+        is_lean = grid.is_in_place and scratch <= PANEL_BYTES
+        is_one_piece = is_small or is_lean
         if not any(result.size for result in results):
             return results
         if self.kernel.native is None or (threads == 1 and work <= LONG_WORK and is_one_piece):
             return self._at_once(results)
-        height, width = self._piece_shape(work, threads, widths)
+        height, width = self._piece_shape(work, threads, widths, is_lean)
         if grid.count == 1 and width >= grid.cols and work <= LONG_WORK:
             return self._at_once(results)
         if width < grid.cols:
@@ -112,11 +113,14 @@ class Job:
                 extents.append(x if isinstance(x, int) else (height, x.shape[1]))
         return self.kernel.measure(*extents)
 
-    def _piece_shape(self, work: int, threads: int, widths: Sequence[int]) -> tuple[int, int]:
+    def _piece_shape(
+        self, work: int, threads: int, widths: Sequence[int], is_lean: bool
+    ) -> tuple[int, int]:
+        """With `is_lean`, the whole needs no more scratch than a panel."""
         grid, merges = self.grid, self.kernel.code.merges
         size = max(view.itemsize for view in grid.views)
         room = max(grid.count * max(grid.cols, 1) * work_per_piece(work, threads) // work, 1)
-        if not grid.is_in_place:
+        if not grid.is_in_place or (Lie.COLUMNS in grid.lies and not is_lean):
             room = min(room, PANEL_BYTES // size)
         across = grid.batch[-1] if Lie.COLUMNS in grid.lies else 1
         width = grid.cols
