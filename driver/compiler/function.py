@@ -22,7 +22,7 @@ from tilehist.dialects.analysis.verification import entry_points
 from tilehist.passes.hist.hist_split_checks import TWIN_SUFFIX, HistSplitChecksPass, checks_in
 from tilehist.runtime import cache
 from tilehist.runtime.call import Array, Call
-from tilehist.runtime.errors import Error
+from tilehist.runtime.errors import Error, error_like
 from tilehist.runtime.inputs import bind, check_memory, checked, results_of
 from tilehist.runtime.native import NativeFunction
 from tilehist.runtime.signature import Signature
@@ -127,8 +127,10 @@ class Function:
     def run(self, inputs: Sequence[Any]) -> list[Array]:
         try:
             return self._run(inputs)
+        except Error:
+            raise
         except MemoryError:
-            raise Error("there is not enough memory for this call") from None
+            raise error_like(MemoryError, "there is not enough memory for this call") from None
 
     def _run(self, inputs: Sequence[Any]) -> list[Array]:
         if self.handwritten is not None:

@@ -116,7 +116,9 @@ class Tile:
 
     def __getattr__(self, name: str) -> Any:
         if name == "__array_interface__" and _is_asked_by("LOAD_ATTR"):
-            return np.asarray(self).__array_interface__
+            array = np.asarray(self)
+            # Without strides, Pillow would ask for a buffer, which a tile cannot give.
+            return array.__array_interface__ | {"strides": array.strides}
         # NumPy would prefer these two to `__array__`, and the memory would get out unseen.
         if name in ("__array_struct__", "__array_interface__") or not hasattr(np.ndarray, name):
             raise AttributeError(f"'numpy.ndarray' object has no attribute {name!r}")

@@ -1,12 +1,12 @@
-// Each running sum is rounded: 2048 + 1 is 2048 again in f16. -0.0 is below 0.0, and a NaN wins.
+// Each running sum is rounded: 512 + 0.25 is 512 again in f16. -0.0 is below 0.0, and a NaN wins.
 //
-// RUN: EXECUTE --target scalar -- '2048,1,1,2;-0.0,0.0,-0.0,-0.0;1,inf,-inf,3;-1,nan,2,3' | EXPECT
-// CHECK:       2048.0 2048.0 2048.0 2050.0
+// RUN: EXECUTE --target scalar -- '512,0.25,0.25,0.5;-0.0,0.0,-0.0,-0.0;1,inf,-inf,3;-1,nan,2,3' | EXPECT
+// CHECK:       512.0 512.0 512.0 512.5
 // CHECK-NEXT:  -0.0 0.0 0.0 0.0
 // CHECK-NEXT:  1.0 inf nan nan
 // CHECK-NEXT:  -1.0 nan nan nan
 // CHECK-EMPTY:
-// CHECK-NEXT:  2048.0
+// CHECK-NEXT:  512.0
 // CHECK-NEXT:  0.0
 // CHECK-NEXT:  inf
 // CHECK-NEXT:  nan

@@ -11,6 +11,7 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 import tilehist
 from tilehist.tracing.calls import LARGE
@@ -135,7 +136,7 @@ def fails_after_a_write(x):
         lambda x: x.astype(">u2").view("u2"),
         lambda x: np.where(x > 3, np.nan, x).min(),
         lambda x: bytes(x.astype(np.int16)),
-        lambda x: (x + 1).__array_interface__["shape"],
+        lambda x: np.asarray(Image.fromarray((x + 1).reshape(2, -1))),
         lambda x: x.astype(complex).conj().sum(),
         lambda x: np.fft.rfft(x - x.mean()).real.argmax(),
     ],

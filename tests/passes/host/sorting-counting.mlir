@@ -8,5 +8,5 @@ func.func @order(%src: !hist.tile<1x40xsi16>) -> !hist.tile<1x40xsi64> {
   func.return %indices : !hist.tile<1x40xsi64>
 }
 
-// CHECK:      func.func private @sort_indices
-// CHECK:      func.call @by_digit
+// CHECK:      func.func @order
+// CHECK-COUNT-3: func.call @by_digit

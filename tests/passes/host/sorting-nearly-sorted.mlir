@@ -8,7 +8,7 @@ func.func @order(%src: !hist.tile<1x100xsi16>) -> !hist.tile<1x100xsi64> {
   func.return %indices : !hist.tile<1x100xsi64>
 }
 
-// CHECK:      func.func private @sort_indices
+// CHECK:      func.func @order
 // CHECK-NOT:  @by_digit
 // CHECK:      %strays{{.*}} = arith.addi
 // CHECK:      func.call @sort_words

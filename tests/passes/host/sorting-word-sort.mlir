@@ -8,7 +8,7 @@ func.func @order(%src: !hist.tile<1x100xui8>) -> !hist.tile<1x100xsi64> {
   func.return %indices : !hist.tile<1x100xsi64>
 }
 
-// CHECK:      func.call @sort_whole
-// CHECK:      func.func private @sort_indices
-// CHECK-NOT:  {{%strays|@by_digit}}
+// CHECK:      func.func @order
+// CHECK-NOT:  @by_digit
 // CHECK:      func.call @sort_words
+// CHECK:      func.call @sort_whole
