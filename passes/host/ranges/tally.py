@@ -118,8 +118,9 @@ def _counters(
 ) -> Generator[tuple[Buffer, ...]]:
     """As many tables as pay and fit in the L1 cache, which are afterwards added to the first."""
     room = b.minimum(length // _ELEMENTS_PER_COUNTER, _CACHED_COUNTERS)
-    last = b.where(slots * 2 > room, 0, b.where(slots * 4 > room, 1, b.index(3)))
-    stride, lanes = b.round_down(slots, _STAGGER) + _STAGGER, registers.lanes(32)
+    size = b.round_down(slots, _STAGGER)  # Or the spare slots would cost 4,096 bins a table.
+    last = b.where(size * 2 > room, 0, b.where(size * 4 > room, 1, b.index(3)))
+    stride, lanes = size + _STAGGER, registers.lanes(32)
     # The popcount kernel adds to 256 counters, however few the slots.
     with b.loop(0, b.maximum((last + 1) * stride, BINS), lanes, name="slot") as slot:
         counters.store(slot, b.zeros(lanes, counters.element))
