@@ -143,7 +143,7 @@ def _median(x: Array) -> Contenders:
     middle, tensor = (len(x) - 1) // 2, torch.from_numpy(x)
     ways = {
         "NumPy": [lambda: np.partition(x, middle, axis=0)[middle], lambda: np.sort(x, 0)[middle]],
-        "numba": [partial(_rank_by_exchanges, x, middle)],
+        "numba": [lambda: _rank_by_exchanges(x.reshape(len(x), -1), middle).reshape(x.shape[1:])],
         "PyTorch": [lambda: tensor.median(dim=0).values],
     }
     return partial(tilehist.kth_value, x, middle + 1, axis=0), ways

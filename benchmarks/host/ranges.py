@@ -150,7 +150,7 @@ def _check(found: Any, expected: Any, contender: str, case: str) -> None:
 
 
 def memory(wanted: str, _: object) -> Iterator[tuple[str, dict[str, float]]]:
-    """The peak of the heap during a call, which holds all scratch. It must not grow."""
+    """The peak of the heap during a call, which holds all scratch."""
     x = np.tile(_normal(), _HUGE // SIZE)
     calls: dict[str, Callable[[Array], object]] = {
         "100 bins": lambda x: tnp.histogram(x, 100, _ENDS, threads=1),

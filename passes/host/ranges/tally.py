@@ -52,15 +52,13 @@ class Tally:
 
     def add_group(self, col: Value, count: int, slot_at: Callable[[int], Value]) -> None:
         """Add `count` elements from `col` on, without a loop."""
-        for first in range(0, count, _MOST_TABLES):
-            turns = range(first, min(first + _MOST_TABLES, count))
-            # A load may have to wait until the addresses of earlier stores are known.
-            slots = [slot_at(turn).to(INDEX) for turn in turns]
-            for turn, slot in zip(turns, slots, strict=True):
-                if self.weights is None:
-                    self.tables[turn % len(self.tables)][slot] += 1
-                else:
-                    self.weights.add(self.tables[0], slot, col + turn)
+        for turn in range(count):
+            # Loading several slots ahead stops Zen from forwarding a counter: 7x slower on runs.
+            slot = slot_at(turn).to(INDEX)
+            if self.weights is None:
+                self.tables[turn % len(self.tables)][slot] += 1
+            else:
+                self.weights.add(self.tables[0], slot, col + turn)
         if self.weights is not None and count > 1:
             Run(self.isa, self.weights.row, self.stop).prefetch(col, count)
 
