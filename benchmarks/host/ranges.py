@@ -21,6 +21,8 @@ _RACE_SECONDS = 1.2
 """Peers that take ten times as long use up most of it."""
 _ENDS = (-4.0, 4.0)
 _LARGE, _HUGE = 40_000_000, 400_000_000
+_MERGING = 2 * 8 * 256 * 257
+"""Past 64M elements a call goes in slices, which takes two more copies of the counts."""
 _CHARTED = {
     "f32, 100 bins": "histogram: float32, 100 bins",
     "f64, 10,000 bins": "histogram: float64, 10,000 bins",
@@ -150,7 +152,7 @@ def _check(found: Any, expected: Any, contender: str, case: str) -> None:
 
 
 def memory(wanted: str, _: object) -> Iterator[tuple[str, dict[str, float]]]:
-    """The peak of the heap during a call, which holds all scratch."""
+    """The peak of the heap during a call, which holds all scratch. It must not grow."""
     x = np.tile(_normal(), _HUGE // SIZE)
     calls: dict[str, Callable[[Array], object]] = {
         "100 bins": lambda x: tnp.histogram(x, 100, _ENDS, threads=1),
@@ -163,7 +165,7 @@ def memory(wanted: str, _: object) -> Iterator[tuple[str, dict[str, float]]]:
         if not re.search(wanted, name):
             continue
         large, huge = (peak_heap(partial(call, x[:size])) for size in (_LARGE, _HUGE))
-        assert huge < 1.1 * large + (64 << 10), f"{name}: {large} bytes grew to {huge}"
+        assert huge < large + _MERGING, f"{name}: {large} bytes grew to {huge}"
         yield f"Peak heap, f32, {name}", {"KiB for 40M": large / 1024, "KiB for 400M": huge / 1024}
 
 
@@ -197,7 +199,7 @@ def _draw(results: Results, machine: str, path: Path) -> None:
         ]
         labels = [name + "*" * (name in INEXACT) for name in names]
         bars = axes.barh(labels, [times[name] for name in names], color=colours, height=0.7)
-        axes.bar_label(bars, lambda time: f"{time:.3g} ms", padding=3, fontsize=9)
+        axes.bar_label(bars, fmt="{:.3g} ms", padding=3, fontsize=9)
         axes.set(xticks=[], xlim=(0, 1.3 * max(times.values())), ylim=(5.5, -0.5))
         axes.set_title(title, fontsize=10, loc="left", fontweight="bold")
         axes.tick_params(labelsize=9, length=0)
