@@ -1,7 +1,7 @@
 """What a second thread gains on one long row, beside what it gains a plain read of that row."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -26,17 +26,23 @@ _SECONDS = 1.5
 
 
 def measure(wanted: str, cpus: dict[str, str | None]) -> Iterator[tuple[str, Row]]:
-    row = np.random.default_rng(0).standard_normal(1 << 24, np.float32)
+    for millions in (16, 256):
+        calls = {f"{name} of {millions}M f32": function for name, function in _CALLS.items()}
+        calls.pop("`argsort` of 256M f32", None)  # It would take minutes.
+        yield from _race({n: call for n, call in calls.items() if re.search(wanted, n)}, millions)
+
+
+def _race(calls: dict[str, Callable[..., object]], millions: int) -> Iterator[tuple[str, Row]]:
+    row = np.random.default_rng(0).standard_normal(millions << 20, np.float32)
     halves = zip(*map(plain_reads, np.split(row, 2)), strict=True)
     reads = {"read, one": plain_reads(row), "read, two": [partial(run_all, h, 2) for h in halves]}
     for way in (*reads["read, one"], *reads["read, two"]):
         way()
-    for name, function in _CALLS.items():
-        if re.search(wanted, name := f"{name} of 16M f32"):
-            one, two = (partial(function, row, threads=threads) for threads in (1, 2))
-            np.testing.assert_array_equal(one(), two())
-            seconds = race({"one": [one], "two": [two]} | reads, _SECONDS, keeps_all=True)
-            yield name, {who: 1e3 * time for who, time in seconds.items()}
+    for name, function in calls.items():
+        one, two = (partial(function, row, threads=threads) for threads in (1, 2))
+        np.testing.assert_array_equal(one(), two())
+        seconds = race({"one": [one], "two": [two]} | reads, _SECONDS, keeps_all=True)
+        yield name, {who: 1e3 * time for who, time in seconds.items()}
 
 
 def table(results: Results) -> str:
