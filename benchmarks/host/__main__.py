@@ -27,6 +27,7 @@ _RATES, _TIMES = "10^9 elements per second", "milliseconds"
 
 SECTIONS = {
     "functions": Section("Functions under `jit`", "functions.measure", table="functions.table"),
+    "programs": Section("Programs of array functions", "programs.measure", table="programs.table"),
     "histograms": Section("Byte histograms", "histograms.measure", _RATES, are_rates=True),
     "ranges": Section("Histograms over values", "ranges.measure", _TIMES, more="ranges.appendix"),
     "range-memory": Section("Their memory", "ranges.memory", table="overheads.table"),

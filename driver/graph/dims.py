@@ -168,6 +168,8 @@ def product(shape: Iterable[Size]) -> Size:
 
 def broadcast(*shapes: Shape) -> Shape:
     """As NumPy's. Named sizes never repeat: the compiled code requires them to be equal."""
+    if len(others := [shape for shape in shapes if shape]) == 1:
+        return tuple(others[0])
     found: list[Size] = []
     for axis in range(-max(map(len, shapes), default=0), 0):
         lengths = [shape[axis] for shape in shapes if len(shape) >= -axis]

@@ -7,7 +7,7 @@ import operator
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import Any, cast
 
 import numpy as np
@@ -84,14 +84,16 @@ def replaced(
 ) -> Any:
     """With each item of nested tuples and other `kinds` replaced. Only what changes is new."""
     kind = cast(Any, type(value))
-    is_tuple = kind is tuple or (tuple in kind.__mro__ and hasattr(kind, "_make"))
+    is_tuple = kind is tuple or (issubclass(kind, tuple) and hasattr(kind, "_make"))
     if not (is_tuple or kind in kinds) or depth > _DEEPEST:
         return replace(value)
+    if not value:
+        return value
     old: list[Any] = list(value.values() if kind is dict else value)
     new = [replaced(item, replace, kinds, depth + 1) for item in old]
     if all(map(operator.is_, old, new)):
         return value
-    make: Any = getattr(class_of(value), "_make", class_of(value))
+    make: Any = kind if kind is tuple else getattr(class_of(value), "_make", kind)
     return make(zip(value, new, strict=True) if kind is dict else new)
 
 
@@ -128,7 +130,7 @@ def arrays_within_reach(function: Any, others: Iterable[Any]) -> Iterator[Array]
 
 
 def _parts(value: Any) -> Iterable[Any]:
-    if inspect.ismodule(value) or isinstance(value, type):
+    if isinstance(value, ModuleType | type):
         return ()
     if not inspect.isfunction(value):
         return gc.get_referents(value)[:_MOST_SEARCHED]

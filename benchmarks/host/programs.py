@@ -1,21 +1,17 @@
-"""
-Programs that users write themselves, each beside its peer, on one thread.
+"""Programs on our own array functions, each beside its peer."""
 
-    python benchmarks/programs.py
-
-It needs the extra `bench`. Every result is checked before it is timed.
-"""
-
+import re
 from collections.abc import Iterator
+from functools import partial
 
 import cv2
 import numpy as np
-from host.timing import OURS, Contender, keep_freed_memory, race
+import report
+from timing import OURS, Contender, race
 
 import tilehist
 from tilehist import source
 from tilehist.passes.hist.hist_expand import ExpandHistSelectPass
-from tilehist.runtime.cpus import this_cpu
 
 Race = tuple[str, Contender, str, Contender]
 """A case, our way, the peer's name and the peer's way."""
@@ -23,12 +19,11 @@ Race = tuple[str, Contender, str, Contender]
 RANDOM = np.random.default_rng(0)
 
 
-def picture(bits: int) -> np.ndarray:
+def picture() -> np.ndarray:
     """1080p of smooth shades and a little noise, so that neighbours are alike, as in a photo."""
     y, x = np.mgrid[:1080, :1920]
     shades = 0.5 + 0.25 * np.sin(x / 170) * np.cos(y / 130) + 0.1 * np.sin((x + y) / 40)
-    levels = (shades + RANDOM.normal(0, 0.02, shades.shape)).clip(0, 1) * (2**bits - 1)
-    return levels.astype(np.uint8 if bits == 8 else np.uint16)
+    return ((shades + RANDOM.normal(0, 0.02, shades.shape)).clip(0, 1) * 255).astype(np.uint8)
 
 
 def differences() -> Iterator[Race]:
@@ -42,7 +37,9 @@ def differences() -> Iterator[Race]:
         return (np.clip(wide[:, 1:] - wide[:, :-1], -128, 127) + 128).astype(np.uint8)
 
     for name, digits in (("in int16", wrapping), ("in int32", widened)):
-        counted = tilehist.jit(lambda x, f=digits: tilehist.histogram(f(x), cumulative=False))
+        counted = tilehist.jit(
+            lambda x, f=digits: tilehist.histogram(f(x), cumulative=False, threads=1)
+        )
 
         def by_numpy(digits=digits):
             return np.bincount(digits(walk)[0], minlength=256)
@@ -57,30 +54,22 @@ def differences() -> Iterator[Race]:
 
 
 def equalisation() -> Iterator[Race]:
-    @tilehist.jit
+    @tilehist.jit(threads=1)
     def equalize(image):
         cdf = tilehist.histogram(image).sum(axis=0, keepdims=True)
         table = (cdf * 255 // cdf[:, -1:]).astype(np.uint8)
         return np.take_along_axis(table, image, axis=1)
 
-    image = picture(8)
+    image = picture()
     # OpenCV rounds where this truncates, and leaves out the darkest level's count.
     assert np.abs(equalize(image).astype(int) - cv2.equalizeHist(image)).max() <= 1
-    yield "Equalise 1080p", lambda: equalize(image), "OpenCV", lambda: cv2.equalizeHist(image)
-
-
-def bincounts() -> Iterator[Race]:
-    for bits in (12, 16):
-        image, bins = picture(bits), 1 << bits
-
-        def ours(image=image, bins=bins):
-            return tilehist.bincount(image, minlength=bins, axis=None, threads=1)
-
-        def opencv(image=image, bins=bins):
-            return cv2.calcHist([image], [0], None, [bins], [0, bins])
-
-        np.testing.assert_array_equal(ours(), opencv().ravel())
-        yield f"`bincount` of {bits}-bit 1080p", ours, "OpenCV", opencv
+    for name, ours in (("under `jit`", equalize), ("by its `program`", equalize.program(image))):
+        yield (
+            f"Equalise 1080p, {name}",
+            partial(ours, image),
+            "OpenCV",
+            partial(cv2.equalizeHist, image),
+        )
 
 
 def steps_of_topk() -> Iterator[Race]:
@@ -94,17 +83,13 @@ def steps_of_topk() -> Iterator[Race]:
     yield name, lambda: steps(scores), "the whole op", lambda: whole(scores)
 
 
-def main() -> None:
+def measure(wanted: str, cpus: dict[str, str | None]) -> Iterator[tuple[str, dict[str, float]]]:
     cv2.setNumThreads(1)
-    keep_freed_memory()
-    races = [*differences(), *equalisation(), *bincounts(), *steps_of_topk()]
-    print(f"Measured on {this_cpu().name}\n")
-    print("| Program | Ours, ms | Peer | Its ms | Speed-up |\n|---|---:|---|---:|---:|")
-    for name, ours, peer, theirs in races:
-        times = race({OURS: [ours], peer: [theirs]}, seconds=1)
-        own, other = 1e3 * times[OURS], 1e3 * times[peer]
-        print(f"| {name} | {own:.2f} | {peer} | {other:.2f} | {other / own:.2f}x |", flush=True)
+    for name, ours, peer, theirs in (*differences(), *equalisation(), *steps_of_topk()):
+        if re.search(wanted, name):
+            times = race({OURS: [ours], peer: [theirs]}, seconds=1)
+            yield name, {who: 1e3 * time for who, time in times.items()}
 
 
-if __name__ == "__main__":
-    main()
+def table(results: report.Results) -> str:
+    return f"In milliseconds.\n\n{report.table(results, rates=False)}"
