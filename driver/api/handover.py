@@ -11,7 +11,7 @@ from tilehist.api.engine.journal import journal
 from tilehist.api.engine.rows import How
 from tilehist.graph.recorder import ACTIVE, Refusal
 from tilehist.runtime.threads import threads_for
-from tilehist.targets.options import chosen, runs_beside_numpy
+from tilehist.targets.options import runs_beside_numpy
 
 FOR_SPEED = True
 """Tests turn this off, so that their small inputs reach the kernels."""
@@ -21,8 +21,7 @@ _SMALL = "it is done with so few elements before we reach a kernel"
 
 def check_options(how: How) -> None:
     """For a call that may end before it reaches either NumPy or a kernel."""
-    threads_for(0, how.threads)
-    chosen(how.choices)
+    is_beside_numpy(how)
 
 
 def is_beside_numpy(how: How) -> bool:

@@ -34,12 +34,22 @@ def extremes(sources: list[Any], how: How) -> list[Ends]:
     """The least and the greatest element of each source, in one pass. None may be empty."""
     if is_traced(*sources):
         raise Refusal("a histogram whose edges depend on the data", "give it a range, or edges")
-    few = _FEW_HALVES if any(x.dtype == np.float16 for x in sources) else _FEW
-    if all(type(x) is np.ndarray for x in sources) and is_small(sources[0].size, few, how):
-        return [(x.min(), x.max()) for x in sources]
+    if are_few(sources, how):
+        return list(map(_ends_by_numpy, sources))
     rows = rows_of([as_source(x, "a") for x in sources], None, how, any_order=True)
     found = [matrix[0, 0] for matrix in rows.run(_extremes)]
     return list(zip(found[::2], found[1::2], strict=True))
+
+
+def are_few(sources: list[Any], how: How) -> bool:
+    """Whether NumPy gets to find their extremes."""
+    few = _FEW_HALVES if any(x.dtype == np.float16 for x in sources) else _FEW
+    return all(type(x) is np.ndarray for x in sources) and is_small(sources[0].size, few, how)
+
+
+def _ends_by_numpy(x: Array) -> Ends:
+    flat = x.ravel("K")  # NumPy's vector loops need elements that lie end to end.
+    return flat.min(), flat.max()
 
 
 def _extremes(rows: TracedRows) -> list[Matrix]:
@@ -126,6 +136,10 @@ def equal_edges(ends: Ends, count: int, data: DType) -> Array:
     if _collapse(edges):
         raise Error(f"Too many bins for data range. Cannot create {count} finite-sized bins.")
     return edges
+
+
+def edges_of_few(count: int, x: Array) -> Array:
+    return equal_edges(finite(_ends_by_numpy(x)), count, x.dtype)
 
 
 def edges_in(range: Any, count: int, data: DType) -> Array:

@@ -20,9 +20,11 @@ from tilehist.graph.tile import is_tile
 from tilehist.numpy import sums
 from tilehist.numpy.edges import (
     Ends,
+    are_few,
     as_bins,
     as_count,
     edges_in,
+    edges_of_few,
     equal_edges,
     extremes,
     finite,
@@ -41,12 +43,13 @@ from tilehist.numpy.inputs import (
     stand_in,
     without_kernel,
 )
+from tilehist.numpy.sorts import few_in_order
 from tilehist.numpy.tallies import Tally
 from tilehist.numpy.thresholds import bin_thresholds, mixes_signs
 from tilehist.runtime.call import Array
 from tilehist.targets.options import Choices
 
-_FEW = 1 << 13
+_FEW = 1 << 14
 """NumPy sorts so many elements into bins in the time that it takes to reach a kernel."""
 _FEW_WEIGHTED = 1 << 10
 """Or searches for the bins of so many."""
@@ -79,6 +82,10 @@ def histogram(
     bins = as_bins(bins)
     if must_hand_over(without_kernel(a, weights), how):
         return _by_numpy(real(a), bins, range, density, real(weights), axis)
+    is_plain = axis is None and not density and _needs_only_ends(a, bins, range, weights)
+    if is_plain and is_small(a.size, _FEW, how):
+        repeatable_as(by_numpy := partial(_of_few_between_their_ends, as_count(bins, "bins")))
+        return by_numpy(a)
     a = _as_numbers(a, weights)
     is_flat = axis is None and not is_chunked(a)
     is_countable = axis is None and weights is None and type(bins) is int and range is None
@@ -132,7 +139,15 @@ def histogram_bin_edges(
     check_options(how)
     if must_hand_over(without_kernel(a, weights), how):
         return np.histogram_bin_edges(real(a), as_bins(bins), range, real(weights))
+    if _needs_only_ends(a, bins, range, weights) and are_few([a], how):
+        repeatable_as(by_numpy := partial(edges_of_few, as_count(bins, "bins")))
+        return by_numpy(a)
     return _edges(_as_numbers(a, weights), as_bins(bins), range, weights, how)
+
+
+def _needs_only_ends(a: Any, bins: Any, range: Any, weights: Any) -> bool:
+    is_plain = type(a) is np.ndarray and a.dtype != BOOL and a.size > 0
+    return is_plain and type(bins) is int and range is None and weights is None
 
 
 def _as_numbers(a: Any, weights: Any) -> Any:
@@ -192,10 +207,15 @@ def _within(thresholds: Array, limits: Ends | None, edges: int) -> Array:
     return np.append(np.minimum(starts, stop), stop)
 
 
+def _of_few_between_their_ends(count: int, a: Array) -> tuple[Any, Array]:
+    edges = edges_of_few(count, a)
+    return _of_few(a, edges, None), edges
+
+
 def _of_few(a: Array, edges: Array, weights: Array | None) -> Array | None:
     """By NumPy, with a sum of its own for each bin. None if one is in doubt."""
     if weights is None:
-        ordered = np.sort(a, axis=None).astype(np.promote_types(a.dtype, edges.dtype), copy=False)
+        ordered = few_in_order(a).astype(np.promote_types(a.dtype, edges.dtype), copy=False)
         below = ordered.searchsorted(edges)
         below[-1:] = ordered.searchsorted(edges[-1:], "right")
         return below[1:] - below[:-1]

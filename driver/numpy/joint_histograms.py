@@ -42,7 +42,7 @@ from tilehist.runtime.errors import Error
 from tilehist.runtime.inputs import check_memory
 from tilehist.targets.options import Choices
 
-_FEW = 1 << 11
+_FEW = 1 << 12
 """NumPy bins so many points in the time that it takes to make thresholds and reach a kernel."""
 
 

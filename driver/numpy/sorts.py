@@ -14,6 +14,7 @@ from tilehist.api.engine.traced_rows import TracedRows
 from tilehist.api.handover import is_small, may_hand_over, must_hand_over
 from tilehist.graph.dims import at_most
 from tilehist.numpy.inputs import as_input, numpy_function, real, stand_in, without_kernel
+from tilehist.runtime.call import Array
 from tilehist.runtime.errors import Error
 from tilehist.targets.options import Choices
 
@@ -159,3 +160,8 @@ def _order_of_few(a: Any, axis: int | None) -> Any:
         if np.count_nonzero(ordered[:-1] < ordered[1:]) == a.size - 1:
             return indices
     return a.argsort(axis, stable=True)
+
+
+def few_in_order(x: Array) -> Array:
+    """All elements, by NumPy. For bytes it has no vector sort, but its stable one counts them."""
+    return np.sort(x, axis=None, kind="stable" if x.itemsize == 1 else None)

@@ -5,6 +5,7 @@ Integers of a narrow range are counted by value. A few scattered values are coun
 perfect hash of those in a sample. Anything else is sorted.
 """
 
+from collections.abc import Callable
 from itertools import compress
 from typing import Any, Unpack
 
@@ -14,6 +15,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from tilehist.api.dispatch import as_source, how_of, is_traced, rows_of
 from tilehist.api.engine.long_rows import sample_of
 from tilehist.api.engine.pieces import Shared
+from tilehist.api.engine.repeats import repeatable_as
 from tilehist.api.engine.rows import How, Matrix, Rows
 from tilehist.api.engine.traced_rows import TracedRows
 from tilehist.api.handover import is_small, must_hand_over
@@ -24,7 +26,7 @@ from tilehist.graph.recorder import Refusal
 from tilehist.numpy.edges import extremes
 from tilehist.numpy.inputs import as_input, numpy_function, real, without_kernel
 from tilehist.numpy.searches import search
-from tilehist.numpy.sorts import sorted_copy
+from tilehist.numpy.sorts import few_in_order, sorted_copy
 from tilehist.runtime.call import Array, unsigned_dtype
 from tilehist.targets.options import Choices
 
@@ -84,27 +86,38 @@ def unique_counts(x: Any, *, threads: int | None = None, **options: Unpack[Choic
     >>> unique_counts([3, 1, 3]).counts
     array([1, 2])
     """
-    wanted = False, False, True
-    return _UniqueCounts(*_unique(as_input(x), wanted, None, False, True, how_of(threads, options)))
+    wanted, how = (False, False, True), how_of(threads, options)
+    return _unique(as_input(x), wanted, None, False, True, how, _UniqueCounts._make)
 
 
 def _unique(
-    x: Any, wanted: tuple[Any, Any, Any], axis: Any, equal_nan: bool, sorted: bool, how: How
+    x: Any,
+    wanted: tuple[Any, Any, Any],
+    axis: Any,
+    equal_nan: bool,
+    sorted: bool,
+    how: How,
+    together: Callable[[Any], Any] = tuple,
 ) -> Any:
-    def by_numpy() -> Any:
-        return _numpys(real(x), *wanted, axis, equal_nan=equal_nan, sorted=sorted)
+    def by_numpy(x: Any) -> Any:
+        found = _numpys(real(x), *wanted, axis, equal_nan=equal_nan, sorted=sorted)
+        return together(found) if any(wanted) else found
 
     if is_traced(x):
         raise Refusal("np.unique", "its shape would depend on values")
     lacking = without_kernel(x) or (None if axis is None or x.ndim == 1 else "distinct subarrays")
-    if must_hand_over(lacking, how) or is_small(x.size, _FEW, how):
-        return by_numpy()
+    if must_hand_over(lacking, how):
+        return by_numpy(x)
     if axis is not None:
         normalize_axis_index(axis, 1)
+    if is_small(x.size, _FEW, how):
+        of_few = _distinct if x.dtype.kind in "iu" and not any(wanted) else by_numpy
+        repeatable_as(of_few)
+        return of_few(real(x))
     values, counts = _counted(x, how)
     if not equal_nan and len(values) and np.isnan(values[-1]):
         if must_hand_over("the places of unequal NaNs" if any(wanted[:2]) else None, how):
-            return by_numpy()
+            return by_numpy(x)
         nans = int(counts[-1])
         values = np.concatenate([values[:-1], values[-1:].repeat(nans)])
         counts = np.concatenate([counts[:-1], np.ones(nans, np.intp)])
@@ -116,7 +129,13 @@ def _unique(
     if wanted[1]:
         inverse = np.asarray(search(values, x, False, how))
     values = values.astype(x.dtype, copy=False)
-    return (values, *compress((first, inverse, counts), wanted)) if any(wanted) else values
+    more = tuple(compress((first, inverse, counts), wanted))
+    return together((values, *more)) if more else values
+
+
+def _distinct(integers: Array) -> Array:
+    """`np.unique` would hash them, which takes up to ten times as long as NumPy's sort."""
+    return _runs(few_in_order(integers))[0]
 
 
 def _counted(x: Any, how: How) -> Counted:

@@ -277,3 +277,16 @@ def test_the_docstrings_examples(name, monkeypatch):
     monkeypatch.setattr(handover, "FOR_SPEED", True)
     failed, attempted = doctest.testmod(import_module(f"tilehist.numpy.{name}"))
     assert (failed, attempted > 0) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [("histogram", [7]), ("histogram_bin_edges", [7]), ("unique", []), ("unique_counts", [])],
+)
+@pytest.mark.parametrize("dtype", [np.int16, np.float32])
+def test_a_repeated_small_call_reads_its_own_array(name, arguments, dtype):
+    for seed in range(4):
+        x = np.random.default_rng(seed).integers(-seed, 30 + seed, (10, 12)).astype(dtype)[:, ::2]
+        found, expected = (getattr(module, name)(x, *arguments) for module in (tnp, np))
+        assert type(found) is type(expected)
+        assert_same_answer(found, expected)
