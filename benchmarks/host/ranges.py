@@ -26,7 +26,7 @@ _MERGING = 2 * 8 * 256 * 257
 _CHARTED = {
     "f32, 100 bins": "histogram: float32, 100 bins",
     "f64, 10,000 bins": "histogram: float64, 10,000 bins",
-    "f32, 256x256 bins": "histogram2d: float32, 256 x 256 bins",
+    "f32, 256x256 bins": "histogram2d: 256 x 256 bins",
     "f32, 100 logarithmic bins": "histogram: 100 logarithmic bins",
     "searchsorted f32 in 65,536 edges": "searchsorted: 65,536 edges",
     "unique i32, 1,000 scattered values": "unique with counts: 1,000 values",
