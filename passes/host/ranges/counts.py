@@ -32,6 +32,8 @@ _ELEMENTS_PER_BIN = 4
 """A row with fewer does not pay for clearing and reading a table."""
 _MOST_RAW_BITS = 16
 """Elements of so many bits in all have few enough values to count each. That table fits in L2."""
+_MOST_BINS_IN_BLOCKS = 2048
+"""With more, `bincount` waits on the cache, and storing slots ahead only slows it."""
 _STAGED = 16384
 """Bytes for one call of the popcount kernel, beside which its set-up is small."""
 _NOT_WAITING = b.Constant(0, I1)
@@ -96,10 +98,17 @@ class _Row:
         if self.raw_counts is not None:
             values = b.index(1 << sum(finder.src.element.bits for finder in self.finders))
             by_values = partial(self._add_raw_counts, self.raw_counts, values)
-            b.either(length >= _ELEMENTS_PER_BIN * values, by_values, self._add_blocks)
+            b.either(length >= _ELEMENTS_PER_BIN * values, by_values, self._add_each)
         elif tally.isa is Isa.AVX512_GFNI and tally.weights is None:
             pays = (self.layout.slots <= BINS) & (length >= 2 * popcount.MIN_LENGTH)
-            b.either(pays, self._add_by_popcount, self._add_blocks)
+            b.either(pays, self._add_by_popcount, self._add_each)
+        else:
+            self._add_each()
+
+    def _add_each(self) -> None:
+        if isinstance(finder := self.finders[0], ValueFinder):
+            singly = partial(self.tally.add, finder.slot_at)
+            b.either(self.layout.width > _MOST_BINS_IN_BLOCKS, singly, self._add_blocks)
         else:
             self._add_blocks()
 

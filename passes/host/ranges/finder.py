@@ -52,6 +52,9 @@ class ValueFinder(Finder):
         super().__init__(isa, src)
         self._bins = bins
 
+    def slot_at(self, col: Value) -> Value:
+        return b.minimum(widen(self.row[col], self.src.element, I64), self._bins.to(I64))
+
     def _find_in_vectors(self, elements: Buffer, count: Value, backlog: Backlog | None) -> None:
         _clamp(self.isa, self.src.element, self._bins, elements, count, self.slots, backlog)
 
