@@ -84,7 +84,7 @@ def replaced(
 ) -> Any:
     """With each item of nested tuples and other `kinds` replaced. Only what changes is new."""
     kind = cast(Any, type(value))
-    is_tuple = kind is tuple or (issubclass(kind, tuple) and hasattr(kind, "_make"))
+    is_tuple = kind is tuple or (issubclass(kind, tuple) and hasattr(class_of(value), "_make"))
     if not (is_tuple or kind in kinds) or depth > _DEEPEST:
         return replace(value)
     if not value:
@@ -93,7 +93,7 @@ def replaced(
     new = [replaced(item, replace, kinds, depth + 1) for item in old]
     if all(map(operator.is_, old, new)):
         return value
-    make: Any = kind if kind is tuple else getattr(class_of(value), "_make", kind)
+    make: Any = tuple if kind is tuple else getattr(class_of(value), "_make", class_of(value))
     return make(zip(value, new, strict=True) if kind is dict else new)
 
 
