@@ -2,8 +2,10 @@
 
 from tilehist.dialects.hist import BINS
 from tilehist.passes import builder as b
-from tilehist.passes.builder import Buffer, Operand, Value, Var
+from tilehist.passes.builder import I1, Buffer, Operand, Value, Var
 from tilehist.passes.host.simd.isa import Isa, lanes_for
+
+NOT_ADDING = b.Constant(0, I1)
 
 
 def clear(isa: Isa, counters: Buffer, count: Operand = BINS) -> None:
@@ -13,7 +15,7 @@ def clear(isa: Isa, counters: Buffer, count: Operand = BINS) -> None:
 
 
 def write_counts(
-    isa: Isa, counts: Buffer, out: Buffer, cumulative: bool, adding: Value | None = None
+    isa: Isa, counts: Buffer, out: Buffer, cumulative: bool, adding: Value = NOT_ADDING
 ) -> None:
     """Write the counts to `out`, or if `adding` add them. It may be `counts`, or be narrower."""
     width = lanes_for(isa, counts)
@@ -25,6 +27,7 @@ def write_counts(
             values = sums + below
             below += b.last_lane_everywhere(sums)
         values = values.to(out.element)
-        if adding is not None:
-            values = b.where(adding, values + out.load(bin, width), values)
-        out.store(bin, values)
+        with b.when(adding):
+            out.store(bin, values + out.load(bin, width))
+        with b.otherwise():  # It may never have been written, so it is not read.
+            out.store(bin, values)

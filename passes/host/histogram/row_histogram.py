@@ -14,7 +14,7 @@ from tilehist.passes import builder as b
 from tilehist.passes.buffers.operands import Operands, Tile
 from tilehist.passes.builder import I8, I32, I64, INDEX, Buffer, Value, Var
 from tilehist.passes.host.histogram import float_bytes, hot_nibbles, hot_values, short_rows
-from tilehist.passes.host.histogram.counters import clear, write_counts
+from tilehist.passes.host.histogram.counters import NOT_ADDING, clear, write_counts
 from tilehist.passes.host.histogram.stage import count_by_compressing, count_directly
 from tilehist.passes.host.histogram.subtables import count_in_tables, digits_repeat
 from tilehist.passes.host.simd.blocks import CACHE_LINE, Run
@@ -48,7 +48,7 @@ def count_rows(
     dst: Tile,
     cumulative: bool,
     choice: KernelChoice = UNFORCED,
-    adding: Value | None = None,
+    adding: Value = NOT_ADDING,
 ) -> None:
     """Write each row's counts to `dst`. Where `adding` is set, long rows add theirs to it."""
 
