@@ -11,7 +11,7 @@ run: .venv/base.stamp
 	$(BIN)/tilehist check $(EXAMPLE)
 
 test: .venv/dev.stamp
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 prove: .venv/dev.stamp
 	PYTHONPATH=tests $(BIN)/python -m proofs $(ARGS)

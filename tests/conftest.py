@@ -1,5 +1,6 @@
 """Makes each lit test a pytest item, seeds property tests, and lets CI forbid skips."""
 
+import gc
 import os
 import re
 import shutil
@@ -18,6 +19,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+gc.set_threshold(200_000, 50, 1000)  # IR is many small objects, which are slow to collect.
 
 pytest.register_assert_rewrite("support")
 

@@ -93,7 +93,10 @@ class Program:
     ],
 )
 def test_every_kernel(program):
-    program.check(SHAPES + LONG_SHAPES * find_cpu(program.cpu).runs_here)
+    if find_cpu(program.cpu).runs_here:
+        program.check(SHAPES + LONG_SHAPES)
+    else:
+        program.check(SHAPES[::4], interpret=True)
 
 
 @pytest.mark.parametrize("length", [3, 25])

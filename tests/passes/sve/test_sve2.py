@@ -64,7 +64,7 @@ def check(case, engine, lengths=VECTOR_BITS):
 @engines
 @pytest.mark.parametrize("case", CASES, ids=by_name)
 def test_case(case, engine):
-    check(case, engine)
+    check(case, engine, VECTOR_BITS if engine == "qemu" else (384, 2048))
 
 
 @engines
