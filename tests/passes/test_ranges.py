@@ -127,6 +127,16 @@ def test_host(kind, element, cpu):
     check(kind, element, "host", LARGE, SPACINGS, cpu=cpu)
 
 
+@pytest.mark.parametrize(("bins", "cpu"), [(2048, None), (2049, None), (100, "znver4")])
+def test_the_hosts_bincount_takes_the_last_element_and_none_outside_the_bins(bins, cpu):
+    """In blocks, straight from the row, and staged for the popcount kernel."""
+    function = prepare(program("bincount", "si16")[0], "host", cpu=cpu)
+    x = np.random.default_rng(0).integers(-50, bins + 50, (1, 20_003), np.int16)
+    x[0, -1] = bins - 1
+    expected = np.bincount(x[(x >= 0) & (x < bins)], minlength=bins)
+    assert_same_bits(run_on_junk(function, [x, bins])[0], expected[None])
+
+
 @needs("qemu-aarch64", "aarch64-linux-gnu-gcc")
 def test_sve2():
     check("count", "f32", "sve2", LARGE[:-1], qemu=True, vector_bits=384)
